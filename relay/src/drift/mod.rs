@@ -1,0 +1,1 @@
+//! How late GitHub's `schedule` has been.

@@ -1,0 +1,1 @@
+//! The inbox: overlapping fetches taken in with nothing lost and nothing doubled.

@@ -1,0 +1,12 @@
+//! `relay` sends `repository_dispatch` on time and on business days, and alerts when it cannot.
+//!
+//! The program's commands, files and JSON are its public interface. This library exists for the
+//! binary and for the simulation, and changes with them.
+
+mod cli;
+mod drift;
+mod inbox;
+mod migrate;
+mod workflow;
+
+pub use cli::main;

@@ -1,0 +1,1 @@
+//! What a workflow file listens for and does.

@@ -1,0 +1,1 @@
+//! What a dispatch's payload may hold.

@@ -1,0 +1,1 @@
+//! Which days are business days, and why the others are not.

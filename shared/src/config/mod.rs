@@ -1,0 +1,90 @@
+//! Reading a TOML configuration so that every mistake is reported, each with its line.
+//!
+//! A file is cut into [`Section`]s, which are parsed one by one: a mistake in one job does not
+//! hide the next, nor stop the jobs that are sound. Source lines are never quoted, since they may
+//! hold a webhook URL.
+
+mod problem;
+mod section;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+pub use problem::{Problem, Problems, Severity};
+pub use section::Section;
+
+use crate::cli::Stop;
+
+/// Ten thousand jobs take under 2 MB.
+const MAX_BYTES: u64 = 16 * 1024 * 1024;
+
+/// Reads a file of at most `limit` bytes.
+pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+        .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    if bytes.len() as u64 > limit {
+        return Err(format!(
+            "{} is over the limit of {} KiB; is it the right file?",
+            path.display(),
+            limit / 1024
+        ));
+    }
+    Ok(bytes)
+}
+
+/// Reads a text file of at most `limit` bytes: UTF-8, or what its byte order mark says.
+pub fn read_text(path: &Path, limit: u64) -> Result<String, String> {
+    match encoding_rs::UTF_8.decode(&read_bytes(path, limit)?) {
+        (text, _, false) => Ok(text.into_owned()),
+        (_, _, true) => Err(format!("{} is not UTF-8 text; save it as UTF-8", path.display())),
+    }
+}
+
+/// A configuration file's text.
+#[derive(Debug)]
+pub struct Document {
+    path: PathBuf,
+    text: String,
+    /// Where each line starts, worked out at the first mistake.
+    lines: std::cell::OnceCell<Vec<usize>>,
+}
+
+impl Document {
+    pub fn read(path: &Path) -> Result<Self, Stop> {
+        Ok(Self::new(path, read_text(path, MAX_BYTES).map_err(Stop::bad_input)?))
+    }
+
+    pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Self {
+        Self { path: path.into(), text: text.into(), lines: std::cell::OnceCell::new() }
+    }
+
+    /// The top level, and the syntax errors met on the way. After one, the rest of the file is a
+    /// guess: good for finding where to send an alert, not for starting work.
+    pub fn root(&self) -> (Section<'_>, Problems) {
+        let (table, errors) = toml::de::DeTable::parse_recoverable(&self.text);
+        let mut problems = Problems::default();
+        for error in errors {
+            problems.push(self.problem(
+                error.span().map_or(0, |span| span.start),
+                String::new(),
+                error.message(),
+            ));
+        }
+        (Section::root(self, table.into_inner()), problems)
+    }
+
+    fn problem(&self, offset: usize, key: String, message: impl std::fmt::Display) -> Problem {
+        let lines = self.lines.get_or_init(|| {
+            std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect()
+        });
+        Problem {
+            severity: Severity::Error,
+            file: self.path.display().to_string(),
+            line: lines.partition_point(|start| *start <= offset),
+            key,
+            message: message.to_string(),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! The record: a batch's claims and its dead man's switch.

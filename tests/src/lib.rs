@@ -1,0 +1,1 @@
+//! A stand-in for GitHub, and a harness for the real binaries.
