@@ -1,1 +1,202 @@
-//! What a workflow file listens for and does.
+//! What a workflow file says about how it starts, and about `runner`.
+
+mod steps;
+mod triggers;
+
+use base64::Engine;
+use http::StatusCode;
+use serde::Deserialize;
+use shared::github::{Client, Repo, encode};
+use shared::text::outside;
+
+use steps::Jobs;
+pub(crate) use steps::{RunnerCall, RunnerUse};
+use triggers::Triggers;
+pub(crate) use triggers::{CronLine, Input, Listener};
+
+/// Where a dispatch carries its slot id, as a workflow's expressions name it.
+pub(crate) const SLOT_EXPRESSION: &str = "github.event.client_payload.relay.slot";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Workflow {
+    run_name: Option<String>,
+    triggers: Triggers,
+    runner_calls: Vec<RunnerCall>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a mapping with `on` and `jobs`")]
+struct File {
+    #[serde(rename = "run-name")]
+    run_name: Option<String>,
+    on: Triggers,
+    jobs: Option<Jobs>,
+}
+
+impl Workflow {
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+        let file: File = yaml_serde::from_str(text.trim_start_matches('\u{feff}'))
+            .map_err(|error| format!("not a workflow: {}", outside(&error.to_string())))?;
+        Ok(Self {
+            run_name: file.run_name,
+            triggers: file.on,
+            runner_calls: file.jobs.map(|jobs| jobs.runner_calls()).unwrap_or_default(),
+        })
+    }
+
+    pub(crate) fn schedules(&self) -> &[CronLine] {
+        &self.triggers.schedule
+    }
+
+    /// Whether GitHub starts it by the clock. A `schedule` with no cron line starts nothing.
+    pub(crate) fn has_schedule(&self) -> bool {
+        !self.schedules().is_empty()
+    }
+
+    /// Its `repository_dispatch` trigger.
+    pub(crate) fn listener(&self) -> Option<&Listener> {
+        self.triggers.repository_dispatch.as_ref()
+    }
+
+    pub(crate) fn listens_for(&self, event_type: &str) -> bool {
+        self.listener().is_some_and(|listener| listener.takes(event_type))
+    }
+
+    pub(crate) fn has_workflow_dispatch(&self) -> bool {
+        self.triggers.workflow_dispatch.is_some()
+    }
+
+    /// The fields of the manual form.
+    pub(crate) fn inputs(&self) -> &[Input] {
+        self.triggers.workflow_dispatch.as_deref().unwrap_or_default()
+    }
+
+    pub(crate) fn run_name(&self) -> Option<&str> {
+        self.run_name.as_deref()
+    }
+
+    /// Whether a run started by `repository_dispatch` shows its slot id in its title.
+    pub(crate) fn run_name_carries_slot(&self) -> bool {
+        self.run_name_reads(SLOT_EXPRESSION)
+    }
+
+    /// Whether an expression in `run-name` reads `path`, such as `inputs.slot`.
+    pub(crate) fn run_name_reads(&self, path: &str) -> bool {
+        let name = self.run_name().unwrap_or_default().to_lowercase();
+        let dotted = name.replace("['", ".").replace("']", "");
+        dotted.split("${{").skip(1).any(|expression| expression.contains(&path.to_lowercase()))
+    }
+
+    /// The most that any of its steps does with `runner`.
+    pub(crate) fn runner_use(&self) -> RunnerUse {
+        self.runner_call().map_or(RunnerUse::None, RunnerCall::effect)
+    }
+
+    /// The first step that does that much.
+    pub(crate) fn runner_call(&self) -> Option<&RunnerCall> {
+        self.runner_calls.iter().rev().max_by_key(|call| call.effect())
+    }
+}
+
+/// Reads `.github/workflows/FILE` on the default branch. `None` is GitHub's 404, which a token
+/// that cannot see the repository gets too.
+pub(crate) async fn fetch(
+    client: &Client,
+    repo: &Repo,
+    file: &str,
+) -> Result<Option<Workflow>, String> {
+    let reply = client.get(&contents_path(repo, file)).await.map_err(|error| error.to_string())?;
+    match reply.status {
+        StatusCode::OK => Workflow::from_contents(&reply).map(Some),
+        StatusCode::NOT_FOUND => Ok(None),
+        _ => Err(format!("GitHub answered {reply}")),
+    }
+}
+
+pub(crate) fn contents_path(repo: &Repo, file: &str) -> String {
+    format!("/repos/{repo}/contents/.github/workflows/{}", encode(file))
+}
+
+impl Workflow {
+    /// From a 200 at [`contents_path`].
+    pub(crate) fn from_contents(reply: &shared::github::Reply) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        struct Contents {
+            content: String,
+        }
+        let encoded: String = reply.json::<Contents>()?.content.split_whitespace().collect();
+        let bytes = base64::engine::general_purpose::STANDARD
+            .decode(encoded)
+            .map_err(|error| format!("GitHub's copy of the file is not base64: {error}"))?;
+        Self::parse(&String::from_utf8_lossy(&bytes))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Workflow {
+        Workflow::parse(text).unwrap()
+    }
+
+    #[test]
+    fn every_form_of_on_is_read() {
+        for text in [
+            "on: repository_dispatch",
+            "on: [push, repository_dispatch]",
+            "'on':\n- repository_dispatch",
+            "\u{feff}on:\r\n  repository_dispatch:\r\n",
+            "on: {repository_dispatch: {types: daily}}",
+            "on:\n  repository_dispatch:\n    types:\n      - 7\n      - daily",
+        ] {
+            assert!(parse(text).listens_for("daily"), "{text}");
+            assert!(!parse(text).has_schedule(), "{text}");
+        }
+        assert!(!parse("on: {repository_dispatch: {types: [deploy]}}").listens_for("daily"));
+        assert!(!parse("on: push").listens_for("daily"));
+    }
+
+    #[test]
+    fn cron_lines_keep_their_zones() {
+        let workflow = parse(
+            "on:\n  schedule:\n  - cron: 0 1 * * *\n  - {cron: '0 2 * * 1', timezone: Asia/Tokyo}",
+        );
+        let lines: Vec<_> = workflow
+            .schedules()
+            .iter()
+            .map(|line| (&*line.cron, line.timezone.as_deref()))
+            .collect();
+        assert_eq!(lines, [("0 1 * * *", None), ("0 2 * * 1", Some("Asia/Tokyo"))]);
+        assert!(!parse("on:\n  schedule:\n  # - cron: 0 1 * * *\n  push:").has_schedule());
+    }
+
+    #[test]
+    fn a_file_that_cannot_be_understood_is_an_error_not_a_file_without_schedule() {
+        for text in
+            ["", "name: x", "on:", "on: {schedule: nightly}", "on: {schedule: [{}]}", "on: ["]
+        {
+            assert!(Workflow::parse(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn inputs_are_listed() {
+        let workflow = parse(
+            "on:\n  workflow_dispatch:\n    inputs:\n      a: {required: true}\n      b: {required: true, default: false}\n      c:",
+        );
+        let inputs: Vec<_> =
+            workflow.inputs().iter().map(|input| (&*input.name, input.must_be_given)).collect();
+        assert_eq!(inputs, [("a", true), ("b", false), ("c", false)]);
+        assert!(parse("on: workflow_dispatch").has_workflow_dispatch());
+    }
+
+    #[test]
+    fn the_slot_counts_only_inside_an_expression() {
+        let named = |name: &str| parse(&format!("on: push\nrun-name: {name}"));
+        assert!(
+            named("Daily ${{ github.event.client_payload.relay['slot'] }}").run_name_carries_slot()
+        );
+        assert!(!named(SLOT_EXPRESSION).run_name_carries_slot());
+    }
+}
