@@ -1,1 +1,0 @@
-//! What a dispatch's payload may hold.

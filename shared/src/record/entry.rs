@@ -1,0 +1,176 @@
+//! One claimed slot, as the record keeps it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Not;
+
+use chrono::NaiveDate;
+use serde::{Deserialize, Serialize};
+
+use super::{Fate, FateState};
+use crate::slot::Slot;
+use crate::time::Timestamp;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    pub slot: Slot,
+    pub date: NaiveDate,
+    /// No other slot of this date may run, one-offs aside.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub takes_date: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub one_off: bool,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub params: BTreeMap<String, String>,
+    /// When the slot after this one is due, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next: Option<Timestamp>,
+    pub state: EntryState,
+    pub claimed_at: Timestamp,
+    pub finished_at: Option<Timestamp>,
+    /// The run that holds the claim, or held it last.
+    pub holder: Holder,
+    /// The runs that held it before, each with the last attempt that did.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub earlier_runs: BTreeMap<String, u32>,
+    /// A task that is not here has not been started, unless the entry is `trimmed`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub tasks: BTreeMap<String, TaskRow>,
+    /// The tasks that simply succeeded have been left out, to save space.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub trimmed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EntryState {
+    Running,
+    /// Every required task is done.
+    Succeeded,
+    Failed,
+    Cancelled,
+    /// Its run never reported back, and a later one found the claim expired.
+    Interrupted,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Holder {
+    pub run_id: Option<String>,
+    pub attempt: u32,
+    pub run_url: Option<String>,
+    /// Random for each process, since one attempt of one run can start the runner twice.
+    pub token: String,
+    /// Counts this holder's updates, so that a re-read shows whether one landed.
+    pub writes: u32,
+    pub started_at: Timestamp,
+    /// An unfinished claim counts as running until then.
+    pub expires_at: Timestamp,
+    /// What a recovery was asked to repeat.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TaskRow {
+    pub state: TaskState,
+    /// Where an incremental task's window began.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskState {
+    Running,
+    Succeeded,
+    /// It checked, and there was nothing to do.
+    Empty,
+    /// The slot is outside the task's months.
+    NotDue,
+    /// A later slot has already taken in this one's window.
+    Covered,
+    Failed,
+    TimedOut,
+    /// It was stopped, or its run died: how far it got is unknown.
+    Interrupted,
+    /// Never started, because of a failure before it.
+    Skipped,
+}
+
+impl TaskState {
+    /// Whether the slot owes this task nothing more.
+    pub fn is_done(self) -> bool {
+        matches!(self, Self::Succeeded | Self::Empty | Self::NotDue | Self::Covered)
+    }
+
+    /// Whether it may have done its work, or part of it, without saying so.
+    pub fn is_in_doubt(self) -> bool {
+        matches!(self, Self::Running | Self::TimedOut | Self::Interrupted)
+    }
+}
+
+impl Entry {
+    /// `None` for a task that has not been started.
+    pub fn task(&self, name: &str) -> Option<TaskState> {
+        self.tasks.get(name).map(|row| row.state).or(self.trimmed.then_some(TaskState::Succeeded))
+    }
+
+    pub fn is_running(&self, now: Timestamp) -> bool {
+        self.state == EntryState::Running && now < self.holder.expires_at
+    }
+
+    pub(super) fn fate(&self) -> Fate {
+        let (state, started_at) = match self.state {
+            EntryState::Running => (FateState::Running, self.holder.started_at),
+            EntryState::Succeeded => (FateState::Succeeded, self.claimed_at),
+            EntryState::Failed | EntryState::Interrupted => (FateState::Failed, self.claimed_at),
+            EntryState::Cancelled => (FateState::Cancelled, self.claimed_at),
+        };
+        Fate {
+            state,
+            started_at,
+            finished_at: self.finished_at,
+            run_id: self.holder.run_id.clone(),
+            run_url: self.holder.run_url.clone(),
+        }
+    }
+}
+
+impl fmt::Display for EntryState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Running => "running",
+            Self::Succeeded => "succeeded",
+            Self::Failed => "failed",
+            Self::Cancelled => "cancelled",
+            Self::Interrupted => "interrupted",
+        })
+    }
+}
+
+impl fmt::Display for TaskState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Running => "running",
+            Self::Succeeded => "succeeded",
+            Self::Empty => "empty",
+            Self::NotDue => "not due",
+            Self::Covered => "covered",
+            Self::Failed => "failed",
+            Self::TimedOut => "timed out",
+            Self::Interrupted => "interrupted",
+            Self::Skipped => "skipped",
+        })
+    }
+}
+
+/// `run 77 (https://…)`
+impl fmt::Display for Holder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.run_id, &self.run_url) {
+            (Some(id), Some(url)) => write!(f, "run {id} ({url})"),
+            (Some(id), None) => write!(f, "run {id}"),
+            (None, _) => f.write_str("a run outside GitHub Actions"),
+        }
+    }
+}
