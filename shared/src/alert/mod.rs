@@ -1,8 +1,37 @@
 //! Telling a person: what an alert says, and the channels that carry it.
+//!
+//! An [`Alert`] becomes a `Message` in one language, which each kind of channel, in a file of its
+//! own, turns into requests without any I/O. To add a kind that speaks HTTP, implement
+//! `web::Service` and list it in [`ChannelConfig`].
+
+mod channel;
+mod channels;
+mod chatwork;
+mod discord;
+mod email;
+mod fit;
+mod google_chat;
+mod id;
+pub mod kintone;
+mod message;
+mod ntfy;
+mod pagerduty;
+mod slack;
+mod teams;
+#[cfg(test)]
+mod testing;
+mod undelivered;
+mod web;
+mod webhook;
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::Text;
+pub use channel::{Channel, ChannelConfig};
+pub use channels::Channels;
+pub use id::Id;
+pub use undelivered::Undelivered;
+
+use crate::text::{Language, Text};
 
 /// One message. Its texts are plain; each channel escapes them and fits them to its own limits.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,4 +51,18 @@ pub struct Alert {
     pub slots: Vec<String>,
     /// The page to look at.
     pub link: Option<String>,
+}
+
+impl Alert {
+    /// Writes the alert to standard error, as one line.
+    pub fn log(&self, language: Language) {
+        let text = message::Message::new(self, language).text();
+        let lines: Vec<&str> = text.lines().filter(|line| !line.is_empty()).collect();
+        let (kind, topic, line) = (&self.kind, &self.topic, lines.join(" | "));
+        if self.resolved {
+            tracing::info!(kind, topic, "alert: {line}");
+        } else {
+            tracing::error!(kind, topic, "alert: {line}");
+        }
+    }
 }

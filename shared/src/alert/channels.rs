@@ -1,0 +1,106 @@
+//! All the channels of one file.
+
+use std::path::Path;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use tokio::time::Instant;
+
+use super::{Alert, Channel, Undelivered};
+use crate::config::{Problems, Section};
+use crate::text::Language;
+use crate::time::{Span, Timestamp};
+
+/// The waits before the second and the third try of a broadcast.
+const BACKOFF: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(3)];
+/// A broadcast starts no try later than this: its caller is on the way out.
+const PATIENCE: Duration = Duration::from_secs(12);
+
+/// The `[alerts.*]` tables of one file, in its order.
+#[derive(Clone, Debug, Default)]
+pub struct Channels {
+    sound: Vec<Channel>,
+    declared: Vec<String>,
+    language: Language,
+}
+
+impl Channels {
+    /// Takes `[alerts.*]` and the top-level `language` out of `root`. A channel with a mistake is
+    /// reported and left out; the others work. A relative file starts at `base`.
+    pub fn take(root: &mut Section, base: &Path, problems: &mut Problems) -> Self {
+        let language = take_language(root, problems);
+        let mut channels = Self { language, ..Self::default() };
+        for (name, section) in root.take_named("alerts", problems) {
+            channels.declared.push(name.clone());
+            let Some(config) = section.parse(problems) else { continue };
+            let channel = Channel::new(name, config, language, base);
+            match channel.mistake() {
+                Some(mistake) => problems.push(section.problem("", mistake)),
+                None => channels.sound.push(channel),
+            }
+        }
+        channels
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Channel> {
+        self.sound.iter()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Channel> {
+        self.iter().find(|channel| channel.name() == name)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.sound.is_empty()
+    }
+
+    /// Whether the file has a table of this name, even one that was left out.
+    pub fn declares(&self, name: &str) -> bool {
+        self.declared.iter().any(|declared| declared == name)
+    }
+
+    /// The file's language. A channel may have its own.
+    pub fn language(&self) -> Language {
+        self.language
+    }
+
+    /// For callers with no outbox: sends to all channels at once, with a short retry, and gives
+    /// the failures by channel. If no channel takes the alert, it goes to standard error.
+    pub async fn broadcast(&self, alert: &Alert, now: Timestamp) -> Vec<(String, Undelivered)> {
+        let tries = self.iter().map(|channel| async move {
+            Some((channel.name().to_owned(), insist(channel, alert, now).await.err()?))
+        });
+        let failures: Vec<_> = join_all(tries).await.into_iter().flatten().collect();
+        if failures.len() == self.sound.len() {
+            alert.log(self.language);
+        }
+        failures
+    }
+}
+
+fn take_language(root: &mut Section, problems: &mut Problems) -> Language {
+    #[derive(serde::Deserialize)]
+    struct Top {
+        language: Language,
+    }
+    let top = root.has("language").then(|| root.parse::<Top>(problems)).flatten();
+    // Only to remove the key, which the file's own reader does not know. It is no table.
+    root.take_table("language", &mut Problems::default());
+    top.map(|top| top.language).unwrap_or_default()
+}
+
+async fn insist(channel: &Channel, alert: &Alert, now: Timestamp) -> Result<(), Undelivered> {
+    let (start, mut backoff) = (Instant::now(), BACKOFF.into_iter());
+    loop {
+        let Err(failure) = channel.deliver(alert, now + start.elapsed()).await else {
+            return Ok(());
+        };
+        let asked = Span(failure.retry_after.unwrap_or_default()).to_std();
+        match backoff.next().map(|wait| wait.max(asked)) {
+            Some(wait) if !failure.permanent && start.elapsed() + wait <= PATIENCE => {
+                tokio::time::sleep(wait).await;
+            }
+            _ => return Err(failure),
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Slack, through an incoming webhook.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::message::{Message, utf16_len};
+use super::web::{self, Reply, Request, Service};
+use crate::cli::Stop;
+use crate::secret::UrlSource;
+use crate::text::Language;
+use crate::time::Timestamp;
+
+/// Slack cuts a longer text without a word.
+const MAX_CHARS: usize = 40_000;
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Slack {
+    /// The incoming webhook's URL.
+    pub(super) url: UrlSource,
+    /// The language of this channel, if not that of the file.
+    pub(super) language: Option<Language>,
+}
+
+impl Service for Slack {
+    fn requests(&self, base: &Path, message: &Message, _: Timestamp) -> Result<Vec<Request>, Stop> {
+        let url = web::address(&self.url, base)?;
+        let parts = message.fit(|part| utf16_len(&text(part)) <= MAX_CHARS);
+        let body = |part| json!({ "text": text(part), "mrkdwn": false, "unfurl_links": false });
+        Ok(parts.iter().map(|part| Request::json(&url, body(part).to_string())).collect())
+    }
+
+    fn took(&self, reply: &Reply) -> bool {
+        reply.body.trim() == "ok"
+    }
+}
+
+/// Slack decodes these three entities and no other. Every mention starts with `<`.
+fn text(message: &Message) -> String {
+    message.text().replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}

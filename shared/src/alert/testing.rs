@@ -1,0 +1,1 @@
+//! Alerts for the tests of every kind of channel.
