@@ -1,1 +1,243 @@
 //! When a job is due: a cron line in a zone, moved by a business calendar.
+//!
+//! Each day that the line names is an *occurrence*. One on a day off is dropped or rolled to a
+//! business day, then `offset` business days are added. The time of day is kept, and occurrences
+//! that land together are one slot.
+
+mod cron;
+mod shift;
+mod walk;
+mod wall_clock;
+
+use std::sync::Arc;
+
+use chrono::{NaiveDate, TimeDelta};
+use serde::{Deserialize, Serialize};
+
+pub use self::cron::Cron;
+use self::cron::MINUTES_A_DAY;
+pub use self::shift::Plan;
+use self::walk::Walk;
+use crate::calendar::Calendar;
+pub use crate::calendar::Uncovered;
+use crate::time::Timestamp;
+use crate::zone::Zone;
+
+/// Over a quarter's business days. A larger offset is more likely a slip, and costs time each day.
+const MAX_OFFSET: u32 = 100;
+
+/// What becomes of an occurrence that falls on a day off.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum OnDayOff {
+    /// It is dropped.
+    #[default]
+    Skip,
+    /// It moves to the next business day.
+    Next,
+    /// It moves to the business day before.
+    Previous,
+}
+
+impl OnDayOff {
+    fn direction(self) -> i32 {
+        match self {
+            Self::Skip => 0,
+            Self::Next => 1,
+            Self::Previous => -1,
+        }
+    }
+}
+
+/// The keys of a job or batch that say when it is due.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rule {
+    pub cron: Cron,
+    pub zone: Zone,
+    /// The name of a `[calendars.NAME]` table, or a country's code.
+    pub calendar: Option<String>,
+    pub on_day_off: OnDayOff,
+    /// Business days to add.
+    pub offset: i32,
+}
+
+impl Rule {
+    fn moves(&self) -> bool {
+        self.on_day_off != OnDayOff::Skip || self.offset != 0
+    }
+}
+
+/// Why a [`Rule`] cannot be used, and the key to point at.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Invalid {
+    pub key: &'static str,
+    pub message: String,
+}
+
+/// One slot's instant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Due {
+    pub at: Timestamp,
+    /// The local date, after any shift.
+    pub date: NaiveDate,
+    /// The earliest cron occurrence that landed here.
+    pub first_anchor: Timestamp,
+    /// The latest.
+    pub last_anchor: Timestamp,
+    /// It could change with a holiday whose date the source only estimates.
+    pub estimated: bool,
+}
+
+/// What a schedule has at one instant.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Entry {
+    Due(Due),
+    /// An occurrence dropped by `skip`.
+    DayOff {
+        at: Timestamp,
+        date: NaiveDate,
+        reason: String,
+    },
+    /// A slot that depends on a day beyond the calendar's data. It stands where it would be due if
+    /// no such day were a holiday, so that a person hears of it in time.
+    Held {
+        at: Timestamp,
+        date: NaiveDate,
+        why: Uncovered,
+    },
+}
+
+impl Entry {
+    pub fn at(&self) -> Timestamp {
+        match *self {
+            Self::Due(Due { at, .. }) | Self::DayOff { at, .. } | Self::Held { at, .. } => at,
+        }
+    }
+
+    pub fn date(&self) -> NaiveDate {
+        match *self {
+            Self::Due(Due { date, .. }) | Self::DayOff { date, .. } | Self::Held { date, .. } => {
+                date
+            }
+        }
+    }
+}
+
+/// A [`Rule`] joined to its calendar.
+#[derive(Clone, Debug)]
+pub struct Schedule {
+    rule: Rule,
+    calendar: Option<Arc<Calendar>>,
+}
+
+impl Schedule {
+    /// A schedule with no calendar: every day is a business day.
+    pub fn every_day(cron: Cron, zone: Zone) -> Self {
+        let rule = Rule { cron, zone, calendar: None, on_day_off: OnDayOff::Skip, offset: 0 };
+        Self { rule, calendar: None }
+    }
+
+    pub(crate) fn new(rule: Rule, calendar: Option<Arc<Calendar>>) -> Result<Self, Invalid> {
+        if rule.offset.unsigned_abs() > MAX_OFFSET {
+            let message = format!("write from -{MAX_OFFSET} to {MAX_OFFSET} business days");
+            return Err(Invalid { key: "offset", message });
+        }
+        if let Some(calendar) = &calendar
+            && rule.on_day_off == OnDayOff::Skip
+            && rule.cron.sample_days().all(|date| calendar.is_always_off(date))
+        {
+            let message = format!(
+                "every day that this line names is a day off in calendar `{}`, so it would never \
+                 run; change the line or the calendar, or set `on_day_off`",
+                calendar.name()
+            );
+            return Err(Invalid { key: "schedule", message });
+        }
+        // With no calendar every day is a business day, and an offset counts plain days.
+        let calendar = calendar.or_else(|| (rule.offset != 0).then(Arc::default));
+        Ok(Self { rule, calendar })
+    }
+
+    pub fn rule(&self) -> &Rule {
+        &self.rule
+    }
+
+    pub fn calendar(&self) -> Option<&Calendar> {
+        self.calendar.as_deref().filter(|_| self.rule.calendar.is_some())
+    }
+
+    /// The slots strictly after `t`, ascending. It ends after an error.
+    pub fn after(&self, t: Timestamp) -> impl Iterator<Item = Result<Due, Uncovered>> + use<> {
+        slots(Walk::forward(self, t, None))
+    }
+
+    /// The slots at or before `t`, descending. It ends after an error.
+    pub fn until(&self, t: Timestamp) -> impl Iterator<Item = Result<Due, Uncovered>> + use<> {
+        slots(Walk::backward(self, t))
+    }
+
+    /// Everything in `(after, until]`, ascending, no instant twice.
+    pub fn entries(
+        &self,
+        after: Timestamp,
+        until: Timestamp,
+    ) -> impl Iterator<Item = Entry> + use<> {
+        Walk::forward(self, after, Some(until))
+    }
+
+    /// What a local date holds, if anything.
+    pub fn plan(&self, date: NaiveDate) -> Option<Plan> {
+        match &self.calendar {
+            Some(calendar) => shift::plan(&self.rule, calendar, date),
+            None => {
+                let runs = Plan::Runs { first: date, last: date, estimated: false };
+                self.rule.cron.names(date).then_some(runs)
+            }
+        }
+    }
+
+    /// The day to which the occurrence of `date` goes; none if there is none, or it is dropped.
+    pub fn landing(&self, date: NaiveDate) -> Option<NaiveDate> {
+        let anchor = self.rule.cron.names(date).then_some(date)?;
+        let Some(calendar) = &self.calendar else { return Some(anchor) };
+        shift::landing(&self.rule, calendar, anchor)
+    }
+
+    pub fn has_one_time_of_day(&self) -> bool {
+        self.rule.cron.times_a_day() == 1
+    }
+
+    /// The least time between two slots by the wall clock, taking it that any two days in a row
+    /// may both have slots. So it is never over a day.
+    pub fn shortest_gap(&self) -> TimeDelta {
+        let times = || self.rule.cron.times();
+        let next = times().skip(1).chain(times().next().map(|first| first + MINUTES_A_DAY));
+        let gap = times().zip(next).map(|(time, next)| next - time).min();
+        TimeDelta::minutes(gap.unwrap_or(MINUTES_A_DAY).into())
+    }
+
+    /// Whether a change to the calendar can move its slots to other days.
+    pub fn is_shifted(&self) -> bool {
+        self.calendar().is_some() && self.rule.moves()
+    }
+
+    /// The last day that the calendar has data for; none if it has no end.
+    pub fn covered_until(&self) -> Option<NaiveDate> {
+        self.calendar()?.covered_until()
+    }
+}
+
+fn slots(walk: Walk) -> impl Iterator<Item = Result<Due, Uncovered>> {
+    let mut walk = Some(walk);
+    std::iter::from_fn(move || {
+        let slot = walk.as_mut()?.find_map(|entry| match entry {
+            Entry::Due(due) => Some(Ok(due)),
+            Entry::DayOff { .. } => None,
+            Entry::Held { why, .. } => Some(Err(why)),
+        })?;
+        walk.take_if(|_| slot.is_err());
+        Some(slot)
+    })
+}

@@ -1,0 +1,77 @@
+//! What a calendar makes of the days that a cron line names.
+//!
+//! The question is always asked backwards, "which occurrences land on this day?", so a day's answer
+//! does not depend on where a walk began or which way it goes.
+
+use chrono::{NaiveDate, TimeDelta};
+
+use super::{OnDayOff, Rule};
+use crate::calendar::{Calendar, Day, Reason, Uncovered};
+
+/// An occurrence is carried over at most this many days off in a row, so that every search ends.
+const LONGEST_CLOSURE: usize = 2 * 366;
+
+/// What a day holds for a schedule.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Plan {
+    /// The occurrences of the days from `first` to `last` land here.
+    Runs { first: NaiveDate, last: NaiveDate, estimated: bool },
+    /// The line names this day, and `skip` drops it.
+    Skipped(Reason),
+    /// It would run here if the days beyond the calendar's data held no holiday.
+    Held(Uncovered),
+}
+
+pub(super) fn plan(rule: &Rule, calendar: &Calendar, date: NaiveDate) -> Option<Plan> {
+    if !rule.moves() && !rule.cron.names(date) {
+        return None;
+    }
+    let mut uncovered = None;
+    match calendar.day(date) {
+        Day::Off(reason) => {
+            let skipped = rule.on_day_off == OnDayOff::Skip && rule.cron.names(date);
+            return skipped.then_some(Plan::Skipped(reason));
+        }
+        Day::Uncovered => uncovered = Some(date),
+        Day::Open(_) => {}
+    }
+    let mut origin = date;
+    for _ in 0..rule.offset.unsigned_abs() {
+        origin = business_day_beside(calendar, origin, -rule.offset.signum())?;
+        // A line that names every day lands on every business day, whichever day it comes from.
+        if !rule.cron.names_every_day() && calendar.day(origin) == Day::Uncovered {
+            uncovered.get_or_insert(origin);
+        }
+    }
+    let rolled = days_from(origin, -rule.on_day_off.direction())
+        .take_while(|day| matches!(calendar.day(*day), Day::Off(_)));
+    let mut anchors = std::iter::once(origin).chain(rolled).filter(|day| rule.cron.names(*day));
+    let nearest = anchors.next()?;
+    if let Some(day) = uncovered {
+        return Some(Plan::Held(calendar.uncovered(day)));
+    }
+    let farthest = anchors.last().unwrap_or(nearest);
+    let (first, last) = (nearest.min(farthest), nearest.max(farthest));
+    let estimated = calendar.has_estimate_near(first.min(date), last.max(date));
+    Some(Plan::Runs { first, last, estimated })
+}
+
+/// Where the occurrence of `anchor` lands, counting days beyond the data as business days.
+pub(super) fn landing(rule: &Rule, calendar: &Calendar, anchor: NaiveDate) -> Option<NaiveDate> {
+    let rolled = match calendar.day(anchor) {
+        Day::Off(_) => business_day_beside(calendar, anchor, rule.on_day_off.direction())?,
+        Day::Open(_) | Day::Uncovered => anchor,
+    };
+    (0..rule.offset.unsigned_abs())
+        .try_fold(rolled, |day, _| business_day_beside(calendar, day, rule.offset.signum()))
+}
+
+fn business_day_beside(calendar: &Calendar, date: NaiveDate, direction: i32) -> Option<NaiveDate> {
+    days_from(date, direction).find(|day| !matches!(calendar.day(*day), Day::Off(_)))
+}
+
+/// The days after `date` (1), before it (-1), or none (0).
+fn days_from(date: NaiveDate, direction: i32) -> impl Iterator<Item = NaiveDate> {
+    let step = move |day: &NaiveDate| day.checked_add_signed(TimeDelta::days(direction.into()));
+    std::iter::successors(step(&date), step).take(if direction == 0 { 0 } else { LONGEST_CLOSURE })
+}
