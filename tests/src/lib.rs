@@ -36,12 +36,14 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod github;
 mod harness;
 mod net;
 mod sinks;
 
-pub const REPO: &str = "acme/batch";
-pub const TOKEN: &str = "github_pat_standin";
+pub use github::{
+    APP_ID, Dispatch, GitHub, Issue, REPO, Repo, Run, Settings, TOKEN, Token, app_private_key,
+};
 pub use harness::{
     Cmd, Job, Output, Process, Sandbox, relay_path, runner_path, wait_for, wait_until,
 };
