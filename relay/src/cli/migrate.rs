@@ -1,12 +1,151 @@
 //! `relay migrate`
 
-use shared::cli::Exit;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context as _;
+use serde::Serialize;
+use shared::cli::{Exit, Stop, print, print_json};
+use shared::github::Repo;
+use shared::say;
+use shared::time::Clock;
 
 use super::Global;
+use crate::migrate::{Checkout, Context, MAX_BYTES, Migration, Objection, Stage, migrate};
+use crate::workflow::Workflow;
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// The workflow file, such as .github/workflows/daily.yml
+    workflow: PathBuf,
+    /// Which half of the move to make
+    #[arg(long, value_enum)]
+    stage: Stage,
+    /// The repository for the printed job [default: the checkout's `origin`]
+    #[arg(long, value_name = "OWNER/NAME")]
+    repo: Option<Repo>,
+    /// The dispatch's type [default: the runner's, else the file's name and `-scheduled`]
+    #[arg(long, value_name = "TYPE")]
+    event_type: Option<String>,
+    /// Edit the file, instead of only showing the change
+    #[arg(long)]
+    write: bool,
+    /// Make a change that would otherwise be refused
+    #[arg(long)]
+    force: bool,
+}
 
-pub(crate) async fn run(_args: Args, _global: &Global) -> anyhow::Result<Exit> {
-    anyhow::bail!("`relay migrate` is not built yet")
+#[derive(Serialize)]
+struct Report<'a> {
+    file: &'a str,
+    stage: Stage,
+    changed: bool,
+    written: bool,
+    refused: Option<String>,
+    diff: String,
+    #[serde(flatten)]
+    migration: &'a Migration,
+}
+
+pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
+    let path = args.workflow.display().to_string();
+    // Not `read_text`, which would drop a byte order mark.
+    let bytes = shared::config::read_bytes(&args.workflow, MAX_BYTES).map_err(Stop::bad_input)?;
+    let text = String::from_utf8(bytes)
+        .map_err(|_| Stop::bad_input(format!("{path} is not UTF-8 text; save it as UTF-8")))?;
+    let migration =
+        plan(&args, &path, &text).map_err(|why| Stop::bad_input(format!("{path}: {why}")))?;
+
+    let objection = migration.objection.as_ref().filter(|_| !args.force);
+    let refusal = objection.filter(|objection| args.write || **objection != Objection::Unguarded);
+    let changed = migration.text != text;
+    let written = changed && args.write && refusal.is_none();
+    if written {
+        replace(&args.workflow, &migration.text).with_context(|| format!("cannot write {path}"))?;
+    }
+
+    let diff = similar::TextDiff::from_lines(&text, &migration.text);
+    let report = Report {
+        file: &path,
+        stage: args.stage,
+        changed,
+        written,
+        refused: refusal.map(ToString::to_string),
+        diff: diff.unified_diff().header(&path, &path).to_string(),
+        migration: &migration,
+    };
+    match (global.json, refusal) {
+        (true, _) => print_json(&report)?,
+        (false, Some(Objection::Unguarded)) => show_steps(&migration),
+        (false, Some(_)) => {}
+        (false, None) => show(&report),
+    }
+    match report.refused {
+        Some(why) => Err(Stop::bad_input(format!("{path} is unchanged: {why}")).into()),
+        None => Ok(Exit::Done),
+    }
+}
+
+fn plan(args: &Args, path: &str, text: &str) -> Result<Migration, String> {
+    let checkout = Checkout::around(&args.workflow);
+    let runner = checkout.runner_config(&Workflow::parse(text)?)?;
+    let repo = args.repo.clone().or_else(|| checkout.origin());
+    let context = Context {
+        file: &args.workflow.file_name().unwrap_or_default().to_string_lossy(),
+        path,
+        repo: repo.as_ref(),
+        event_type: args.event_type.as_deref(),
+        runner: runner.as_ref(),
+        neighbours: &checkout.neighbours(),
+        now: Clock::System.now(),
+    };
+    migrate(args.stage, text, &context)
+}
+
+/// Swaps the file whole, so that a full disk cannot leave half a workflow.
+fn replace(path: &Path, text: &str) -> std::io::Result<()> {
+    let path = path.canonicalize()?;
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().set_permissions(path.metadata()?.permissions())?;
+    file.persist(&path)?;
+    Ok(())
+}
+
+fn show(report: &Report<'_>) {
+    let Report { file, migration, .. } = report;
+    print(&report.diff);
+    match (report.changed, report.written) {
+        (false, _) => say!("{file} needs no change."),
+        (true, true) => say!("\nWrote {file}."),
+        (true, false) => say!("\nNothing was written. Pass --write to make this change."),
+    }
+    if !migration.review.is_empty() {
+        say!("\nTo look at yourself (line numbers are after the change):");
+        for place in &migration.review {
+            say!("  {file}:{}: {}", place.line, place.text);
+        }
+    }
+    if let Some(job) = migration.job_toml.as_ref().filter(|_| report.stage == Stage::Add) {
+        print(format_args!("\nFor relay.toml:\n\n{job}"));
+    }
+    if migration.steps_yaml.is_some() {
+        say!();
+        show_steps(migration);
+    }
+    if !migration.notes.is_empty() {
+        say!("\nNotes:\n  - {}", migration.notes.join("\n  - "));
+    }
+    say!("\nNext:");
+    for (index, step) in migration.next.iter().enumerate() {
+        say!("  {}. {step}", index + 1);
+    }
+}
+
+fn show_steps(migration: &Migration) {
+    say!(
+        "As it stands, any dispatch is a real run, a test included. These steps in its job prevent that,"
+    );
+    say!("with a batch in .github/runner.toml:\n");
+    print(migration.steps_yaml.unwrap_or_default());
 }

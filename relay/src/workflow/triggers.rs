@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::Deserialize;
 use serde::de::{self, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Serialize};
+use shared::schedule::Schedule;
+use shared::zone::Zone;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Triggers {
@@ -14,11 +16,19 @@ pub(super) struct Triggers {
 }
 
 /// One entry of `schedule`, as written.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct CronLine {
     pub(crate) cron: String,
     /// Absent means UTC.
     pub(crate) timezone: Option<String>,
+}
+
+impl CronLine {
+    /// The instants that the line stands for.
+    pub(crate) fn schedule(&self) -> Result<Schedule, String> {
+        let zone = self.timezone.as_deref().map_or(Ok(Zone::UTC), str::parse)?;
+        Ok(Schedule::every_day(self.cron.parse()?, zone))
+    }
 }
 
 /// A `repository_dispatch` trigger.

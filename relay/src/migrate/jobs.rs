@@ -1,0 +1,309 @@
+//! The relay's jobs that stand in for a workflow's cron lines, and how the two may overlap.
+
+use std::fmt::Write;
+
+use chrono::TimeDelta;
+use serde::Serialize;
+use shared::schedule::Schedule;
+use shared::text::outside;
+use shared::time::Timestamp;
+use yaml_serde::Value;
+
+use super::Context;
+use super::checkout::Batch;
+use crate::workflow::{RunnerUse, Workflow};
+
+/// Two schedules that agree for this long agree across both clock changes and every month's end.
+const HORIZON: TimeDelta = TimeDelta::days(400);
+const TYPE_SUFFIX: &str = "-scheduled";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Guard {
+    None,
+    Derive,
+    Claim,
+}
+
+struct Job {
+    name: String,
+    event_type: String,
+    schedule: Schedule,
+    /// The batch whose record the relay can follow.
+    batch: Option<String>,
+}
+
+pub(super) struct Jobs {
+    jobs: Vec<Job>,
+    /// For a workflow with no cron line left.
+    default_type: String,
+    pub(super) guard: Guard,
+    /// Whether the relay must wait until `schedule` is gone.
+    pub(super) yields: bool,
+    pub(super) notes: Vec<String>,
+}
+
+impl Jobs {
+    pub(super) fn plan(
+        workflow: &Workflow,
+        tree: &Value,
+        context: &Context<'_>,
+    ) -> Result<Self, String> {
+        let stem = job_name(context.file);
+        let named = workflow.runner_call().and_then(|call| call.batch.as_deref());
+        let batch_for = |cron| context.runner.and_then(|config| config.batch(named, cron));
+        let type_for = |batch: Option<&Batch<'_>>| event_type(workflow, context, batch, &stem);
+
+        let mut plan = Self {
+            jobs: Vec::new(),
+            default_type: type_for(batch_for(None).as_ref())?,
+            guard: Guard::None,
+            yields: false,
+            notes: Vec::new(),
+        };
+        plan.choose_guard(workflow, tree, context);
+        let schedules = distinct_schedules(workflow)?;
+        for (index, line) in schedules.iter().enumerate() {
+            let batch = batch_for(Some(&line.rule().cron));
+            let recorded = plan.guard == Guard::Claim
+                && context.runner.is_some_and(|config| config.records_in(context.repo));
+            let schedule = plan.meet(line, &schedules, batch.as_ref(), context.now);
+            plan.jobs.push(Job {
+                name: if schedules.len() == 1 {
+                    stem.clone()
+                } else {
+                    format!("{stem}-{}", index + 1)
+                },
+                event_type: type_for(batch.as_ref())?,
+                schedule,
+                batch: batch.filter(|_| recorded).map(|batch| batch.name.to_owned()),
+            });
+        }
+        if instants(&schedules, context.now).windows(2).any(|pair| pair[0] == pair[1]) {
+            plan.note("Two cron lines sometimes fall on the same minute. Each job then sends, as each line fires today.");
+        }
+        Ok(plan)
+    }
+
+    fn note(&mut self, note: impl Into<String>) {
+        let note = note.into();
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    fn forbid_overlap(&mut self, why: &str) {
+        if self.guard == Guard::Claim {
+            self.yields = true;
+            self.note(format!(
+                "The triggers must not overlap, so the job has `yield_to_schedule`: {why}."
+            ));
+        }
+    }
+
+    /// `begin` and `derive` only decide. They protect nothing unless some step reads the decision.
+    fn choose_guard(&mut self, workflow: &Workflow, tree: &Value, context: &Context<'_>) {
+        let reads = |output: &str| {
+            any_entry(tree, &|_, value| {
+                value.as_str().is_some_and(|text| text.to_lowercase().contains(output))
+            })
+        };
+        let command = workflow.runner_call().map_or("", |call| call.command.as_str());
+        self.guard = match workflow.runner_use() {
+            RunnerUse::None => Guard::None,
+            RunnerUse::Claim if command == "run" || reads("real_run") => Guard::Claim,
+            RunnerUse::Derive if reads("real_run") => Guard::Derive,
+            _ if reads("dry_run") || reads("outputs.mode") => Guard::Derive,
+            _ => Guard::None,
+        };
+        if !command.is_empty()
+            && (self.guard == Guard::None || (command == "begin" && self.guard != Guard::Claim))
+        {
+            self.note(format!(
+                "No step reads the `real_run` output of `runner {command}`. Give each step that writes \
+                 `if: steps.ID.outputs.real_run == 'true'`."
+            ));
+        }
+        if self.guard == Guard::Claim && context.runner.is_some_and(|config| !config.keeps_claims())
+        {
+            self.guard = Guard::Derive;
+            self.note("The runner's state has `kind = \"none\"`, so it makes no claims.");
+        }
+        if !command.is_empty() && context.runner.is_none() {
+            self.note(
+                "The runner's configuration was not found beside the workflow. See that its batch has the job's \
+                 `event_type`, and either the same instants or no `schedule`.",
+            );
+        }
+        self.yields = self.guard != Guard::Claim;
+        if any_entry(tree, &|key, value| key == "cancel-in-progress" && *value != false) {
+            self.forbid_overlap(
+                "with `cancel-in-progress`, the second arrival would cancel the real run",
+            );
+        }
+    }
+
+    /// Checks that a late `schedule` run and the dispatch come to one claim, and gives the job's schedule.
+    fn meet(
+        &mut self,
+        line: &Schedule,
+        all: &[Schedule],
+        batch: Option<&Batch<'_>>,
+        now: Timestamp,
+    ) -> Schedule {
+        let of = |schedule| instants(std::slice::from_ref(schedule), now);
+        let (own, zone) = (of(line), &line.rule().zone);
+        if let Some(batch) = batch.filter(|batch| batch.has_calendar) {
+            self.note(format!(
+                "The batch `{}` has a calendar, and the job has none. Give the job the same calendar keys, \
+                 or it will start the batch on days off.",
+                outside(batch.name)
+            ));
+        }
+        match batch.and_then(|batch| batch.schedule.as_ref()) {
+            // In the batch's own terms, so that both sides give a slot the same date.
+            Some(theirs) if of(theirs) == own => return theirs.clone(),
+            Some(theirs) if of(theirs) == instants(all, now) => {}
+            Some(_) => self.forbid_overlap(
+                "the batch's `schedule` has other instants than the cron lines, so their claims would not meet",
+            ),
+            None if own.iter().all(|at| zone.local(*at).offset().local_minus_utc() == 0) => {}
+            None => self.forbid_overlap(
+                "unless its batch has a `schedule`, the runner reads a cron line as UTC, so the claims would not meet",
+            ),
+        }
+        if let Some(batch) =
+            batch.filter(|batch| own.iter().any(|at| batch.zone.date(*at) != zone.date(*at)))
+        {
+            self.note(format!(
+                "A slot's date is not the same in {zone} as in the runner's {}. Write the job's `schedule` and \
+                 `timezone` in the runner's zone, or the batch's date moves by a day.",
+                batch.zone
+            ));
+        }
+        line.clone()
+    }
+
+    pub(super) fn names(&self) -> Vec<&str> {
+        self.jobs.iter().map(|job| job.name.as_str()).collect()
+    }
+
+    pub(super) fn event_types(&self) -> Vec<&str> {
+        let mut types: Vec<&str> = self.jobs.iter().map(|job| job.event_type.as_str()).collect();
+        types.sort_unstable();
+        types.dedup();
+        if types.is_empty() { vec![&self.default_type] } else { types }
+    }
+
+    pub(super) fn to_toml(&self, context: &Context<'_>) -> Option<String> {
+        let quoted = |text: &str| toml::Value::from(text).to_string();
+        let repo = context.repo.map_or_else(|| "OWNER/NAME".to_owned(), ToString::to_string);
+        let guard = match self.guard {
+            Guard::None => "none",
+            Guard::Derive => "derive",
+            Guard::Claim => "claim",
+        };
+        let table = |job: &Job| {
+            let batch = job.batch.as_ref().map(|batch| format!("batch = {}, ", quoted(batch)));
+            let follow =
+                format!("{{ {}workflow = {} }}", batch.unwrap_or_default(), quoted(context.file));
+            let keys = [
+                ("repo", quoted(&repo)),
+                ("event_type", quoted(&job.event_type)),
+                ("schedule", quoted(&job.schedule.rule().cron.to_string())),
+                ("timezone", quoted(job.schedule.rule().zone.name())),
+                ("guard", quoted(guard)),
+                ("follow", follow),
+            ];
+            let yields = self.yields.then(|| ("yield_to_schedule", quoted(context.file)));
+            let mut text = format!("[jobs.{}]\n", job.name);
+            for (key, value) in keys.into_iter().chain(yields) {
+                let _ = writeln!(text, "{key} = {value}");
+            }
+            text
+        };
+        let tables: Vec<String> = self.jobs.iter().map(table).collect();
+        (!tables.is_empty()).then(|| tables.join("\n"))
+    }
+}
+
+/// The type that was asked for, else the batch's, else one from an earlier `add`, else a new one.
+fn event_type(
+    workflow: &Workflow,
+    context: &Context<'_>,
+    batch: Option<&Batch<'_>>,
+    stem: &str,
+) -> Result<String, String> {
+    let fresh = format!("{stem}{TYPE_SUFFIX}");
+    let listed = workflow.listener().map_or(&[][..], |listener| &listener.types);
+    let earlier =
+        listed.iter().find(|name| name.ends_with(TYPE_SUFFIX) && !listed.contains(&fresh));
+    let given = context.event_type.or_else(|| batch?.event_type).or(earlier.map(String::as_str));
+    let name = given.map_or(fresh, str::to_owned);
+    let awkward = |c: char| c.is_control() || matches!(c, '\'' | '"' | '\\');
+    if (1..=100).contains(&name.chars().count()) && !name.contains(awkward) {
+        return Ok(name);
+    }
+    Err(format!(
+        "`{}` cannot be the event type; use 1 to 100 characters, with no quote or backslash",
+        outside(&name)
+    ))
+}
+
+/// The file's name, as a job's name and a bare TOML key.
+fn job_name(file: &str) -> String {
+    // Leaves room for a cron line's number.
+    const MAX_CHARS: usize = 56;
+    let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
+    let words: Vec<_> = stem
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty())
+        .collect();
+    let name: String =
+        words.join("-").trim_start_matches(['_', '-']).chars().take(MAX_CHARS).collect();
+    if name.is_empty() { "batch".to_owned() } else { name }
+}
+
+fn distinct_schedules(workflow: &Workflow) -> Result<Vec<Schedule>, String> {
+    let mut schedules: Vec<Schedule> = Vec::new();
+    for line in workflow.schedules() {
+        let schedule = line.schedule().map_err(|why| format!("on.schedule: {why}"))?;
+        if schedules.iter().all(|known| known.rule() != schedule.rule()) {
+            schedules.push(schedule);
+        }
+    }
+    Ok(schedules)
+}
+
+fn instants(schedules: &[Schedule], now: Timestamp) -> Vec<Timestamp> {
+    let ahead = schedules.iter().flat_map(|schedule| {
+        schedule.after(now).flatten().map(|due| due.at).take_while(|at| *at < now + HORIZON)
+    });
+    let mut instants: Vec<_> = ahead.collect();
+    instants.sort_unstable();
+    instants
+}
+
+fn any_entry(value: &Value, test: &impl Fn(&str, &Value) -> bool) -> bool {
+    match value {
+        Value::Sequence(items) => items.iter().any(|item| any_entry(item, test)),
+        Value::Mapping(entries) => entries.iter().any(|(key, item)| {
+            test(key.as_str().unwrap_or_default(), item) || any_entry(item, test)
+        }),
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_file_name_gives_a_valid_job_name() {
+        for (file, name) in
+            [("daily.yml", "daily"), ("_Sales v1.2.yaml", "Sales-v1-2"), ("日次.yml", "batch")]
+        {
+            assert_eq!(job_name(file), name);
+        }
+    }
+}

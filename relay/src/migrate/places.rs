@@ -1,0 +1,126 @@
+//! Each place where a workflow treats `schedule` specially: widened, or listed for a person.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Serialize;
+use shared::text::outside;
+use yaml_serde::Value;
+use yamlpath::Route;
+
+use super::expression::{comparisons, widening};
+use super::source::{Edit, Scalar, Source};
+
+/// The event's name or its cron line, as expressions, shells and `github-script` spell them.
+static MENTION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?ix) github (?: \. | _ | \[') event_name | context \. eventName
+          | (?<cron> (?: \bevent (?:'\])? | \bpayload ) (?: \. | \[') schedule \b
+                   | \.schedule \b [^\n]{0,80} GITHUB_EVENT_PATH )",
+    )
+    .expect("a valid regex")
+});
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Kind {
+    /// A plain comparison with `'schedule'`, which `add` widens.
+    Comparison,
+    /// Any other use of the event's name.
+    EventName,
+    /// `github.event.schedule`, which no dispatch has.
+    CronLine,
+    /// A comparison with `'repository_dispatch'`, which the relay's runs will now meet.
+    OtherDispatch,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub(crate) struct Place {
+    pub(crate) line: usize,
+    pub(crate) kind: Kind,
+    pub(crate) text: String,
+}
+
+#[derive(Default)]
+pub(super) struct Survey {
+    pub(super) places: Vec<Place>,
+    /// These widen every [`Kind::Comparison`].
+    pub(super) edits: Vec<Edit>,
+}
+
+/// `only` is the relay's event types, where the workflow listens for others too.
+pub(super) fn survey(source: &Source, only: Option<&[&str]>) -> Result<Survey, String> {
+    let mut scalars = BTreeMap::new();
+    collect(source, &source.tree, &Route::default(), false, &mut scalars)?;
+    let mut survey = Survey::default();
+    for (span, bare) in scalars.into_values() {
+        survey.scalar(source, &Scalar::at(source, span), bare, only);
+    }
+    Ok(survey)
+}
+
+/// Keyed by where each scalar starts, so that one reached through several aliases counts once.
+fn collect(
+    source: &Source,
+    value: &Value,
+    route: &Route<'_>,
+    is_condition: bool,
+    scalars: &mut BTreeMap<usize, (Range<usize>, bool)>,
+) -> Result<(), String> {
+    match value {
+        Value::String(text) if MENTION.is_match(text) => {
+            let span = source.value(route)?;
+            scalars.entry(span.start).or_insert((span, false)).1 |= is_condition;
+        }
+        Value::Sequence(items) => {
+            for (index, item) in items.iter().enumerate() {
+                collect(source, item, &route.with_key(index), false, scalars)?;
+            }
+        }
+        Value::Mapping(entries) => {
+            let is_job_or_step =
+                ["run", "uses", "steps"].iter().any(|key| entries.contains_key(key));
+            for (key, item) in entries.iter().filter_map(|(key, item)| Some((key.as_str()?, item)))
+            {
+                let route = route.with_key(key.to_owned());
+                collect(source, item, &route, is_job_or_step && key == "if", scalars)?;
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+impl Survey {
+    fn scalar(&mut self, source: &Source, scalar: &Scalar, bare: bool, only: Option<&[&str]>) {
+        let comparisons = comparisons(&scalar.text, bare);
+        for mention in MENTION.captures_iter(&scalar.text) {
+            let at = mention.get_match().start();
+            let around = comparisons.partition_point(|found| found.range.end <= at);
+            let kind = match comparisons.get(around).filter(|found| found.range.contains(&at)) {
+                None if mention.name("cron").is_some() => Kind::CronLine,
+                None => Kind::EventName,
+                Some(found) if found.paired => continue,
+                Some(found) if found.event == "repository_dispatch" => Kind::OtherDispatch,
+                Some(found) if found.event == "schedule" => {
+                    self.edits.push(scalar.insert(found.range.start, "("));
+                    self.edits.push(scalar.insert(found.range.end, &widening(found.equal, only)));
+                    Kind::Comparison
+                }
+                // Against any third event, the two triggers give the same answer.
+                Some(_) => continue,
+            };
+            let at = scalar.offset(at);
+            let line = source.line_number(at);
+            if self.places.last().is_none_or(|last| (last.line, last.kind) != (line, kind)) {
+                self.places.push(Place {
+                    line,
+                    kind,
+                    text: outside(&source.text()[source.line(at)]),
+                });
+            }
+        }
+    }
+}
