@@ -73,3 +73,47 @@ fn text(message: &Message) -> String {
         |link| link.as_str().replace('[', "%5B").replace(']', "%5D"),
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::alert::testing::{TOKEN, always, config, now, only_request, reply, saying};
+
+    fn at(path: &str) -> Chatwork {
+        config(&[
+            &format!("url = 'http://127.0.0.1:9{path}'"),
+            "room = '42'",
+            "token = { file = 'token' }",
+        ])
+    }
+
+    #[test]
+    fn it_posts_a_form_to_the_room_however_the_api_is_given() {
+        for path in ["", "/v2", "/v2/", "/v2/rooms/42/messages"] {
+            let request = only_request(&at(path), &saying("a&b=c"));
+            assert_eq!(
+                (request.url.path(), &*request.body),
+                ("/v2/rooms/42/messages", "body=a%26b%3Dc")
+            );
+            assert_eq!(request.headers["x-chatworktoken"], TOKEN);
+        }
+    }
+
+    #[test]
+    fn the_rooms_limit_is_told_from_the_accounts() {
+        let wait = |left| {
+            let headers = [("x-ratelimit-remaining", left), ("x-ratelimit-reset", "1614265530")];
+            at("").wait(&reply(429, &headers, ""), now()).unwrap().num_seconds()
+        };
+        assert_eq!((wait("0"), wait("250")), (200, 10));
+    }
+
+    #[test]
+    fn any_message_fits_with_no_live_tag() {
+        always(&at(""), 65_535, |request| {
+            let (_, text) = form_urlencoded::parse(request.body.as_bytes()).next().unwrap();
+            assert!((1..=65_535).contains(&utf16_len(&text)) && !text.contains('['));
+            text.into_owned()
+        });
+    }
+}

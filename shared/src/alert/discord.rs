@@ -76,3 +76,51 @@ fn list_marker(line: &str) -> Option<usize> {
     let rest = line.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
     (rest.starts_with("- ") || rest.starts_with(". ")).then(|| line.len() - rest.len())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::alert::testing::{
+        LINK, URL, always, body, config, now, only_request, reply, saying, string,
+    };
+
+    #[test]
+    fn it_waits_for_the_answer_and_pings_nobody() {
+        let discord: Discord =
+            config(&[r#"url = "http://127.0.0.1:9/hook?wait=false&thread_id=7""#]);
+        let request = only_request(&discord, &saying("@everyone <@1> [a](b)"));
+        assert_eq!(request.url.query(), Some("thread_id=7&wait=true"));
+        assert_eq!(
+            body(&request),
+            json!({ "content": r"@everyone \<@1\> \[a\](b)", "allowed_mentions": { "parse": [] } })
+        );
+    }
+
+    #[test]
+    fn a_dash_or_a_dot_is_escaped_only_where_it_starts_a_list() {
+        assert_eq!(escape("- a - b\n 12. c. d\n2026-07-13"), "\\- a - b\n 12\\. c. d\n2026-07-13");
+    }
+
+    #[test]
+    fn a_limit_gives_its_wait_in_the_body() {
+        let wait =
+            config::<Discord>(&[URL]).wait(&reply(429, &[], r#"{"retry_after":1.5}"#), now());
+        assert_eq!(wait, Some(TimeDelta::milliseconds(1500)));
+    }
+
+    #[test]
+    fn any_message_fits_with_no_live_markup() {
+        let escapes = regex::Regex::new(r"\\([[:punct:]])").unwrap();
+        always(&config::<Discord>(&[URL]), 2000, |request| {
+            let content = string(request, "content");
+            assert!(utf16_len(&content) <= 2000);
+            let prose = content.trim_end_matches(&format!("<{LINK}>"));
+            assert!(
+                !escapes
+                    .replace_all(prose, "")
+                    .contains(['\\', '*', '_', '~', '`', '|', '<', '>', '[', '#'])
+            );
+            escapes.replace_all(prose, "$1").into_owned()
+        });
+    }
+}

@@ -7,6 +7,8 @@ use super::message::{Message, cut};
 
 /// One alert becomes at most this many messages, which every service takes in one burst.
 pub(super) const MAX_PARTS: usize = 10;
+/// Where room is short, a longer summary would crowd out the hint.
+const SUMMARY_CHARS: usize = 1000;
 /// What a message that is continued anyway keeps of its detail: enough for the cause.
 const KEPT_DETAIL_CHARS: usize = 400;
 /// What a continuation repeats of the summary: enough to tell which alert it belongs to.
@@ -43,7 +45,8 @@ impl Message {
 
     /// As much of the summary, the link and the hint as fits, in that order.
     fn frame(&self, fits: &impl Fn(&Self) -> bool) -> Self {
-        let titled = self.blank().filled(|part| &mut part.summary, &self.summary, fits);
+        let summary = cut(&self.summary, SUMMARY_CHARS);
+        let titled = self.blank().filled(|part| &mut part.summary, &summary, fits);
         let linked = Self { link: self.link.clone(), ..titled.clone() };
         let frame = if fits(&linked) { linked } else { titled };
         frame.filled(|part| &mut part.hint, &self.hint, fits)
@@ -102,4 +105,45 @@ fn greatest(most: usize, ok: impl Fn(usize) -> bool) -> usize {
         *(if ok(middle) { &mut good } else { &mut bad }) = middle;
     }
     good
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::alert::testing::{LINK, message, slots};
+
+    fn in_2000(message: &Message) -> Vec<String> {
+        message.fit(|part| part.text().len() <= 2000).iter().map(Message::text).collect()
+    }
+
+    #[test]
+    fn forty_jobs_make_one_message_and_only_the_detail_gives_way() {
+        let detail = slots(40).join(": GitHub answered 401 Unauthorized\n");
+        let [text] = &in_2000(&Message { detail, slots: slots(40), ..message() })[..] else {
+            panic!("not one")
+        };
+        assert!(slots(40).iter().all(|slot| text.matches(slot).count() == 1), "{text}");
+        assert!(
+            text.starts_with("daily failed\n\njob_0@2026-07-13T12:15:00Z: GitHub answered 401")
+        );
+        assert!(text.ends_with(&format!("Next step: Renew it.\n\n{LINK}")));
+    }
+
+    #[test]
+    fn slots_with_no_room_go_on_in_further_messages() {
+        let texts = in_2000(&Message { slots: slots(150), ..message() });
+        assert_eq!(texts.len(), 3);
+        assert!(texts[0].contains("401") && texts[0].contains("Renew it."));
+        assert!(texts[1].starts_with("daily failed (continued)\n\nSlots: job_"));
+        assert!(slots(150).iter().all(|slot| texts.concat().matches(slot).count() == 1));
+    }
+
+    #[test]
+    fn the_last_message_counts_what_is_left_out() {
+        let texts = in_2000(&Message { slots: slots(1000), ..message() });
+        assert_eq!(texts.len(), MAX_PARTS);
+        let listed = texts.concat().matches('@').count() - 2;
+        let (left, first) = (1000 - listed, &slots(1000)[listed]);
+        assert!(texts[9].contains(&format!("no room for {left} more, from {first} to job_999@")));
+    }
 }

@@ -65,3 +65,27 @@ fn disarm(text: &str) -> String {
 fn starts_line(before: &str) -> bool {
     before.trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|c| c == '\n')
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::alert::testing::{URL, always, config, string};
+
+    #[test]
+    fn markup_is_disarmed_and_names_are_kept() {
+        assert_eq!(
+            disarm("<users/all> _a_ my_job *b*\n- c - d"),
+            "＜users/all＞ ＿a＿ my_job ＊b＊\n－ c - d"
+        );
+    }
+
+    #[test]
+    fn any_message_fits_with_no_live_markup() {
+        always(&config::<GoogleChat>(&[URL]), 32_000, |request| {
+            assert!(request.body.len() <= 32_000);
+            let text = string(request, "text");
+            assert!(!text.contains(['<', '>', '*', '~', '`']) && !text.contains(" _"));
+            text
+        });
+    }
+}

@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 pub struct Id(#[schemars(with = "Written")] pub u64);
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(untagged)]
+#[serde(untagged, expecting = "write the number from the address bar, such as 12")]
 #[schemars(inline)]
 enum Written {
     Number(u64),
@@ -19,13 +19,12 @@ enum Written {
 
 impl<'de> Deserialize<'de> for Id {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let number = Written::deserialize(deserializer).ok().and_then(|written| match written {
+        let number = match Written::deserialize(deserializer)? {
             Written::Number(number) => Some(number),
             Written::Text(text) => text.trim().parse().ok(),
-        });
-        number.filter(|number| *number > 0).map(Self).ok_or_else(|| {
-            de::Error::custom("write the number from the browser's address bar, such as 12")
-        })
+        };
+        let id = number.filter(|number| *number > 0).map(Self);
+        id.ok_or_else(|| de::Error::custom("write the number from the address bar, such as 12"))
     }
 }
 

@@ -105,3 +105,53 @@ fn clean(text: &str) -> String {
 fn one_line(text: &str) -> String {
     clean(text).replace(['\n', '\t'], " ")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::alert::testing::{LINK, SLOT, alert, message};
+
+    #[test]
+    fn a_message_reads_the_same_in_both_languages() {
+        assert_eq!(
+            message().text(),
+            format!("daily failed\n\n401\n\nSlots: {SLOT}\n\nNext step: Renew it.\n\n{LINK}")
+        );
+        assert_eq!(
+            Message::new(&alert(), Language::Ja).text(),
+            format!(
+                "daily が失敗\n\n401\n\nスロット: {SLOT}\n\n次の対応: 更新してください。\n\n{LINK}"
+            )
+        );
+    }
+
+    #[test]
+    fn a_slot_is_listed_unless_the_detail_names_that_very_slot() {
+        let listed =
+            |detail: String| !Message { detail, ..message() }.slots_not_in_detail().is_empty();
+        assert!(!listed(format!("Missed {SLOT}.")));
+        assert!(!listed(format!("{SLOT}: 401")));
+        assert!(!listed(format!("スロット{SLOT}は失敗")));
+        assert!(listed(format!("us-{SLOT}")));
+    }
+
+    #[test]
+    fn secrets_control_characters_and_odd_links_are_left_behind() {
+        crate::secret::Secret::new("swordfish-42");
+        let alert = Alert {
+            summary: Text::verbatim("a\r\nBcc: b"),
+            detail: Text::verbatim("\u{1b}swordfish-42\r\nc"),
+            link: Some("javascript:alert(1)".into()),
+            ..Alert::default()
+        };
+        assert_eq!(Message::new(&alert, Language::En).text(), "a Bcc: b\n\n***\nc");
+    }
+
+    #[test]
+    fn a_cut_counts_its_own_ellipsis() {
+        assert_eq!(
+            [0, 1, 2, 3, 4].map(|chars| cut("あ😀c", chars)),
+            ["", "…", "あ…", "あ😀c", "あ😀c"]
+        );
+    }
+}

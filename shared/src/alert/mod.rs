@@ -58,7 +58,9 @@ impl Alert {
     pub fn log(&self, language: Language) {
         let text = message::Message::new(self, language).text();
         let lines: Vec<&str> = text.lines().filter(|line| !line.is_empty()).collect();
-        let (kind, topic, line) = (&self.kind, &self.topic, lines.join(" | "));
+        // GitHub Actions obeys `##[` anywhere in a line of its log.
+        let (kind, topic, line) =
+            (&self.kind, &self.topic, lines.join(" | ").replace("##[", "## ["));
         if self.resolved {
             tracing::info!(kind, topic, "alert: {line}");
         } else {

@@ -22,9 +22,9 @@ const MAX_BODY_BYTES: usize = 8000;
 const TITLE_CHARS: usize = 200;
 const MAX_TOPIC_CHARS: usize = 64;
 /// "High": a long vibration and a pop-over.
-const TROUBLE_PRIORITY: u8 = 4;
+const TROUBLE_PRIORITY: i64 = 4;
 /// ntfy's default.
-const RECOVERY_PRIORITY: u8 = 3;
+const RECOVERY_PRIORITY: i64 = 3;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -36,10 +36,22 @@ pub struct Ntfy {
     /// An access token, for a protected topic.
     pub(super) token: Option<SecretSource>,
     /// The priority of trouble, from 1 to 5. The default is 4.
-    #[schemars(range(min = 1, max = 5))]
-    priority: Option<u8>,
+    priority: Option<Priority>,
     /// The language of this channel, if not that of the file.
     pub(super) language: Option<Language>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(try_from = "i64")]
+#[schemars(inline, extend("minimum" = 1, "maximum" = 5))]
+struct Priority(i64);
+
+impl TryFrom<i64> for Priority {
+    type Error = &'static str;
+
+    fn try_from(level: i64) -> Result<Self, Self::Error> {
+        (1..=5).contains(&level).then_some(Self(level)).ok_or("write a number from 1 to 5")
+    }
 }
 
 impl Ntfy {
@@ -67,8 +79,7 @@ impl Service for Ntfy {
     fn requests(&self, base: &Path, message: &Message, _: Timestamp) -> Result<Vec<Request>, Stop> {
         let (url, topic) = self.target(base)?;
         let login = web::bearer(self.token.as_ref(), base)?;
-        let (priority, tag) = match self.priority.unwrap_or(TROUBLE_PRIORITY) {
-            0 | 6.. => return Err(Stop::bad_input("`priority` must be from 1 to 5")),
+        let (priority, tag) = match self.priority.map_or(TROUBLE_PRIORITY, |given| given.0) {
             priority if message.resolved => (priority.min(RECOVERY_PRIORITY), "white_check_mark"),
             priority => (priority, "warning"),
         };
@@ -103,5 +114,53 @@ fn text(message: &Message) -> String {
         message.text()
     } else {
         body
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::alert::testing::{
+        TOKEN, URL, always, body, config, message, only_request, saying, string,
+    };
+
+    #[test]
+    fn json_goes_to_the_root_however_the_topic_is_given() {
+        for (path, topic, root) in [
+            ("/ops", "", "/"),
+            ("/ops/", "", "/"),
+            ("", "topic = 'ops'", "/"),
+            ("/ops", "topic = 'ops'", "/"),
+            ("/ntfy/ops", "", "/ntfy/"),
+            ("/ntfy", "topic = 'ops'", "/ntfy/"),
+        ] {
+            let ntfy: Ntfy = config(&[&format!("url = 'http://127.0.0.1:9{path}'"), topic]);
+            let request = only_request(&ntfy, &message());
+            assert_eq!((request.url.path(), &*string(&request, "topic")), (root, "ops"), "{path}");
+        }
+    }
+
+    #[test]
+    fn trouble_is_louder_than_a_recovery() {
+        let ntfy: Ntfy = config(&[URL, "token = { file = 'token' }"]);
+        let request = only_request(&ntfy, &saying("down"));
+        assert_eq!(request.headers["authorization"], format!("Bearer {TOKEN}"));
+        assert_eq!(
+            body(&request),
+            json!({ "topic": "hook", "title": "down", "message": "down", "priority": 4, "tags": ["warning"] })
+        );
+        assert_eq!(
+            body(&only_request(&ntfy, &Message { resolved: true, ..message() }))["priority"],
+            3
+        );
+    }
+
+    #[test]
+    fn any_message_fits_both_limits() {
+        always(&config::<Ntfy>(&[URL]), 4095, |request| {
+            let text = string(request, "message");
+            assert!(text.len() <= 4095 && request.body.len() <= 8192);
+            text
+        });
     }
 }

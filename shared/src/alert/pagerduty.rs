@@ -96,3 +96,51 @@ fn dedup_key(message: &Message) -> String {
     let hash = Uuid::new_v5(&Uuid::NAMESPACE_OID, topic.as_bytes()).to_string();
     format!("{}{hash}", &topic[..topic.floor_char_boundary(MAX_KEY_BYTES - hash.len())])
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::alert::testing::{LINK, SLOT, TOKEN, body, config, message, only_request};
+
+    fn pagerduty() -> PagerDuty {
+        config(&["url = 'http://127.0.0.1:9'", "token = { file = 'token' }"])
+    }
+
+    #[test]
+    fn a_recovery_resolves_what_its_trouble_triggered() {
+        let request = only_request(&pagerduty(), &message());
+        assert_eq!(request.url.path(), "/v2/enqueue");
+        assert_eq!(
+            body(&request),
+            json!({
+                "routing_key": TOKEN, "event_action": "trigger", "dedup_key": "relay/daily",
+                "payload": {
+                    "summary": "daily failed", "source": "relay", "severity": "error", "class": "dispatch_failed",
+                    "custom_details": { "detail": "401", "hint": "Renew it.", "slots": [SLOT] },
+                },
+                "links": [{ "href": LINK }],
+            })
+        );
+        assert_eq!(
+            body(&only_request(&pagerduty(), &Message { resolved: true, ..message() })),
+            json!({ "routing_key": TOKEN, "event_action": "resolve", "dedup_key": "relay/daily" })
+        );
+    }
+
+    #[test]
+    fn long_topics_keep_keys_of_their_own() {
+        let [a, b] = ["a", "b"]
+            .map(|end| dedup_key(&Message { topic: "あ".repeat(99) + end, ..message() }));
+        assert!(a != b && a.len() <= 255);
+    }
+
+    #[test]
+    fn a_huge_message_is_cut_to_both_limits() {
+        let huge =
+            Message { summary: "あ".repeat(2000), detail: "\"".repeat(300_000), ..message() };
+        let request = only_request(&pagerduty(), &huge);
+        assert!(request.body.len() <= 512_000 && request.body.contains(SLOT));
+        let request = only_request(&pagerduty(), &Message { detail: String::new(), ..huge });
+        assert_eq!(body(&request)["payload"]["summary"], "あ".repeat(1023) + "…");
+    }
+}

@@ -42,3 +42,28 @@ impl Service for Slack {
 fn text(message: &Message) -> String {
     message.text().replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::alert::testing::{URL, always, body, config, only_request, saying, string};
+
+    #[test]
+    fn a_mention_is_sent_as_text() {
+        assert_eq!(
+            body(&only_request(&config::<Slack>(&[URL]), &saying("<!channel> & *co*"))),
+            json!({ "text": "&lt;!channel&gt; &amp; *co*", "mrkdwn": false, "unfurl_links": false })
+        );
+    }
+
+    #[test]
+    fn any_message_fits_with_its_entities_whole() {
+        always(&config::<Slack>(&[URL]), 40_000, |request| {
+            let text = string(request, "text");
+            assert!(utf16_len(&text) <= 40_000);
+            let bare = text.replace("&lt;", "").replace("&gt;", "").replace("&amp;", "");
+            assert!(!bare.contains(['<', '>', '&']));
+            text
+        });
+    }
+}

@@ -59,3 +59,40 @@ fn card(message: &Message) -> String {
         json!({ "contentType": "application/vnd.microsoft.card.adaptive", "content": card });
     json!({ "type": "message", "attachments": [attachment] }).to_string()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::alert::testing::{LINK, URL, always, body, config, message, only_request};
+
+    #[test]
+    fn the_card_is_runs_of_text_and_a_button() {
+        let message = body(&only_request(&config::<Teams>(&[URL]), &message()));
+        assert_eq!(message["type"], "message");
+        assert_eq!(
+            message["attachments"][0]["contentType"],
+            "application/vnd.microsoft.card.adaptive"
+        );
+        let card = &message["attachments"][0]["content"];
+        assert_eq!((&card["type"], &card["version"]), (&json!("AdaptiveCard"), &json!("1.4")));
+        assert_eq!(
+            card["body"][1],
+            json!({ "type": "RichTextBlock", "inlines": [{ "type": "TextRun", "text": "401" }] })
+        );
+        assert_eq!(
+            card["actions"],
+            json!([{ "type": "Action.OpenUrl", "title": "Open", "url": LINK }])
+        );
+    }
+
+    #[test]
+    fn any_message_fits_in_blocks_that_know_no_markdown() {
+        always(&config::<Teams>(&[URL]), 28_000, |request| {
+            assert!(request.body.len() <= 28_000);
+            let message = body(request);
+            let blocks = message["attachments"][0]["content"]["body"].as_array().unwrap();
+            assert!(blocks.iter().all(|block| block["inlines"][0]["type"] == "TextRun"));
+            request.body.clone()
+        });
+    }
+}

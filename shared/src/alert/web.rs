@@ -1,5 +1,6 @@
 //! What the kinds that speak HTTP have in common.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::time::Duration;
 
@@ -7,18 +8,20 @@ use chrono::{DateTime, TimeDelta};
 use http::header::{AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use serde::de::DeserializeOwned;
-use url::Url;
+use url::{Position, Url};
 
 use super::Undelivered;
 use super::message::Message;
 use crate::cli::Stop;
 use crate::http::NoReply;
-use crate::secret::{SecretSource, UrlSource};
+use crate::secret::{SecretSource, UrlSource, redact};
 use crate::text::outside;
 use crate::time::Timestamp;
 
 /// The longest true reply is Google Chat's, which repeats a message of 32 KB three times.
 const MAX_REPLY_BYTES: usize = 256 * 1024;
+/// A shorter piece of a URL is a word such as `v1` or `hooks`.
+const MIN_SECRET_BYTES: usize = 6;
 /// Slack and Google Chat take one message a second.
 const PAUSE: Duration = Duration::from_millis(1100);
 /// No limit lasts this long, so a greater number is garbage.
@@ -58,22 +61,16 @@ pub(super) async fn deliver(
     Ok(())
 }
 
-pub(super) fn judge(
-    service: &dyn Service,
-    reply: &Reply,
-    now: Timestamp,
-) -> Result<(), Undelivered> {
+fn judge(service: &dyn Service, reply: &Reply, now: Timestamp) -> Result<(), Undelivered> {
     if reply.status.is_success() && service.took(reply) {
         return Ok(());
     }
     let mut refusal = reply.refusal();
     if !refusal.permanent {
-        let wait = service.wait(reply, now).or(refusal.retry_after).or_else(|| {
-            Some(
-                DateTime::parse_from_rfc2822(reply.header(RETRY_AFTER.as_str())?).ok()?.to_utc()
-                    - now,
-            )
-        });
+        let wait = service
+            .wait(reply, now)
+            .or(refusal.retry_after)
+            .or_else(|| Some(reply.retry_at()? - now));
         refusal.retry_after = wait.map(|wait| wait.clamp(TimeDelta::zero(), LONGEST_WAIT));
     }
     Err(refusal)
@@ -137,12 +134,17 @@ impl Request {
     }
 
     pub(super) async fn send(self) -> Result<Reply, NoReply> {
-        let request = crate::http::client()?.request(self.method, self.url);
+        let request = crate::http::client()?.request(self.method, self.url.clone());
         let response = request.headers(self.headers).body(self.body).send().await?;
         let (status, headers) = (response.status(), response.headers().clone());
         // The status is an answer by itself, however long or broken the rest.
         let body = crate::http::body(response, MAX_REPLY_BYTES).await.unwrap_or_default();
-        Ok(Reply { status, headers, body: String::from_utf8_lossy(&body).into_owned() })
+        Ok(Reply {
+            url: self.url,
+            status,
+            headers,
+            body: String::from_utf8_lossy(&body).into_owned(),
+        })
     }
 }
 
@@ -150,7 +152,9 @@ pub(super) fn header(name: &'static str, value: HeaderValue) -> HeaderMap {
     HeaderMap::from_iter([(HeaderName::from_static(name), value)])
 }
 
+/// Not `Debug`: the URL is a secret.
 pub(super) struct Reply {
+    pub url: Url,
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: String,
@@ -172,14 +176,17 @@ impl Reply {
 
     /// This reply as a failure, going by its status.
     pub(super) fn refusal(&self) -> Undelivered {
-        let said = match outside(&self.body) {
+        let said = match self.quoted() {
             body if body.is_empty() || self.status.is_redirection() => self.status.to_string(),
             body => format!("{}: {body}", self.status),
         };
         match self.status.as_u16() {
-            200..300 => Undelivered::transient(said)
-                .advise("that is not how this service says yes, so check `url` and `kind`"),
-            300..400 => Undelivered::permanent(said)
+            // With no body, the service's yes may only have been cut off.
+            200..=299 => {
+                Undelivered { permanent: !self.body.is_empty(), ..Undelivered::transient(said) }
+                    .advise("that is not how this service says yes, so check `url` and `kind`")
+            }
+            300..=399 => Undelivered::permanent(said)
                 .advise("redirects are not followed, so set `url` to the final address"),
             401 | 403 => Undelivered::permanent(said).advise("check the channel's credentials"),
             404 | 410 => Undelivered::permanent(said).advise("the address is wrong or was removed"),
@@ -188,6 +195,18 @@ impl Reply {
             }
             _ => Undelivered::permanent(said),
         }
+    }
+
+    /// The body, fit to quote. An error page may echo any piece of the URL, in its own spelling.
+    fn quoted(&self) -> String {
+        let written = self.url[Position::BeforePath..].split(['/', '?', '&', '=']).map(Cow::from);
+        let pieces = written.chain(self.url.query_pairs().map(|(_, value)| value));
+        let secrets = pieces.filter(|piece| piece.len() >= MIN_SECRET_BYTES);
+        outside(&secrets.fold(redact(&self.body), |body, secret| body.replace(&*secret, "***")))
+    }
+
+    fn retry_at(&self) -> Option<Timestamp> {
+        Some(DateTime::parse_from_rfc2822(self.header(RETRY_AFTER.as_str())?).ok()?.to_utc())
     }
 
     fn retry_after(&self) -> Option<TimeDelta> {
@@ -199,4 +218,58 @@ impl Reply {
 pub(super) fn seconds(seconds: f64) -> Option<TimeDelta> {
     let wait = TimeDelta::from_std(Duration::try_from_secs_f64(seconds).ok()?).ok()?;
     Some(wait.min(LONGEST_WAIT))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::alert::testing::{now, reply};
+
+    struct SaysOk;
+
+    impl Service for SaysOk {
+        fn requests(&self, _: &Path, _: &Message, _: Timestamp) -> Result<Vec<Request>, Stop> {
+            Ok(Vec::new())
+        }
+
+        fn took(&self, reply: &Reply) -> bool {
+            reply.body == "ok"
+        }
+    }
+
+    fn failure(status: u16, headers: &[(&str, &str)], body: &str) -> Undelivered {
+        judge(&SaysOk, &reply(status, headers, body), now()).unwrap_err()
+    }
+
+    #[test]
+    fn only_what_may_pass_is_worth_another_try() {
+        for status in [301, 307, 400, 401, 403, 404, 410, 413] {
+            assert!(failure(status, &[], "ok").permanent, "{status}");
+        }
+        for status in [200, 408, 429, 500, 503, 520] {
+            assert!(!failure(status, &[], "").permanent, "{status}");
+        }
+        assert!(failure(200, &[], "<html>").permanent);
+    }
+
+    #[test]
+    fn a_wait_is_read_in_either_form_and_bounded() {
+        for (header, seconds) in [
+            ("7", Some(7)),
+            ("Thu, 25 Feb 2021 15:03:10 GMT", Some(60)),
+            ("Wed, 24 Feb 2021 15:03:10 GMT", Some(0)),
+            ("99999999999", Some(86_400)),
+            ("-1", None),
+            ("NaN", None),
+        ] {
+            let wait = failure(429, &[("retry-after", header)], "").retry_after;
+            assert_eq!(wait, seconds.map(TimeDelta::seconds), "{header}");
+        }
+    }
+
+    #[test]
+    fn no_piece_of_the_url_is_quoted_back() {
+        let failure = failure(400, &[], r"no \/hooks\/pathsecret for querysecret");
+        assert_eq!(failure.reason, r"400 Bad Request: no \/hooks\/*** for ***");
+    }
 }

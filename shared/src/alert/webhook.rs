@@ -101,3 +101,50 @@ fn signature_headers(key: &hmac::Key, body: &str, now: Timestamp) -> HeaderMap {
 fn sign(key: &hmac::Key, id: &str, timestamp: i64, body: &str) -> String {
     format!("v1,{}", BASE64.encode(hmac::sign(key, format!("{id}.{timestamp}.{body}").as_bytes())))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::alert::testing::{
+        self, LINK, SLOT, TOKEN, URL, always, config, message, only_request,
+    };
+
+    #[test]
+    fn the_body_is_the_alert() {
+        let request = only_request(&config::<Webhook>(&[URL]), &message());
+        assert_eq!(request.headers.len(), 1);
+        assert_eq!(
+            testing::body(&request),
+            json!({
+                "kind": "dispatch_failed", "summary": "daily failed", "detail": "401", "hint": "Renew it.",
+                "slots": [SLOT], "link": LINK, "topic": "relay/daily", "resolved": false,
+            })
+        );
+    }
+
+    /// The test vector of the Standard Webhooks libraries.
+    #[test]
+    fn the_signature_is_the_standards() {
+        let key = hmac::Key::new(hmac::HMAC_SHA256, &BASE64.decode(TOKEN).unwrap());
+        assert_eq!(
+            sign(&key, "msg_p5jXN8AQM9LWM0D4loKWxJek", 1_614_265_330, r#"{"test": 2432232314}"#),
+            "v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE="
+        );
+        let request =
+            only_request(&config::<Webhook>(&[URL, "secret = { file = 'token' }"]), &message());
+        let id = request.headers["webhook-id"].to_str().unwrap();
+        assert_eq!(request.headers["webhook-timestamp"], "1614265330");
+        assert_eq!(
+            request.headers["webhook-signature"],
+            sign(&key, id, 1_614_265_330, &request.body)
+        );
+    }
+
+    #[test]
+    fn any_message_fits_with_every_slot_in_the_list() {
+        always(&config::<Webhook>(&[URL]), 20_000, |request| {
+            assert!(request.body.len() <= 20_000);
+            testing::body(request)["slots"].to_string()
+        });
+    }
+}

@@ -1,5 +1,6 @@
 //! Email: the letter here, the way to the server in [`smtp`].
 
+mod capped;
 mod smtp;
 
 use std::path::Path;
@@ -109,4 +110,44 @@ fn mailbox<E: de::Error>(text: &str) -> Result<Mailbox, E> {
             outside(text)
         ))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::alert::testing::{config, for_any_message, now};
+
+    #[test]
+    fn any_letter_has_only_our_headers_and_short_ascii_lines() {
+        let email: Email = config(&[
+            "url = 'smtp://127.0.0.1:9'",
+            "from = '中継 <a@example.com>'",
+            "to = 'b@example.com'",
+        ]);
+        for_any_message(4000, |message| {
+            let letter = email.letter(message, now(), Uuid::nil()).unwrap().formatted();
+            let letter = String::from_utf8(letter).unwrap();
+            assert!(letter.is_ascii() && letter.split("\r\n").all(|line| line.len() <= 998));
+            let head = letter
+                .split("\r\n\r\n")
+                .next()
+                .unwrap()
+                .lines()
+                .filter(|line| !line.starts_with(' '));
+            let names: Vec<_> = head.map(|line| line.split(':').next().unwrap()).collect();
+            assert_eq!(
+                names,
+                [
+                    "From",
+                    "Subject",
+                    "Date",
+                    "Message-ID",
+                    "Content-Type",
+                    "To",
+                    "Content-Transfer-Encoding"
+                ]
+            );
+            assert!(letter.contains("Date: Thu, 25 Feb 2021 15:02:10 +0000"));
+        });
+    }
 }

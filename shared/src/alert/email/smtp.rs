@@ -4,6 +4,7 @@
 
 use std::net::IpAddr;
 use std::path::Path;
+use std::time::Duration;
 
 use lettre::Address;
 use lettre::transport::smtp::Error;
@@ -14,10 +15,14 @@ use lettre::transport::smtp::extension::{ClientId, MailBodyParameter, MailParame
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+use super::capped::Capped;
 use crate::alert::Undelivered;
 use crate::cli::Stop;
 use crate::secret::{Secret, UrlSource};
 use crate::text::outside;
+
+/// How long to wait for the answer to QUIT.
+const GOODBYE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Security {
@@ -84,10 +89,10 @@ impl Server {
         let tls = || TlsParameters::new(self.host.clone()).map_err(failed("loading the CA store"));
         let (name, address) = (ClientId::default(), (self.host.as_str(), self.port));
         let wrapper = (self.security == Security::Tls).then(tls).transpose()?;
-        let mut connection =
-            AsyncSmtpConnection::connect_tokio1(address, None, &name, wrapper, None)
-                .await
-                .map_err(failed("connecting"))?;
+        let stream = Capped::connect(address, wrapper).await.map_err(failed("connecting"))?;
+        let mut connection = AsyncSmtpConnection::connect_with_transport(Box::new(stream), &name)
+            .await
+            .map_err(failed("the greeting"))?;
 
         match (self.security, connection.can_starttls()) {
             (Security::StartTls | Security::IfOffered, true) => {
@@ -118,9 +123,6 @@ impl Server {
         Ok(connection)
     }
 }
-
-/// How long to wait for the answer to QUIT.
-const GOODBYE: std::time::Duration = std::time::Duration::from_secs(1);
 
 async fn hand_over(
     connection: &mut AsyncSmtpConnection,
@@ -163,5 +165,59 @@ fn failed(step: &str) -> impl Fn(Error) -> Undelivered {
     move |error| Undelivered {
         permanent: error.is_permanent() || error.is_client(),
         ..Undelivered::transient(format!("SMTP failed at {step}: {}", outside(&error.to_string())))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(url: &str) -> Result<Server, &'static str> {
+        Server::parse(&url.parse().unwrap())
+    }
+
+    #[test]
+    fn plain_text_is_only_for_loopback_or_on_request() {
+        for (url, security, port) in [
+            ("smtp://mail.example", Security::StartTls, 587),
+            ("smtp://mail.example:25", Security::StartTls, 25),
+            ("smtp://localhost.example", Security::StartTls, 587),
+            ("smtp://192.0.2.1", Security::StartTls, 587),
+            ("smtps://mail.example/", Security::Tls, 465),
+            ("smtp://mail.example?tls=none", Security::Plain, 25),
+            ("smtp://LOCALHOST", Security::IfOffered, 25),
+            ("smtp://127.0.0.1:1025", Security::IfOffered, 1025),
+            ("smtp://[::1]", Security::IfOffered, 25),
+            ("smtp://localhost?tls=required", Security::StartTls, 587),
+        ] {
+            let server = parse(url).unwrap();
+            assert_eq!((server.security, server.port), (security, port), "{url}");
+        }
+    }
+
+    #[test]
+    fn a_login_is_read_escaped_or_as_typed() {
+        for url in [
+            "smtp://me%40a.example:p%40ss:1@mail.example",
+            "smtp://me@a.example:p@ss:1@mail.example",
+        ] {
+            assert_eq!(
+                parse(url).unwrap().login,
+                Some(("me@a.example".into(), Secret::new("p@ss:1")))
+            );
+        }
+    }
+
+    #[test]
+    fn a_doubtful_url_is_refused() {
+        for (url, why) in [
+            ("https://mail.example", "smtp://"),
+            ("smtp://me:12/34@mail.example", "%2F"),
+            ("smtp://me@mail.example", "half a login"),
+            ("smtp://mail.example?tls=opportunistic", "tls=required"),
+            ("smtps://mail.example?tls=none", "with smtp://"),
+        ] {
+            assert!(parse(url).unwrap_err().contains(why), "{url}");
+        }
     }
 }

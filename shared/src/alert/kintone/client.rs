@@ -93,6 +93,14 @@ impl Client {
         key: &str,
         codes: &[&str],
     ) -> Result<Option<Fields>, Undelivered> {
+        self.first(&query(key_field, key), codes).await
+    }
+
+    pub(super) async fn first(
+        &self,
+        query: &str,
+        codes: &[&str],
+    ) -> Result<Option<Fields>, Undelivered> {
         #[derive(Deserialize)]
         struct Field {
             value: Value,
@@ -100,7 +108,7 @@ impl Client {
         let mut url = self.endpoint("records.json");
         url.query_pairs_mut()
             .append_pair("app", &self.app.to_string())
-            .append_pair("query", &query(key_field, key))
+            .append_pair("query", query)
             .extend_pairs(
                 codes.iter().enumerate().map(|(at, code)| (format!("fields[{at}]"), code)),
             );
@@ -171,13 +179,12 @@ fn refusal(reply: &Reply) -> Undelivered {
         #[serde(default)]
         errors: BTreeMap<String, IgnoredAny>,
     }
-    let Some(Error { code, message, errors }) = reply.json() else {
-        return match reply.status.as_u16() {
-            401 => Undelivered::permanent(reply.status)
-                .advise("if the domain uses Basic authentication, set or correct `basic_auth`"),
-            _ => reply.refusal(),
-        };
-    };
+    // A wrong token has a code of its own, so this is the gate in front of kintone.
+    if reply.status == http::StatusCode::UNAUTHORIZED {
+        return Undelivered::permanent(reply.status)
+            .advise("if the domain uses Basic authentication, set or correct `basic_auth`");
+    }
+    let Some(Error { code, message, errors }) = reply.json() else { return reply.refusal() };
     let places: String = errors.keys().map(|place| format!(" [{place}]")).collect();
     let said =
         format!("{} {}", reply.status.as_u16(), outside(&format!("{code}: {message}{places}")));
@@ -190,4 +197,42 @@ fn refusal(reply: &Reply) -> Undelivered {
         _ => return Undelivered { reason: said, ..reply.refusal() },
     };
     Undelivered::permanent(said).advise(advice)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::alert::testing::reply;
+
+    #[test]
+    fn any_page_of_the_app_leads_to_its_api() {
+        for (page, space, api) in [
+            ("", None, "/k/v1/"),
+            ("/k/12/show?view=1#record=3", None, "/k/v1/"),
+            ("/k", Some(Id(3)), "/k/guest/3/v1/"),
+            ("/k/guest/5/12/", None, "/k/guest/5/v1/"),
+            ("/proxy/", None, "/proxy/k/v1/"),
+        ] {
+            let url = format!("https://kintone.example{page}").parse().unwrap();
+            assert_eq!(api_root(url, space).as_str(), format!("https://kintone.example{api}"));
+        }
+    }
+
+    #[test]
+    fn a_key_cannot_leave_its_quotes() {
+        assert_eq!(query("job", r#"a\" or x"#), r#"job = "a\\\" or x" limit 1"#);
+    }
+
+    #[test]
+    fn a_known_code_is_permanent_whatever_its_status() {
+        let permanent = |status, code| {
+            refusal(&reply(status, &[], &json!({ "code": code, "message": "誤り" }).to_string()))
+                .permanent
+        };
+        assert!(
+            permanent(520, "GAIA_IA02") && permanent(520, "GAIA_IL23") && permanent(400, "NEW")
+        );
+        assert!(!permanent(520, "NEW") && !permanent(429, "NEW"));
+        assert!(!refusal(&reply(503, &[], "<html>")).permanent);
+    }
 }

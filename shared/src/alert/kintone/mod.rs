@@ -2,11 +2,12 @@
 
 mod client;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
-use std::collections::BTreeMap;
+use serde::{Deserialize, Deserializer, de};
 
 pub use client::{Access, Client, Fields, MAX_KEY_CHARS};
 
@@ -21,7 +22,7 @@ use crate::time::iso;
 /// Of one record's text. kintone takes more, but nobody would read it in a form.
 const MAX_BYTES: usize = 64_000;
 /// How long reading a new record back may take.
-const LOOK_BACK: std::time::Duration = std::time::Duration::from_secs(3);
+const LOOK_BACK: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -37,6 +38,7 @@ pub struct Kintone {
     /// `user:password`, for a domain behind Basic authentication.
     pub(super) basic_auth: Option<SecretSource>,
     /// The field code for each part of an alert that the app keeps.
+    #[serde(deserialize_with = "field_codes")]
     fields: BTreeMap<Part, String>,
     /// The language of this channel, if not that of the file.
     pub(super) language: Option<Language>,
@@ -64,12 +66,6 @@ enum Part {
 
 impl Kintone {
     pub(super) fn client(&self, base: &Path) -> Result<Client, Stop> {
-        let codes = self.record(&Message::default(), Timestamp::default());
-        if codes.is_empty() || codes.contains_key("") || codes.len() < self.fields.len() {
-            return Err(Stop::bad_input(
-                r#"`fields` needs a field code of its own for each part, as in { summary = "title", detail = "body" }"#,
-            ));
-        }
         let access = Access {
             url: &self.url,
             app: self.app,
@@ -92,17 +88,17 @@ impl Kintone {
             return Ok(());
         }
         for part in message.fit(|part| part.text().len() <= MAX_BYTES) {
-            let id = client.add(&self.record(&part, now)).await?;
+            client.add(&self.record(&part, now)).await?;
             // The record is in; a slow look at it must not have it sent again.
-            let _ = tokio::time::timeout(LOOK_BACK, self.warn_of_unknown_codes(&client, id)).await;
+            let _ = tokio::time::timeout(LOOK_BACK, self.warn_of_unknown_codes(&client)).await;
         }
         Ok(())
     }
 
     /// kintone drops an unknown field without a word. The token need not be allowed to look.
-    async fn warn_of_unknown_codes(&self, client: &Client, id: Id) {
+    async fn warn_of_unknown_codes(&self, client: &Client) {
         let codes: Vec<&str> = self.fields.values().map(String::as_str).collect();
-        if let Ok(Some(kept)) = client.read("$id", &id.to_string(), &codes).await {
+        if let Ok(Some(kept)) = client.first("limit 1", &codes).await {
             for code in codes.into_iter().filter(|code| !kept.contains_key(*code)) {
                 tracing::warn!(
                     "kintone app {} has no field with the code {code:?}; correct `fields`",
@@ -125,6 +121,19 @@ impl Kintone {
             Part::At => iso(now),
             Part::Status => if message.resolved { "resolved" } else { "failed" }.to_owned(),
         };
-        self.fields.iter().map(|(part, code)| (code.trim().to_owned(), value(*part))).collect()
+        self.fields.iter().map(|(part, code)| (code.clone(), value(*part))).collect()
     }
+}
+
+fn field_codes<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<BTreeMap<Part, String>, D::Error> {
+    let fields = BTreeMap::<Part, String>::deserialize(deserializer)?;
+    let codes: BTreeSet<&str> = fields.values().map(|code| code.trim()).collect();
+    if codes.is_empty() || codes.contains("") || codes.len() < fields.len() {
+        return Err(de::Error::custom(
+            r#"give each part a field code of its own, as in { summary = "title", detail = "body" }"#,
+        ));
+    }
+    Ok(fields)
 }
