@@ -34,9 +34,18 @@ pub(super) fn get(world: &World, request: &Request, path: &[&str]) -> Answer {
     if !grant.sees(repo) {
         return Err(not_found());
     }
+    let owner = repo.name.split('/').next().unwrap();
+    let mut account = shapes::user(&world.url, owner);
+    // The description asks for the fields of a user and of an enterprise at once.
+    let created = iso(repo.created_at);
+    for (key, value) in
+        [("name", owner), ("slug", owner), ("created_at", &created), ("updated_at", &created)]
+    {
+        account[key] = value.into();
+    }
     let installation = json!({
         "id": ID, "app_id": APP_ID, "app_slug": "relay", "target_id": 1, "target_type": "User",
-        "account": shapes::user(&world.url, repo.name.split('/').next().unwrap()),
+        "account": account,
         "repository_selection": selection(&grant), "permissions": grant.permissions, "events": [],
         "access_tokens_url": format!("{}/app/installations/{ID}/access_tokens", world.url),
         "repositories_url": format!("{}/installation/repositories", world.url),

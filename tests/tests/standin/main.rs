@@ -1,0 +1,13 @@
+//! The test kit's own tests: other tests are only as true as it is.
+
+#![allow(clippy::unwrap_used)]
+
+mod access;
+mod actions;
+mod client;
+mod faults;
+mod harness;
+mod operations;
+mod program;
+mod sinks;
+mod state;
