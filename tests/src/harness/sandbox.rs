@@ -2,7 +2,6 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -50,8 +49,12 @@ impl Sandbox {
 
     /// Writes an executable `sh` script.
     pub fn script(&self, name: impl AsRef<Path>, body: &str) -> PathBuf {
-        let path = self.write(name, format!("#!/bin/sh\n{body}\n"));
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        // Another process writes it. Were it open here, a child that another test is starting would
+        // hold it for a moment, and running it would fail with "text file busy".
+        let writer = self.command("/bin/sh").args(["-c", r#"cat >"$0" && chmod +x "$0""#]);
+        writer.arg(&path).stdin(format!("#!/bin/sh\n{body}\n")).run().exits(0);
         path
     }
 

@@ -26,7 +26,7 @@ fn a_wrong_exit_code_shows_both_streams() {
 #[test]
 fn a_process_can_be_watched_and_signalled() {
     let sandbox = Sandbox::new();
-    let process = sandbox.command("sh").args(["-c", "echo ready; exec sleep 600"]).spawn();
+    let process = sandbox.command(sandbox.script("bin/wait", "echo ready; exec sleep 600")).spawn();
     wait_until("the first line", || process.stdout() == "ready\n");
     process.stop(Signal::SIGTERM).exits(143);
 }
