@@ -38,6 +38,10 @@ impl Reason {
     pub(super) fn new(name: &str, source: &Arc<str>) -> Self {
         Self { name: name.into(), source: source.clone(), estimated: false }
     }
+
+    pub(super) fn worked_weekend(source: &Arc<str>) -> Self {
+        Self::new("a weekend day worked in exchange for a holiday", source)
+    }
 }
 
 impl fmt::Display for Reason {
@@ -131,9 +135,9 @@ impl Calendar {
         if self.work.iter().any(|dates| dates.contains(date)) {
             return Day::Open(Some(own("listed in `work`")));
         }
-        let holiday = self.countries.iter().find_map(|country| country.off.get(&date));
-        if let Some(reason) = self.files.iter().find_map(|file| file.off(date)).or(holiday) {
-            return Day::Off(reason.clone());
+        let holiday = || self.countries.iter().find_map(|country| country.off.get(&date)).cloned();
+        if let Some(reason) = self.files.iter().find_map(|file| file.off(date)).or_else(holiday) {
+            return Day::Off(reason);
         }
         if self.off.iter().any(|dates| dates.contains(date)) {
             return Day::Off(own("listed in `off`"));

@@ -1,47 +1,195 @@
 //! A `[calendars.NAME]` table, and loading the calendar that it describes.
 
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use chrono::NaiveDate;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Calendar;
+use super::cache::Cache;
 use super::country::Place;
 use super::dates::{Dates, Weekend};
-use crate::config::{Problem, Problems, Section};
+use super::days::Country;
+use super::file::{self, Listing};
+use super::source::{Origin, Source};
+use super::{Calendar, Day};
+use crate::config::{Problem, Problems, Section, read_bytes};
 
-/// A business calendar.
-#[derive(Debug, Default, Deserialize, schemars::JsonSchema)]
+/// Which days are business days.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct CalendarKeys {
-    country: Option<String>,
+    /// Whose public holidays and weekend to use: a code such as `JP` or `DE-BY`. With a list, a day
+    /// must be open in all.
+    country: Option<Countries>,
+    /// A state, province or nation of the one country, by code or name.
+    region: Option<String>,
+    /// The days of the week that are off. The default is the country's, else `["sat", "sun"]`.
     weekend: Option<Weekend>,
+    /// Files or URLs that list further days off: CSV, iCalendar, or gov.uk's JSON.
+    files: Vec<Source>,
+    /// Further days off.
     off: Vec<Dates>,
+    /// Days that are worked, whatever else is said of them.
     work: Vec<Dates>,
 }
 
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "write a country's code, such as \"JP\", or a list of them")]
+enum Countries {
+    One(String),
+    Joined(Vec<String>),
+}
+
+impl CalendarKeys {
+    fn places(&self) -> Result<Vec<Place>, (&'static str, String)> {
+        let codes = match &self.country {
+            None => &[][..],
+            Some(Countries::One(code)) => std::slice::from_ref(code),
+            Some(Countries::Joined(codes)) => codes,
+        };
+        let places: Result<Vec<Place>, String> =
+            codes.iter().map(|code| Place::find(code)).collect();
+        let places = places.map_err(|message| ("country", message))?;
+        let Some(region) = &self.region else { return Ok(places) };
+        let place = match places[..] {
+            [country] if !country.code().contains('-') => {
+                Place::find(&format!("{}-{region}", country.code()))
+            }
+            [] => Err("a region needs its `country`; add it".to_owned()),
+            _ => Err("write each region with its country, as in country = [\"DE-BY\", \"US-NY\"]"
+                .to_owned()),
+        };
+        place.map(|place| vec![place]).map_err(|message| ("region", message))
+    }
+}
+
+/// Where a calendar's files are, and what to do about a URL that has no copy yet.
+#[derive(Clone, Copy)]
+pub(super) struct Folders<'a> {
+    pub(super) base: &'a Path,
+    pub(super) cache: &'a Cache,
+    pub(super) downloads_optional: bool,
+}
+
+/// A calendar, with what `check` should say about it.
 #[derive(Debug)]
-pub(super) struct Definition(CalendarKeys, Option<Place>);
+pub(super) struct Loaded {
+    pub(super) calendar: std::sync::Arc<Calendar>,
+    pub(super) warnings: Vec<Problem>,
+}
+
+/// A table whose keys are sound. Its files have not been opened.
+#[derive(Debug)]
+pub(super) struct Definition {
+    keys: CalendarKeys,
+    places: Vec<Place>,
+    /// Problems with no message yet: files are read after the configuration's text has gone.
+    at_table: Problem,
+    at_files: Problem,
+}
 
 impl Definition {
-    pub(super) fn read(section: &Section, problems: &mut Problems) -> Option<Self> {
-        let keys: CalendarKeys = section.parse(problems)?;
-        let place = keys.country.as_deref().map(|code| Place::find(code, None)).transpose();
-        let place = place.map_err(|error| problems.push(section.problem("country", error))).ok()?;
-        Some(Self(keys, place))
-    }
-
-    pub(super) fn of_place(place: Place) -> Self {
-        Self(CalendarKeys::default(), Some(place))
-    }
-
-    pub(super) fn load(&self, name: &str) -> Result<Calendar, Problem> {
-        let countries: Vec<_> = self.1.iter().map(|place| place.load()).collect();
-        Ok(Calendar {
-            name: name.into(),
-            years: countries.first().map(|country| country.years.clone()),
-            countries,
-            files: Vec::new(),
-            weekend: Some(self.0.weekend.unwrap_or(Weekend::USUAL).0),
-            off: self.0.off.clone(),
-            work: self.0.work.clone(),
+    pub(super) fn read(table: &Section, problems: &mut Problems) -> Option<Self> {
+        let keys: CalendarKeys = table.parse(problems)?;
+        let places =
+            keys.places().map_err(|(key, why)| problems.push(table.problem(key, why))).ok()?;
+        if places.iter().any(|place| place.code() == "GB") {
+            let message = "`GB` alone has only the days that its four nations share, without Easter \
+                           Monday or a summer bank holiday; add region = \"ENG\", \"NIR\", \"SCT\" or \"WLS\"";
+            problems.push(table.problem("country", message).into_warning());
+        }
+        Some(Self {
+            keys,
+            places,
+            at_table: table.problem("", ""),
+            at_files: table.problem("files", ""),
         })
     }
+
+    pub(super) fn sources(&self) -> &[Source] {
+        &self.keys.files
+    }
+
+    pub(super) fn load(&self, name: &str, folders: Folders) -> Result<Loaded, Problem> {
+        let at_files = |message: String| Problem { message, ..self.at_files.clone() };
+        let (mut files, mut warnings) = (Vec::new(), Vec::new());
+        for source in self.sources() {
+            match read(source, folders).map_err(at_files)? {
+                Some(listing) => {
+                    warnings.extend(listing.warning.clone());
+                    files.push(listing);
+                }
+                None if folders.downloads_optional => warnings.push(not_downloaded(source)),
+                None => return Err(at_files(not_downloaded(source))),
+            }
+        }
+        let countries: Vec<Country> = self.places.iter().map(|place| place.load()).collect();
+        let usual_weekend = countries.is_empty().then_some(Weekend::USUAL);
+        let calendar = Calendar {
+            name: name.into(),
+            years: covered_years(&countries, &files),
+            weekend: self.keys.weekend.or(usual_weekend).map(|weekend| weekend.0),
+            off: self.keys.off.clone(),
+            work: self.keys.work.clone(),
+            countries,
+            files,
+        };
+        if !has_business_day(&calendar) {
+            let message = "this calendar has no business day; check `weekend`, `off` and its files";
+            return Err(Problem { message: message.to_owned(), ..self.at_table.clone() });
+        }
+        let warnings = warnings.into_iter().map(|message| at_files(message).into_warning());
+        Ok(Loaded { calendar: calendar.into(), warnings: warnings.collect() })
+    }
+}
+
+/// The calendar that a country's code alone stands for.
+pub(super) fn of_place(place: Place) -> Loaded {
+    let country = place.load();
+    let calendar = Calendar {
+        name: place.code().into(),
+        years: Some(country.years.clone()),
+        countries: vec![country],
+        ..Calendar::default()
+    };
+    Loaded { calendar: calendar.into(), warnings: Vec::new() }
+}
+
+/// None for a URL that has no copy.
+fn read(source: &Source, folders: Folders) -> Result<Option<Listing>, String> {
+    let bytes = match &source.origin {
+        Origin::Path(path) => Some(read_bytes(&folders.base.join(path), file::MAX_BYTES)?),
+        Origin::Url(url) => folders.cache.entry(url).copy()?,
+    };
+    bytes.map(|bytes| file::read(&bytes, source)).transpose()
+}
+
+fn not_downloaded(source: &Source) -> String {
+    format!(
+        "{} has not been downloaded yet; `relay tick` and `relay plan` do that. The runner downloads \
+         nothing: give it a file in the repository",
+        source.origin
+    )
+}
+
+/// The years that all the countries cover; with none, up to the last that any file reaches.
+fn covered_years(countries: &[Country], files: &[Listing]) -> Option<RangeInclusive<i32>> {
+    let shared = countries.iter().map(|country| country.years.clone());
+    shared.reduce(|a, b| *a.start().max(b.start())..=*a.end().min(b.end())).or_else(|| {
+        let endless = files.iter().any(Listing::is_endless);
+        let last = files.iter().map(Listing::last_year).max().filter(|_| !endless)?;
+        Some(i32::MIN..=last)
+    })
+}
+
+/// Looks in the last covered year or, with no end, in one that only the standing rules reach.
+fn has_business_day(calendar: &Calendar) -> bool {
+    const FAR_YEAR: i32 = 2400;
+    let after_files = calendar.files.iter().map(|file| file.last_year() + 1).max();
+    let year =
+        calendar.years.as_ref().map(|years| *years.end()).or(after_files).unwrap_or(FAR_YEAR);
+    let mut days = (1..=366).filter_map(|day| NaiveDate::from_yo_opt(year, day));
+    !calendar.work.is_empty() || days.any(|date| matches!(calendar.day(date), Day::Open(_)))
 }

@@ -1,30 +1,42 @@
 //! Which days are business days, and why the others are not.
 
+mod cache;
 mod country;
 mod dates;
 mod days;
 mod definition;
 mod file;
+mod refresh;
+mod source;
+mod table;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use self::cache::Cache;
 use self::country::Place;
 pub use self::days::{Calendar, Day, Reason, Uncovered};
 pub use self::definition::CalendarKeys;
-use self::definition::Definition;
+use self::definition::{Definition, Folders, Loaded};
+pub use self::refresh::{Failure, Refreshed};
+use self::source::{Origin, Source};
 use crate::config::{Problem, Problems, Section};
 pub use crate::schedule::Invalid;
 use crate::schedule::{Rule, Schedule};
+use crate::secret::{SecretSource, UrlSource};
+use crate::text::{nearest, outside};
 
-/// The `[calendars.*]` tables of one file. A calendar is loaded when it is first used.
+/// The `[calendars.*]` tables of one file. A calendar is loaded when it is first used, and then
+/// stays as it is: to see a changed file or a new download, take the tables again.
 #[derive(Debug, Default)]
 pub struct Calendars {
     /// None for a table with a mistake.
     defined: BTreeMap<String, Option<Definition>>,
-    loaded: Mutex<BTreeMap<String, Result<Arc<Calendar>, Problem>>>,
-    cache: PathBuf,
+    loaded: Mutex<BTreeMap<String, Result<Arc<Loaded>, Problem>>>,
+    base: PathBuf,
+    cache: Cache,
+    downloads_optional: bool,
 }
 
 impl Calendars {
@@ -34,20 +46,23 @@ impl Calendars {
         let defined = tables.map(|(name, table)| (name, Definition::read(&table, problems)));
         Self {
             defined: defined.collect(),
-            loaded: Mutex::default(),
-            cache: base.join("calendar-cache"),
+            base: base.to_owned(),
+            cache: Cache::new(base.join("calendar-cache")),
+            ..Self::default()
         }
     }
 
     /// Keeps the copies of URL sources in `folder`. Call it before any calendar is used.
     #[must_use]
     pub fn with_cache(self, folder: PathBuf) -> Self {
-        Self { cache: folder, ..self }
+        Self { cache: Cache::new(folder), ..self }
     }
 
-    /// Where the copies of URL sources are kept.
-    pub fn cache(&self) -> &Path {
-        &self.cache
+    /// For validating a configuration away from the relay's disk, never for deciding what is due:
+    /// a URL that has no copy is left out, and [`Self::check`] warns of it.
+    #[must_use]
+    pub fn with_downloads_optional(self) -> Self {
+        Self { downloads_optional: true, ..self }
     }
 
     /// Joins a rule to its calendar.
@@ -56,26 +71,80 @@ impl Calendars {
         Schedule::new(rule, calendar.map_err(|message| Invalid { key: "calendar", message })?)
     }
 
-    /// Loads every calendar, used or not, and reports those that are broken.
+    /// Loads every calendar, used or not, and reports what is wrong with each.
     pub fn check(&self, problems: &mut Problems) {
-        for (name, definition) in &self.defined {
-            if let Some(Err(problem)) = definition.as_ref().map(|found| self.load(name, found)) {
-                problems.push(problem);
+        for (name, definition) in self.definitions() {
+            match self.load(name, definition) {
+                Ok(loaded) => loaded.warnings.iter().for_each(|found| problems.push(found.clone())),
+                Err(problem) => problems.push(problem),
             }
         }
     }
 
-    fn get(&self, name: &str) -> Result<Arc<Calendar>, String> {
+    /// Every file that the calendars read, the copies of URL sources included.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let path = |(_, source): (_, &Source)| match &source.origin {
+            Origin::Path(path) => self.base.join(path),
+            Origin::Url(url) => self.cache.entry(url).copy_path(),
+        };
+        self.sources().map(path).collect()
+    }
+
+    /// Where the URLs that are not written out are kept, so that `install` can pass them on.
+    pub fn secret_sources(&self) -> impl Iterator<Item = &SecretSource> {
+        self.sources().filter_map(|(_, source)| match &source.origin {
+            Origin::Url(UrlSource::Kept(secret)) => Some(secret),
+            _ => None,
+        })
+    }
+
+    /// The calendar of a table, or of a country's code.
+    pub fn get(&self, name: &str) -> Result<Arc<Calendar>, String> {
         let loaded = match self.defined.get(name) {
             Some(None) => return Err(format!("calendar `{name}` has a mistake; mend it first")),
             Some(Some(definition)) => self.load(name, definition),
-            None => self.load(name, &Definition::of_place(Place::find(name, None)?)),
+            None => {
+                let place = Place::find(name).map_err(|why| self.unknown(name, &why))?;
+                self.once(name, || Ok(definition::of_place(place)))
+            }
         };
-        loaded.map_err(|problem| format!("calendar `{name}` cannot be used: {problem}"))
+        let loaded =
+            loaded.map_err(|problem| format!("calendar `{name}` cannot be used: {problem}"))?;
+        Ok(loaded.calendar.clone())
     }
 
-    fn load(&self, name: &str, definition: &Definition) -> Result<Arc<Calendar>, Problem> {
+    fn unknown(&self, name: &str, not_a_place: &str) -> String {
+        let table = nearest(name, self.defined.keys().map(String::as_str));
+        let name = outside(name);
+        match table {
+            Some(table) => format!("there is no calendar `{name}`; did you mean `{table}`?"),
+            None => format!("there is no table [calendars.{name}], and {not_a_place}"),
+        }
+    }
+
+    fn load(&self, name: &str, definition: &Definition) -> Result<Arc<Loaded>, Problem> {
+        let Self { base, cache, downloads_optional, .. } = self;
+        self.once(name, || {
+            definition.load(name, Folders { base, cache, downloads_optional: *downloads_optional })
+        })
+    }
+
+    fn once(
+        &self,
+        name: &str,
+        load: impl FnOnce() -> Result<Loaded, Problem>,
+    ) -> Result<Arc<Loaded>, Problem> {
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
-        loaded.entry(name.to_owned()).or_insert_with(|| definition.load(name).map(Arc::new)).clone()
+        loaded.entry(name.to_owned()).or_insert_with(|| load().map(Arc::new)).clone()
+    }
+
+    fn definitions(&self) -> impl Iterator<Item = (&str, &Definition)> {
+        self.defined.iter().filter_map(|(name, found)| Some((name.as_str(), found.as_ref()?)))
+    }
+
+    /// Each entry of `files`, with its calendar's name.
+    fn sources(&self) -> impl Iterator<Item = (&str, &Source)> {
+        self.definitions()
+            .flat_map(|(name, found)| found.sources().iter().map(move |source| (name, source)))
     }
 }

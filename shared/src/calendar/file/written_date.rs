@@ -1,0 +1,212 @@
+//! A date as people and spreadsheets write it.
+
+use std::sync::LazyLock;
+
+use chrono::{Month, NaiveDate, Weekday};
+use regex::Regex;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::calendar::source::DateOrder;
+
+/// Longer than any date with its weekday and time, or any two.
+const MAX_BYTES: usize = 120;
+/// The year before the first of each era in use.
+const ERAS: [(&[&str], u32); 2] = [(&["令和", "r"], 2018), (&["平成", "h"], 1988)];
+pub(super) const ORDERS: [DateOrder; 3] = [DateOrder::Dmy, DateOrder::Mdy, DateOrder::Ymd];
+
+/// What a cell that looks like a date can mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Written {
+    Certain(NaiveDate),
+    /// Three numbers, whose order the file or the configuration must settle.
+    Numbers([Number; 3]),
+    /// It has the look of a date and is none: the cause and the fix.
+    Unreadable(&'static str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Number {
+    value: u32,
+    digits: usize,
+}
+
+const NO_SUCH_DAY: Written = Written::Unreadable("is not a day of the calendar; correct it");
+const INCOMPLETE: Written = Written::Unreadable("is not a whole date; write it like 2026-12-25");
+
+impl Written {
+    /// None for text that is no attempt at a date.
+    pub(super) fn read(cell: &str) -> Option<Self> {
+        if cell.len() > MAX_BYTES {
+            return None;
+        }
+        let text = cell.nfkc().collect::<String>().to_lowercase().replace("元年", "1年");
+        let (text, at_midnight) = without_time(&text);
+        let written = Self::from_parts(&Parts::of(text)?)?;
+        Some(match at_midnight {
+            true => written,
+            false => Self::Unreadable(
+                "has a time of day, so the day off is in doubt; write the date alone",
+            ),
+        })
+    }
+
+    fn from_parts(parts: &Parts) -> Option<Self> {
+        let certain = |year: Number, month: u32, day: Number| {
+            date(year, month, day.value).map_or(NO_SUCH_DAY, Self::Certain)
+        };
+        let year = |value| Number { value, digits: 4 };
+        Some(match (parts.era, parts.month, &parts.numbers[..]) {
+            (Some(base), None, &[y, m, d]) => {
+                certain(year(base.saturating_add(y.value)), m.value, d)
+            }
+            (None, None, &[y, m, d]) if y.digits == 4 => certain(y, m.value, d),
+            (None, None, &[a, b, c]) => Self::Numbers([a, b, c]),
+            (None, None, &[Number { value, digits: 8 }]) => certain(
+                year(value / 10_000),
+                value / 100 % 100,
+                Number { value: value % 100, digits: 2 },
+            ),
+            (None, Some(month), &[y, d]) if y.digits == 4 => certain(y, month, d),
+            (None, Some(month), &[d, y]) => certain(y, month, d),
+            // A row's number, or a year as a heading.
+            (_, None, [] | [_]) | (_, Some(_), [] | [Number { digits: 4, .. }]) => return None,
+            _ => INCOMPLETE,
+        })
+    }
+
+    /// The date, if it is one when its numbers are taken in `order`.
+    pub(super) fn in_order(self, order: DateOrder) -> Option<NaiveDate> {
+        match (self, order) {
+            (Self::Certain(date), _) => Some(date),
+            (Self::Unreadable(_), _) => None,
+            (Self::Numbers([d, m, y]), DateOrder::Dmy)
+            | (Self::Numbers([m, d, y]), DateOrder::Mdy)
+            | (Self::Numbers([y, m, d]), DateOrder::Ymd) => date(y, m.value, d.value),
+        }
+    }
+}
+
+/// A date that can be read only one way.
+pub(super) fn certain(text: &str) -> Option<NaiveDate> {
+    let written = Written::read(text)?;
+    let mut readings = ORDERS.into_iter().filter_map(|order| written.in_order(order));
+    let first = readings.next()?;
+    readings.all(|other| other == first).then_some(first)
+}
+
+fn date(year: Number, month: u32, day: u32) -> Option<NaiveDate> {
+    // Two digits are read as spreadsheets read them.
+    let year = match (year.digits, year.value) {
+        (2, value @ ..50) => 2000 + value,
+        (2, value) => 1900 + value,
+        (4, value) => value,
+        _ => return None,
+    };
+    NaiveDate::from_ymd_opt(year.try_into().ok()?, month, day)
+}
+
+/// The text before any time of day, and whether that is midnight, as spreadsheets add it.
+fn without_time(text: &str) -> (&str, bool) {
+    static TIME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[ t]([0-9]{1,2}):([0-9:.]+) ?(am|pm)? ?(z|utc|[+-][0-9:]+)?$")
+            .expect("a valid pattern")
+    });
+    let time = text.contains(':').then(|| TIME.captures(text)).flatten();
+    let Some(time) = time else { return (text, true) };
+    let hour = (&time[1], time.get(3).map(|half| half.as_str()));
+    let midnight = matches!(hour, ("0" | "00", None) | ("12", Some("am")))
+        && time[2].chars().all(|c| "0:.".contains(c));
+    (&text[..text.len() - time[0].len()], midnight)
+}
+
+#[derive(Default)]
+struct Parts {
+    numbers: Vec<Number>,
+    month: Option<u32>,
+    era: Option<u32>,
+}
+
+impl Parts {
+    /// None if the text has a word that no date has.
+    fn of(text: &str) -> Option<Self> {
+        let (mut parts, mut rest) = (Self::default(), text);
+        while let Some(first) = rest.chars().next() {
+            let kind = |c: char| (c.is_ascii_digit(), c.is_alphabetic());
+            let mut end = rest.find(|c| kind(c) != kind(first) || c == '(').unwrap_or(rest.len());
+            if first == '(' {
+                // A weekday or a remark, in any language.
+                end = rest.find(')')? + 1;
+            } else if first.is_ascii_digit() {
+                parts.numbers.push(Number { value: rest[..end].parse().ok()?, digits: end });
+            } else if first.is_alphabetic() {
+                parts.take_word(&rest[..end])?;
+            }
+            rest = &rest[end..];
+        }
+        Some(parts)
+    }
+
+    fn take_word(&mut self, word: &str) -> Option<()> {
+        const FILLERS: [&str; 14] = [
+            "st", "nd", "rd", "th", "of", "tues", "thur", "thurs", "年", "月", "日", "년", "월",
+            "일",
+        ];
+        if let Ok(month) = word.replace("sept", "sep").parse::<Month>().or_else(|_| word.parse()) {
+            return self.month.replace(month.number_from_month()).is_none().then_some(());
+        }
+        if let Some((_, base)) = ERAS.iter().find(|(names, _)| names.contains(&word)) {
+            self.era = Some(*base);
+            return self.numbers.is_empty().then_some(());
+        }
+        (FILLERS.contains(&word) || word.ends_with("曜日") || word.parse::<Weekday>().is_ok())
+            .then_some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn many_spellings_give_one_day() {
+        for spelling in [
+            "2026-09-23",
+            "2026/9/23",
+            "2026.09.23",
+            "20260923",
+            "23.09.2026",
+            "9/23/2026",
+            "9/23/26",
+            "23-Sep-26",
+            "23rd of Sept. 2026",
+            "Wednesday, September 23, 2026",
+            "2026-09-23 00:00:00",
+            "2026-09-23T00:00:00.000Z",
+            "9/23/2026 12:00:00 AM",
+            "2026年9月23日（水・祝）",
+            "２０２６／９／２３",
+            "令和8年9月23日",
+            "R8.9.23",
+        ] {
+            assert_eq!(certain(spelling), "2026-09-23".parse().ok(), "{spelling}");
+        }
+    }
+
+    #[test]
+    fn doubt_gives_no_day() {
+        for spelling in
+            ["03/04/2026", "23/09/26", "2026-02-30", "9/23", "23 Sep", "2026-09-22T15:00:00Z"]
+        {
+            assert!(Written::read(spelling).is_some() && certain(spelling).is_none(), "{spelling}");
+        }
+    }
+
+    #[test]
+    fn a_name_is_no_attempt_at_a_date() {
+        for name in
+            ["", "May Day", "May", "May 2026", "2026", "17", "Holidays 2026/27", "元日", "(", "Mon"]
+        {
+            assert_eq!(Written::read(name), None, "{name}");
+        }
+    }
+}

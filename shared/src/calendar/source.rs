@@ -1,0 +1,195 @@
+//! An entry of `files`: where a holiday file is, and how to read it.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::de::value::MapAccessDeserializer;
+use serde::{Deserialize, Deserializer, de};
+use url::Url;
+
+use crate::secret::{Secret, UrlSource};
+use crate::text::outside;
+
+/// A holiday file: a path, a URL, or a table that also says how to read it.
+#[derive(Clone, Debug, JsonSchema)]
+#[schemars(with = "Written")]
+pub(super) struct Source {
+    pub(super) origin: Origin,
+    pub(super) reading: Reading,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Origin {
+    Path(PathBuf),
+    Url(UrlSource),
+}
+
+/// What the configuration says about a file's content.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Reading {
+    pub(super) division: Option<String>,
+    pub(super) column: Option<Column>,
+    pub(super) date_order: Option<DateOrder>,
+    pub(super) encoding: Option<&'static encoding_rs::Encoding>,
+    /// These two are in lower case.
+    only: Vec<String>,
+    except: Vec<String>,
+}
+
+impl Reading {
+    /// Whether an event or row with these texts passes `only` and `except`.
+    pub(super) fn keeps(&self, texts: &[&str]) -> bool {
+        if self.only.is_empty() && self.except.is_empty() {
+            return true;
+        }
+        let text = texts.join("\n").to_lowercase();
+        let has_any = |words: &[String]| words.iter().any(|word| text.contains(word));
+        (self.only.is_empty() || has_any(&self.only)) && !has_any(&self.except)
+    }
+
+    /// Whether the user has chosen the events, in place of the publisher's own marks.
+    pub(super) fn chooses(&self) -> bool {
+        !self.only.is_empty()
+    }
+}
+
+/// The order of a date's numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum DateOrder {
+    /// Day, month, year.
+    Dmy,
+    /// Month, day, year.
+    Mdy,
+    /// Year, month, day.
+    Ymd,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "write the column's heading in quotes, or its number, from 1")]
+pub(super) enum Column {
+    /// Counted from 1.
+    Number(std::num::NonZeroUsize),
+    Heading(String),
+}
+
+#[derive(JsonSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "it describes `Source` to the schema")]
+enum Written {
+    PathOrUrl(String),
+    Table(Table),
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "HolidayFile")]
+struct Table {
+    /// The file, from the configuration's folder.
+    path: Option<PathBuf>,
+    /// In place of `path`: where the relay downloads it, daily.
+    url: Option<UrlSource>,
+    /// Which part of gov.uk's JSON to read, such as `scotland`.
+    division: Option<String>,
+    /// Keeps only the events or rows that contain one of these texts.
+    only: Vec<String>,
+    /// Drops the events or rows that contain one of these texts.
+    except: Vec<String>,
+    /// Which column of a list has the dates, where several could.
+    column: Option<Column>,
+    /// How to read a date like 03/04/2026, where the file does not settle it.
+    date_order: Option<DateOrder>,
+    /// The text's encoding, such as `shift_jis`, where the guess is wrong.
+    encoding: Option<String>,
+}
+
+impl TryFrom<Table> for Source {
+    type Error = String;
+
+    fn try_from(table: Table) -> Result<Self, String> {
+        let origin = match (table.path, table.url) {
+            (Some(path), None) => Origin::from_text(&path.to_string_lossy())?,
+            (None, Some(url)) => Origin::Url(url),
+            _ => return Err("give a file either `path` or `url`".to_owned()),
+        };
+        let encoding = table.encoding.map(|label| {
+            encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+                let label = outside(&label);
+                format!(
+                    "`{label}` is not an encoding; write one like `shift_jis` or `windows-1252`"
+                )
+            })
+        });
+        if table.only.iter().chain(&table.except).any(|word| word.trim().is_empty()) {
+            return Err(
+                "an empty text in `only` or `except` matches every day; remove it".to_owned()
+            );
+        }
+        let lower = |words: Vec<String>| words.iter().map(|word| word.to_lowercase()).collect();
+        let reading = Reading {
+            division: table.division,
+            column: table.column,
+            date_order: table.date_order,
+            encoding: encoding.transpose()?,
+            only: lower(table.only),
+            except: lower(table.except),
+        };
+        Ok(Self { origin, reading })
+    }
+}
+
+impl Origin {
+    fn from_text(text: &str) -> Result<Self, String> {
+        if !text.contains("://") {
+            return Ok(Self::Path(text.into()));
+        }
+        match Url::parse(text) {
+            Ok(url) if ["https", "http", "webcal"].contains(&url.scheme()) => {
+                Ok(Self::Url(UrlSource::Written(Secret::new(text))))
+            }
+            _ => Err("this URL cannot be used; write it whole, starting with https://".to_owned()),
+        }
+    }
+}
+
+/// A name to show. A URL may be secret, so only its host is given.
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Path(path) => f.write_str(&outside(&path.to_string_lossy())),
+            Self::Url(UrlSource::Kept(source)) => write!(f, "the URL in {source}"),
+            Self::Url(UrlSource::Written(url)) => {
+                let url = Url::parse(url.expose()).ok();
+                write!(f, "the URL at {}", url.as_ref().and_then(Url::host_str).unwrap_or_default())
+            }
+        }
+    }
+}
+
+// By hand, because an untagged enum would hide which key of the table is wrong.
+impl<'de> Deserialize<'de> for Source {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either;
+
+        impl<'de> de::Visitor<'de> for Either {
+            type Value = Source;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a path, a URL, or a table with `path` or `url`")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Source, E> {
+                let origin = Origin::from_text(text).map_err(E::custom)?;
+                Ok(Source { origin, reading: Reading::default() })
+            }
+
+            fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<Source, A::Error> {
+                let table = Table::deserialize(MapAccessDeserializer::new(map))?;
+                table.try_into().map_err(de::Error::custom)
+            }
+        }
+
+        deserializer.deserialize_any(Either)
+    }
+}

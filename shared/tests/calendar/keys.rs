@@ -1,0 +1,83 @@
+//! The keys of a calendar's table, and the built-in data behind them.
+
+use crate::{assert_refused, date, load, why};
+
+#[test]
+fn each_key_has_its_say() {
+    let office =
+        "country = 'jp'\noff = ['12-29..01-03', 2026-08-14]\nwork = ['2026-11-03', '2026-12-30']";
+    for (keys, day, expected) in [
+        (office, "2026-07-20", "海の日 (built-in JP)"),
+        (office, "2026-07-19", "Sunday (weekend)"),
+        (office, "2026-08-14", "listed in `off` (calendar c)"),
+        (office, "2026-12-31", "listed in `off` (calendar c)"),
+        (office, "2026-11-03", "open"),
+        (office, "2026-12-30", "open"),
+        (office, "2031-01-06", "uncovered"),
+        ("", "2999-01-05", "Saturday (weekend)"),
+        ("weekend = ['Friday']", "2026-07-18", "open"),
+        ("country = 'DE'", "2026-01-06", "open"),
+        ("country = 'DE'\nregion = 'Bayern'", "2026-01-06", "Epiphany (built-in DE-BY)"),
+        ("country = 'GB-SCT'", "2026-04-06", "open"),
+        ("country = 'GB-ENG'", "2026-04-06", "Easter Monday (built-in GB-ENG)"),
+        ("country = 'PL'", "2026-12-24", "Christmas Eve (built-in PL)"),
+        // Each country's own weekend, as it was on the day.
+        ("country = 'AE'", "2021-07-09", "Friday (weekend)"),
+        ("country = 'AE'", "2026-07-10", "open"),
+        ("country = 'SA'", "2026-07-12", "open"),
+        ("country = 'SA'", "2028-05-04", "Day of Arafah (built-in SA, estimated)"),
+        // A Saturday that China works, and Japan does not.
+        ("country = 'CN'", "2026-10-10", "open"),
+        ("country = ['CN', 'JP']", "2026-10-10", "Saturday (weekend)"),
+        ("country = ['JP', 'US']", "2026-11-26", "Thanksgiving (built-in US)"),
+        ("country = ['FR', 'LK']", "2028-01-04", "uncovered"),
+    ] {
+        assert_eq!(why(&load(keys, &[]).unwrap().0, day), expected, "{keys} on {day}");
+    }
+}
+
+#[test]
+fn a_mistake_is_named_with_its_line() {
+    for (keys, cause) in [
+        ("country = 'Japan'", "relay.toml:2: calendars.c.country: `Japan` is not a country's code"),
+        (
+            "country = 'DE'\nregion = 'Bayrn'",
+            "relay.toml:3: calendars.c.region: `Bayrn` is not a region of DE; did you mean `BY`",
+        ),
+        ("region = 'BY'", "needs its `country`"),
+        ("country = ['DE', 'US']\nregion = 'BY'", "write each region with its country"),
+        ("weekend = ['sonday']", "`sonday` is not a day of the week"),
+        ("off = [\n'01-01',\n'02-30']", "relay.toml:2: calendars.c.off: `02-30` is not a date"),
+        ("weekend = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun']", "has no business day"),
+        (
+            "country = 'JP'\noff = ['04-01..03-31']",
+            "relay.toml:1: calendars.c: this calendar has no business day",
+        ),
+        ("\nfiles = ['absent.csv']", "relay.toml:3: calendars.c.files: cannot read"),
+        ("files = [{ path = 'a', divison = 'b' }]", "did you mean `division`?"),
+        ("files = [{ division = 'b' }]", "either `path` or `url`"),
+        ("files = ['ftp://example.com/a.csv']", "starting with https://"),
+    ] {
+        assert_refused(load(keys, &[]), cause);
+    }
+}
+
+#[test]
+fn the_united_kingdom_without_a_nation_is_warned_about() {
+    assert!(load("country = 'GB'", &[]).unwrap().1[0].contains("Easter Monday"));
+}
+
+#[test]
+fn coverage_is_the_countrys_or_else_the_last_that_a_file_reaches() {
+    let endless = crate::icalendar::calendar(&["DTSTART:20260101\nRRULE:FREQ=YEARLY"]);
+    let files = [("a", &b"2026-01-01"[..]), ("b", b"2033-05-05"), ("endless", endless.as_bytes())];
+    for (keys, last) in [
+        ("files = ['a']", Some("2026-12-31")),
+        ("files = ['a', 'b']", Some("2033-12-31")),
+        ("files = ['a', 'b']\ncountry = 'JP'", Some("2030-12-31")),
+        ("files = ['a', 'endless']", None),
+        ("off = ['2026-01-01']", None),
+    ] {
+        assert_eq!(load(keys, &files).unwrap().0.covered_until(), last.map(date), "{keys}");
+    }
+}
