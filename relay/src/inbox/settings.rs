@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use chrono::TimeDelta;
 use serde::Deserialize;
-use shared::config::{Problems, Section};
+use shared::cli::Stop;
+use shared::config::{Document, Problems, Section};
 use shared::time::Span;
+use shared::zone::Zone;
 
 /// Ten a second: a hundred collectors that each send every ten seconds may share a token.
 const REQUESTS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(600).expect("it is not zero");
@@ -18,7 +20,7 @@ const REQUESTS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(600).expect("it is not z
 pub(crate) struct Settings {
     /// The inbox's own SQLite file, on a durable disk. The default is `inbox.db`.
     pub(super) path: PathBuf,
-    /// How far a collector's clock may be from the feed's, and from this host's. The default is `0s`.
+    /// How far apart the clocks of the collectors, the feed and this host may be. The default is `0s`.
     pub(super) slack: Span,
     /// How long `relay inbox explain` can tell of a request. The default is `7d`.
     pub(super) explain_for: Span,
@@ -46,5 +48,29 @@ impl Settings {
             Self::default()
         };
         Some(Self { path: base.join(&settings.path), ..settings })
+    }
+}
+
+/// All that the inbox's commands read of `relay.toml`, so that a mistake in a job is not theirs.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Config {
+    pub(super) settings: Settings,
+    /// The zone of absolute times that have no offset.
+    pub(super) zone: Option<Zone>,
+}
+
+impl Config {
+    pub(crate) fn load(path: &Path) -> Result<Self, Stop> {
+        #[derive(Deserialize)]
+        struct TopLevel {
+            timezone: Option<Zone>,
+        }
+
+        let document = Document::read(path)?;
+        let (mut root, mut problems) = document.root();
+        let settings = Settings::take(&mut root, path.parent().unwrap_or(path), &mut problems);
+        let zone = root.parse::<TopLevel>(&mut problems).and_then(|top| top.timezone);
+        problems.check()?;
+        Ok(Self { settings: settings.unwrap_or_default(), zone })
     }
 }

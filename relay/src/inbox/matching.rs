@@ -1,0 +1,153 @@
+//! Pairing arriving rows with stored rows of the same key and values, one to one.
+//!
+//! Both sides are taken by earliest end. That pairs as many as can be paired, so nothing is
+//! doubled, and leaves over the latest arrivals, which are the ones that can be new. Old rows take
+//! part like any other: left out, their twins would be free for a boundary row to take.
+
+use std::collections::BTreeSet;
+
+use chrono::TimeDelta;
+
+use super::range::{Moment, Range};
+
+/// A stored row, as matching sees it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Twin {
+    pub(super) id: i64,
+    pub(super) range: Range,
+}
+
+/// A place among stored rows, which are in order of their end and then their id.
+pub(super) type Place = (Moment, i64);
+
+impl Twin {
+    pub(super) fn place(self) -> Place {
+        (self.range.until, self.id)
+    }
+
+    /// The earlier start that this twin must have from now on, after pairing with `row`.
+    ///
+    /// Up to the watermark every event is stored, so pairs in order are the true pairs. Past it,
+    /// partial fetches leave holes, and the twin may have paired with an earlier event than its
+    /// own. It then stands for that event, and has to be found by it in later fetches.
+    pub(super) fn stretched(self, row: Range, watermark: Option<Moment>) -> Option<Moment> {
+        let unsettled = watermark.is_none_or(|watermark| self.range.until > watermark);
+        (unsettled && row.after < self.range.after).then_some(row.after)
+    }
+}
+
+/// The twin of each arriving range, if it has one.
+///
+/// `next` gives the first stored row after a place, and no stored range is wider than `widest`.
+/// Only stored rows near an unpaired arrival are asked for, however many there are.
+pub(super) fn pair<E>(
+    arriving: &[Range],
+    widest: TimeDelta,
+    mut next: impl FnMut(Place) -> Result<Option<Twin>, E>,
+) -> Result<Vec<Option<Twin>>, E> {
+    let mut twins = vec![None; arriving.len()];
+    let mut ahead: Vec<(usize, Range)> = arriving.iter().copied().enumerate().collect();
+    ahead.sort_by_key(|(_, range)| range.after);
+    let mut ahead = ahead.into_iter().peekable();
+    // Unpaired arrivals that start before the current stored row ends, by their end.
+    let mut waiting = BTreeSet::new();
+    let mut last: Option<Twin> = None;
+    loop {
+        let place = match (last, ahead.peek()) {
+            (Some(last), _) if !waiting.is_empty() => last.place(),
+            (_, Some((_, first))) => (first.after, i64::MAX),
+            (_, None) => break,
+        };
+        let Some(twin) = next(place)? else { break };
+        let Range { after, until } = twin.range;
+        while let Some((index, range)) = ahead.next_if(|(_, range)| range.after < until) {
+            waiting.insert((range.until, range.after, index));
+        }
+        if let Some(&(end, start, index)) = waiting.range((after, until, usize::MAX)..).next() {
+            waiting.remove(&(end, start, index));
+            twins[index] = Some(twin);
+        }
+        // No stored row from here on starts early enough for these.
+        while waiting.first().is_some_and(|(end, ..)| *end + widest <= until) {
+            waiting.pop_first();
+        }
+        last = Some(twin);
+    }
+    Ok(twins)
+}
+
+#[cfg(test)]
+pub(super) mod tests {
+    use std::convert::Infallible;
+
+    use shared::time::Timestamp;
+
+    use super::*;
+
+    fn range(after: i64, until: i64) -> Range {
+        let [after, until] =
+            [after, until].map(|at| Timestamp::from_timestamp(at, 0).unwrap().into());
+        Range { after, until }
+    }
+
+    /// The index of each arrival's twin in `stored`, and how many stored rows were asked for.
+    fn paired(arriving: &[Range], stored: &[Range]) -> (Vec<Option<usize>>, usize) {
+        let mut twins: Vec<Twin> =
+            (0..).zip(stored).map(|(id, &range)| Twin { id, range }).collect();
+        twins.sort_by_key(|twin| twin.place());
+        let widest = stored.iter().map(|range| range.width()).max().unwrap_or_default();
+        let mut asked = 0;
+        let Ok(found) = pair(arriving, widest, |place| {
+            asked += 1;
+            let next = twins.partition_point(|twin| twin.place() <= place);
+            Ok::<_, Infallible>(twins.get(next).copied())
+        });
+        (found.into_iter().map(|twin| twin.map(|twin| twin.id as usize)).collect(), asked)
+    }
+
+    /// The rule as the manual states it, with no thought for speed.
+    pub(in crate::inbox) fn by_the_book(
+        arriving: &[Range],
+        stored: &[Range],
+    ) -> Vec<Option<usize>> {
+        let mut order: Vec<usize> = (0..arriving.len()).collect();
+        order.sort_by_key(|&index| (arriving[index].until, arriving[index].after));
+        let mut free: Vec<usize> = (0..stored.len()).collect();
+        free.sort_by_key(|&id| stored[id].until);
+        let mut twins = vec![None; arriving.len()];
+        for index in order {
+            let row = arriving[index];
+            let overlaps =
+                |&id: &usize| stored[id].after < row.until && row.after < stored[id].until;
+            twins[index] = free.iter().position(overlaps).map(|found| free.remove(found));
+        }
+        twins
+    }
+
+    #[test]
+    fn the_sweep_pairs_as_the_rule_says() {
+        for seed in 0..2000 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let [arriving, stored] = [(); 2].map(|()| {
+                let ranges = (0..rng.usize(..10)).map(|_| (rng.i64(0..25), rng.i64(1..8)));
+                ranges.map(|(after, width)| range(after, after + width)).collect::<Vec<_>>()
+            });
+            assert_eq!(
+                paired(&arriving, &stored).0,
+                by_the_book(&arriving, &stored),
+                "seed {seed}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_work_does_not_grow_with_what_is_stored() {
+        let spread = (0..10_000).map(|at| range(at * 10, at * 10 + 5));
+        let stored: Vec<Range> = spread.chain([range(500, 505); 10_000]).collect();
+        let arriving =
+            [range(6, 9), range(500, 505), range(90_000, 90_005), range(200_000, 200_001)];
+        let (twins, asked) = paired(&arriving, &stored);
+        assert_eq!(twins, [None, Some(50), Some(9000), None]);
+        assert!(asked <= 2 * arriving.len(), "{asked}");
+    }
+}
