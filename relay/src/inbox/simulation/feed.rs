@@ -14,11 +14,11 @@ const HOUR: i64 = 3600;
 /// A busy spell, then a quiet one longer than two of the widest ranges.
 const CYCLE: i64 = 5 * HOUR;
 const BUSY: i64 = 2 * HOUR;
-const CYCLES: i64 = 4;
+const CYCLES: i64 = 5;
 /// A complete fetch gets through about this often, at the worst.
 const LONGEST_OUTAGE: i64 = 2 * HOUR;
 /// Older rows are cut off the page.
-const PAGE_AGE: i64 = 12 * HOUR;
+const PAGE_AGE: i64 = 13 * HOUR;
 const TARGETS: [&str; 2] = ["a1", "b2"];
 
 /// How many rows there are of each target, price and busy spell.
@@ -71,9 +71,9 @@ pub(super) fn history(seed: u64) -> History {
 /// Bursts of equal rows, seconds to minutes apart: the hard case.
 fn events(rng: &mut Rng) -> Vec<Event> {
     let mut events = Vec::new();
-    for burst in 0..CYCLES * 4 {
-        let start = burst / 4 * CYCLE + rng.i64(60..BUSY - 1200);
-        let (length, price) = (rng.choice([2, 90, 1200]).unwrap(), rng.i64(1..=2));
+    for burst in 0..CYCLES * 6 {
+        let start = burst / 6 * CYCLE + rng.i64(60..BUSY - 1200);
+        let (length, price) = (rng.choice([2, 90, 1200, 1200]).unwrap(), rng.i64(1..=2));
         events.extend((0..rng.u8(1..6)).map(|_| Event { at: start + rng.i64(0..length), price }));
     }
     events
@@ -84,8 +84,10 @@ fn collect(rng: &mut Rng, target: &str, events: &[Event], slack: i64) -> Vec<(i6
     let (mut now, mut last_sound, mut sent) = (0, 0, Vec::new());
     let flakiness = rng.choice([0.2, 0.5, 0.9]).unwrap();
     let by_the_second = rng.bool();
+    // After an hour or more, rows on the boundary read "1時間前" and overlap many stored ones.
+    let gaps = [1..60, 60..900, 900..HOUR, HOUR..2 * HOUR];
     while last_sound < CYCLES * CYCLE {
-        now += rng.choice([1..60, 60..900, 900..HOUR]).map(|gap| rng.i64(gap)).unwrap();
+        now += rng.choice(gaps.clone()).map(|gap| rng.i64(gap)).unwrap();
         let is_sound = now - last_sound > LONGEST_OUTAGE || rng.f64() > flakiness;
         let status = match is_sound {
             true => "complete",

@@ -17,7 +17,7 @@ use super::range::{Moment, Range, Standing};
 use super::request::{Fetch, Status};
 use super::{Config, Request, Store};
 
-const SEEDS: ops::Range<u64> = 0..16;
+const SEEDS: ops::Range<u64> = 0..24;
 
 fn seeds() -> ops::Range<u64> {
     let Ok(seeds) = std::env::var("INBOX_SEEDS") else { return SEEDS };
