@@ -1,12 +1,101 @@
 //! `relay drift`
 
-use shared::cli::Exit;
+use serde::Serialize;
+use shared::cli::{Exit, Stop, print, print_json};
+use shared::github::{ApiUrl, Client, Repo};
+use shared::say;
+use shared::secret::SecretSource;
+use shared::text::{outside, suggest};
+use shared::time::{Clock, Timestamp, parse_instant};
 
 use super::Global;
+use crate::drift::{Reader, Report};
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// The repository. A private one needs a token in GITHUB_TOKEN or GH_TOKEN
+    #[arg(value_name = "OWNER/REPO")]
+    repo: Repo,
+    /// The workflow's file, such as daily.yml [default: each one that has a `schedule`]
+    workflow: Option<String>,
+    /// Count only the last N days [default: as far back as the newest 2,000 runs go]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    days: Option<u16>,
+    /// GitHub's API [default: the configuration's, else https://api.github.com]
+    #[arg(long, env = "GITHUB_API_URL", hide_env_values = true, value_name = "URL")]
+    api_url: Option<ApiUrl>,
+    /// Report as of this instant
+    #[arg(long, value_name = "T", value_parser = parse_instant)]
+    now: Option<Timestamp>,
+}
 
-pub(crate) async fn run(_args: Args, _global: &Global) -> anyhow::Result<Exit> {
-    anyhow::bail!("`relay drift` is not built yet")
+#[derive(Serialize)]
+struct Reports<'a> {
+    repo: &'a Repo,
+    workflows: &'a [Report],
+}
+
+pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
+    let (repo, now) = (&args.repo, Clock::new(args.now).now());
+    let since = args.days.map(|days| now - chrono::TimeDelta::days(days.into()));
+    let api = args.api_url.clone().unwrap_or_default();
+    let token = ["GITHUB_TOKEN", "GH_TOKEN"]
+        .into_iter()
+        .find_map(|name| SecretSource::Env(name.to_owned()).read(".".as_ref()).ok());
+    let reader = Reader { client: Client::new(&api, token.as_ref())?, repo, now };
+
+    let named = args.workflow.as_deref().and_then(|path| path.rsplit('/').next());
+    let mut reports = Vec::new();
+    for file in files(&reader, named).await? {
+        match report(&reader, &file, named.is_some(), since).await {
+            Ok(report) => reports.extend(report),
+            // One broken file must not hide the others.
+            Err(stop) if named.is_none() && stop.exit == Exit::BadInput => tracing::warn!("{stop}"),
+            Err(stop) => return Err(stop.into()),
+        }
+    }
+
+    if global.json {
+        print_json(&Reports { repo, workflows: &reports })?;
+    } else if reports.is_empty() {
+        say!("No workflow of {repo} has a `schedule`. For one that used to, give its file's name.");
+    } else {
+        print(reports.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
+    }
+    Ok(Exit::Done)
+}
+
+async fn files(reader: &Reader<'_>, named: Option<&str>) -> Result<Vec<String>, Stop> {
+    let Some(name) = named else { return reader.workflow_files().await };
+    if reader.workflow(name, None).await?.is_some() {
+        return Ok(vec![name.to_owned()]);
+    }
+    let files = reader.workflow_files().await?;
+    let fix = suggest(name, files.iter().map(String::as_str));
+    Err(Stop::bad_input(format!(
+        "{} has no workflow `{}` on its default branch; {fix}",
+        reader.repo,
+        outside(name)
+    )))
+}
+
+/// A workflow with no `schedule` today is passed over, unless it is `wanted` for its past.
+async fn report(
+    reader: &Reader<'_>,
+    file: &str,
+    wanted: bool,
+    since: Option<Timestamp>,
+) -> Result<Option<Report>, Stop> {
+    let bad = |why| Stop::bad_input(format!("{}: {why}", outside(file)));
+    let workflow = reader.workflow(file, None).await?.transpose().map_err(bad)?;
+    let Some(workflow) = workflow.filter(|workflow| wanted || workflow.has_schedule()) else {
+        return Ok(None);
+    };
+    let history = reader.history(file, workflow.schedules(), since).await?;
+    if history.lines.is_empty() {
+        return Err(bad(
+            "it has no `schedule`, and no past run shows one; name another workflow".to_owned()
+        ));
+    }
+    Report::new(file, &history, since, reader.now).map(Some).map_err(bad)
 }

@@ -1,1 +1,11 @@
-//! How late GitHub's `schedule` has been.
+//! How late GitHub's `schedule` has started a workflow, and how late the relay has been.
+
+mod history;
+mod lateness;
+mod matching;
+mod own;
+mod report;
+
+pub(crate) use history::Reader;
+pub(crate) use own::Own;
+pub(crate) use report::Report;
