@@ -1,0 +1,12 @@
+//! Every kind of alert channel, against sinks on loopback and, for conformance, real servers.
+
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod broadcast;
+mod config;
+mod conformance;
+mod email;
+mod kintone;
+mod support;
+mod tls;
+mod web;
