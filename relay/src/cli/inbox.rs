@@ -119,7 +119,14 @@ fn add(file: &Path, config: &Config, json: bool) -> anyhow::Result<()> {
     let now = Clock::System.now();
     let request = Request::parse(&bytes.map_err(Stop::bad_input)?, config, now)
         .map_err(|why| Stop::bad_input(format!("{source}: {why}")))?;
-    report(&Store::open(config)?.add(&request, None, now)?, json, ToString::to_string)
+    let answer = Store::open(config)?.add(&request, None, now)?;
+    if answer.unreadable > 0 {
+        let id = &answer.request;
+        tracing::warn!(
+            "rows whose time cannot be read were kept aside; see `relay inbox explain {id}`"
+        );
+    }
+    report(&answer, json, ToString::to_string)
 }
 
 fn read_standard_input() -> Result<Vec<u8>, String> {

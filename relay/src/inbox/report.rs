@@ -18,12 +18,12 @@ const EXCERPT_CHARS: usize = 120;
 /// `received` is the sum of the other four counts.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Answer {
-    pub(super) request: String,
+    pub(crate) request: String,
     pub(super) received: usize,
     pub(super) added: usize,
     pub(super) duplicate: usize,
     pub(super) old: usize,
-    pub(super) unreadable: usize,
+    pub(crate) unreadable: usize,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

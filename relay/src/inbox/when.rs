@@ -43,8 +43,8 @@ const JUST_NOW: &[&str] = &[
     "1分未満",
 ];
 
-const DATES: [&str; 6] =
-    ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年 %m月 %d日", "%B %d, %Y", "%d %B %Y"];
+const DATES: [&str; 7] =
+    ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%Y年 %m月 %d日", "%B %d, %Y", "%d %B %Y"];
 /// Each with its precision. A format comes before any that is a prefix of it.
 const TIMES: [(&str, TimeDelta); 6] = [
     ("%I:%M:%S %p", SECOND),
@@ -70,6 +70,7 @@ pub(super) struct When {
 #[serde(rename_all = "snake_case")]
 pub(super) enum Unreadable {
     UnknownForm,
+    DayOrMonthFirst,
     NoZone,
     SkippedByClocks,
 }
@@ -79,6 +80,9 @@ impl Unreadable {
         match self {
             Self::UnknownForm => {
                 "not a time that can be read; send one like `44分前`, `1 hour ago` or `2026-07-13T12:00+09:00`"
+            }
+            Self::DayOrMonthFirst => {
+                "such dates have the day first on some sites and the month on others; send the year first"
             }
             Self::NoZone => "the time has no offset; add one, or set `timezone` in relay.toml",
             Self::SkippedByClocks => "the clocks of `timezone` skip this time; add its offset",
@@ -142,7 +146,14 @@ fn age(text: &str) -> Option<(TimeDelta, TimeDelta)> {
 
 /// An absolute time covers its whole last unit: `12:00` is still shown at 12:00:59.
 fn absolute(text: &str, zone: Option<&Zone>) -> Result<Range, Unreadable> {
-    let Written { date, time, offset } = Written::parse(text).ok_or(Unreadable::UnknownForm)?;
+    let Written { date, time, offset } = Written::parse(text).ok_or_else(|| {
+        let fits = |format| NaiveDate::parse_and_remainder(text, format).is_ok();
+        if fits("%d/%m/%Y") || fits("%m/%d/%Y") {
+            Unreadable::DayOrMonthFirst
+        } else {
+            Unreadable::UnknownForm
+        }
+    })?;
     let zone = zone.ok_or(Unreadable::NoZone);
     let (start, end) = match (time, offset) {
         (Some((time, unit)), Some(offset)) => {
@@ -190,8 +201,10 @@ impl Written {
     }
 
     fn by_parts(text: &str) -> Option<Self> {
-        let (date, rest) =
-            DATES.iter().find_map(|format| NaiveDate::parse_and_remainder(text, format).ok())?;
+        let (date, rest) = DATES
+            .iter()
+            .filter_map(|format| NaiveDate::parse_and_remainder(text, format).ok())
+            .find(|(date, _)| YEARS.contains(&date.year()))?;
         // The weekday of `2026/07/13(月) 12:00` adds nothing.
         let weekday = rest.trim_start().strip_prefix('(').and_then(|rest| rest.split_once(')'));
         let clock = weekday.map_or(rest, |(_, rest)| rest).trim_start_matches([' ', ',', 't']);
@@ -265,6 +278,7 @@ mod tests {
                 &[
                     "2026-07-13T00:30Z",
                     "2026/7/13 9:30",
+                    "13.07.2026 09:30",
                     "2026/07/13(月) 09:30 JST",
                     "２０２６年７月１３日 ９時３０分",
                     "Jul 13, 2026, 9:30 AM",
@@ -298,10 +312,13 @@ mod tests {
     #[test]
     fn doubtful_text_is_unreadable() {
         let texts = "|ago|前|yesterday|昨日|3週間前|1 month ago|-5分前|1.5 hours ago|1,000 seconds ago|\
-                     in 5 minutes|5分後|5m 1h ago|99999999999 days ago|2000000000日前|01/02/2026|\
-                     26/07/13|12:00|2026-02-30|2026-07-13 12:00 PST8|2026-07-13 12:00+09:00 or so";
+                     in 5 minutes|5分後|5m 1h ago|99999999999 days ago|2000000000日前|\
+                     13.07.26|12:00|2026-02-30|2026-07-13 12:00 PST8|2026-07-13 12:00+09:00 or so";
         for text in texts.split('|') {
             assert_eq!(read(text, Some("UTC")), Err(Unreadable::UnknownForm), "{text}");
+        }
+        for text in ["01/02/2026", "07/13/2026 12:00", "26/07/13"] {
+            assert_eq!(read(text, Some("UTC")), Err(Unreadable::DayOrMonthFirst), "{text}");
         }
     }
 

@@ -137,7 +137,7 @@ fn play_naively(history: &History, flaw: Option<Flaw>) -> Tally {
 fn the_simulation_catches_naive_matching() {
     let total = |tally: &Tally| tally.values().sum::<usize>();
     for flaw in [Flaw::OldRowsSitOut, Flaw::NotOneToOne, Flaw::PartialMovesWatermark] {
-        // The stand-in is right without the flaw, so the flaw is what loses the rows.
+        // On a history that the stand-in gets right otherwise, the flaw is what loses the rows.
         let caught = SEEDS.map(history).any(|history| {
             total(&play_naively(&history, Some(flaw))) < total(&history.truth)
                 && play_naively(&history, None) == history.truth

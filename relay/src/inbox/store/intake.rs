@@ -22,7 +22,7 @@ impl Store {
         sender: Option<&Holder>,
         now: Timestamp,
     ) -> anyhow::Result<Answer> {
-        let id = format!("{:016x}", fastrand::u64(..));
+        let id = uuid::Uuid::new_v4().to_string();
         // The lock comes before the first read, so two processes cannot both find a row missing.
         let tx = self.db.transaction_with_behavior(TransactionBehavior::Immediate)?;
         if let Some(sender) = sender {
