@@ -36,6 +36,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+pub mod act;
 mod github;
 mod harness;
 mod net;
