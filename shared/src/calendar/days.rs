@@ -12,6 +12,8 @@ use crate::text::Text;
 
 /// How long before its data ends a calendar is warned about.
 const WARN_DAYS: i64 = 60;
+/// The source of a [`Reason`] that is a day of the week.
+const WEEKEND: &str = "weekend";
 
 /// What a calendar says of one day.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,6 +39,11 @@ pub struct Reason {
 impl Reason {
     pub(super) fn new(name: &str, source: &Arc<str>) -> Self {
         Self { name: name.into(), source: source.clone(), estimated: false }
+    }
+
+    /// Whether it is only the weekly rest, which needs no pointing out.
+    pub fn is_weekend(&self) -> bool {
+        &*self.source == WEEKEND
     }
 
     pub(super) fn worked_weekend(source: &Arc<str>) -> Self {
@@ -146,7 +153,7 @@ impl Calendar {
         let worked = self.files.iter().find_map(|file| file.worked.get(&date));
         // Where weekends are swapped by yearly decree, a weekend beyond the data is unknown too.
         if worked.is_none() && self.is_weekend(date) && (covered || !self.swaps_weekends()) {
-            return Day::Off(Reason::new(&date.format("%A").to_string(), &"weekend".into()));
+            return Day::Off(Reason::new(&date.format("%A").to_string(), &WEEKEND.into()));
         }
         let worked =
             worked.or_else(|| self.countries.iter().find_map(|country| country.worked.get(&date)));
