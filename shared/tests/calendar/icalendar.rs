@@ -11,7 +11,9 @@ pub(crate) fn calendar(events: &[&str]) -> String {
 
 #[track_caller]
 fn assert_days(events: &[&str], options: &str, year: i32, expected: &str) {
-    for text in [calendar(events), calendar(events).replace('\n', "\r\n")] {
+    let saved = |line_end| calendar(events).replace('\n', line_end);
+    for text in [saved("\n"), saved("\r\n"), saved("\r"), saved("\n").replace("VEVENT", "VEVENT ")]
+    {
         assert_eq!(days_off(&of_file(&text, options).unwrap(), year), expected, "{text}");
     }
 }

@@ -6,7 +6,7 @@ use chrono::NaiveDate;
 use icalendar::parser::{self, Component};
 
 use super::event::{Event, Flaw};
-use super::{Fault, Listing, recurrence};
+use super::{Fault, Listing, opens_with, recurrence};
 use crate::calendar::source::Reading;
 use crate::text::outside;
 use crate::zone::Zone;
@@ -18,7 +18,7 @@ const APPLE_MARK: &str = "X-APPLE-SPECIAL-DAY";
 pub(super) fn read(text: &str, reading: &Reading, listing: &mut Listing) -> Result<(), Fault> {
     check_nesting(text)?;
     // The parser looks to the end of the file for each CRLF, so LF alone would take quadratic time.
-    let lines: Vec<&str> = text.lines().filter(|line| !line.is_empty()).collect();
+    let lines: Vec<&str> = text.lines().filter(|line| !line.is_empty()).map(tidy).collect();
     let unfolded = parser::unfold(lines.join("\r\n").trim()) + "\r\n";
     let fault = |flaw: Flaw| Fault::at(line_of(flaw.place, &unfolded, text), flaw.message);
     let roots = parser::read_calendar_simple(&unfolded).map_err(|error| {
@@ -122,14 +122,17 @@ fn replaced_instances<'a>(
     Ok(replaced)
 }
 
+/// Spaces count at the end of a folded line, and stop the parser after BEGIN or END.
+fn tidy(line: &str) -> &str {
+    if opens_with(line, "BEGIN:") || opens_with(line, "END:") { line.trim_end() } else { line }
+}
+
 fn check_nesting(text: &str) -> Result<(), Fault> {
     let (mut depth, mut lines) = (0_usize, 0);
     for line in text.lines() {
         lines += 1;
-        let opens = |mark: &str| {
-            line.get(..mark.len()).is_some_and(|start| start.eq_ignore_ascii_case(mark))
-        };
-        depth = (depth + usize::from(opens("BEGIN:"))).saturating_sub(opens("END:").into());
+        depth += usize::from(opens_with(line, "BEGIN:"));
+        depth = depth.saturating_sub(opens_with(line, "END:").into());
         if depth > MAX_DEPTH {
             return Err(Fault::at(
                 lines,

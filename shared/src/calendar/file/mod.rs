@@ -25,6 +25,8 @@ use crate::text::outside;
 pub(super) const MAX_BYTES: u64 = 8 * 1024 * 1024;
 /// Counted with repeats, since each costs time. It is thousands of years of holidays.
 const MAX_DAYS: usize = 500_000;
+/// Workbooks and archives show what they are by a control character among their first few.
+const SIGNATURE_CHARS: usize = 10;
 /// A year outside these is a slip of the finger.
 const YEARS: RangeInclusive<i32> = 1600..=2999;
 
@@ -66,7 +68,8 @@ pub(super) fn read(bytes: &[u8], source: &Source) -> Result<Listing, String> {
         detector.guess(None, Utf8Detection::Allow)
     });
     let mut listing = Listing { source: source.origin.to_string().into(), ..Listing::default() };
-    match listing.fill(&encoding.decode(bytes).0, source) {
+    let text = encoding.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+    match listing.fill(&text, source) {
         Ok(()) => Ok(listing),
         Err(Fault { line: None, message }) => Err(format!("{}: {message}", source.origin)),
         Err(Fault { line: Some(line), message }) => {
@@ -75,22 +78,27 @@ pub(super) fn read(bytes: &[u8], source: &Source) -> Result<Listing, String> {
     }
 }
 
+fn opens_with(text: &str, mark: &str) -> bool {
+    text.get(..mark.len()).is_some_and(|start| start.eq_ignore_ascii_case(mark))
+}
+
 impl Listing {
     fn fill(&mut self, text: &str, source: &Source) -> Result<(), Fault> {
         const KINDS: &str = "save the days as CSV or iCalendar (.ics)";
         let (start, reading) = (text.trim_start(), &source.reading);
-        let opens =
-            |mark: &str| start.get(..mark.len()).is_some_and(|s| s.eq_ignore_ascii_case(mark));
+        let opens = |mark| opens_with(start, mark);
         if start.is_empty() {
             return Err(Fault::whole("it is empty; list at least one day off"));
         } else if opens("<") {
             return Err(Fault::whole(format!("it is a web page or XML; {KINDS}")));
-        } else if text.contains(['\0', '\u{3}']) {
+        } else if text.chars().take(SIGNATURE_CHARS).any(|c| c < '\t') {
             return Err(Fault::whole(format!("it is not text (a workbook, perhaps); {KINDS}")));
         } else if opens("{") || opens("[") {
             govuk::read(text, reading, self)?;
         } else if reading.division.is_some() {
-            return Err(Fault::whole("only gov.uk's JSON has divisions; remove `division`"));
+            return Err(Fault::whole(
+                "it has no divisions, as it does not start with `{` like gov.uk's JSON",
+            ));
         } else if opens("BEGIN:") {
             ics::read(text, reading, self)?;
         } else {

@@ -53,15 +53,14 @@ impl Row {
 
 /// The rows that hold anything, cut at the separator that gives the most whole dates.
 pub(super) fn rows(text: &str) -> Result<Vec<Row>, Fault> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let fit = |separator: &u8| {
-        let sample: Vec<Row> = records(&text, *separator).take(SAMPLE_ROWS).flatten().collect();
+        let sample: Vec<Row> = records(text, *separator).take(SAMPLE_ROWS).flatten().collect();
         let dated = sample.iter().filter(|row| row.cells.iter().any(is_whole_date));
         let cut = sample.iter().filter(|row| row.cells.len() > 1);
         std::cmp::Reverse((dated.count(), cut.count()))
     };
     let separator = SEPARATORS.into_iter().min_by_key(fit).unwrap_or(b',');
-    let rows: Vec<Row> = records(&text, separator).collect::<Result<_, _>>()?;
+    let rows: Vec<Row> = records(text, separator).collect::<Result<_, _>>()?;
     // A quote that is never closed swallows the rows after it without a word.
     let swallowed = |line: &str| {
         line.split(char::from(separator)).any(is_whole_date) && line.contains(char::from(separator))
