@@ -1,8 +1,28 @@
 //! The command line: a file per command.
 
+mod backfill;
+mod check;
+mod completions;
+mod daemon;
+mod doctor;
 mod drift;
+mod explain;
+mod history;
 mod inbox;
+mod init;
+mod install;
+mod man;
 mod migrate;
+mod pause;
+mod ping;
+mod plan;
+mod resume;
+mod schema;
+mod send;
+mod status;
+mod tick;
+mod time;
+mod uninstall;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -41,20 +61,77 @@ pub(crate) struct Global {
 
 #[derive(Debug, clap::Subcommand)]
 enum Command {
+    /// Write a starter configuration
+    Init(init::Args),
+    /// Validate the configuration, offline
+    Check(check::Args),
+    /// List the coming slots
+    Plan(plan::Args),
+    /// Make one pass: send what is due, follow what was sent, deliver alerts
+    Tick(tick::Args),
+    /// Stay resident, and make each pass on the second
+    Daemon(daemon::Args),
+    /// Send a test dispatch, or a real slot by hand
+    Send(send::Args),
+    /// Reach each job's repository
+    Ping(ping::Args),
+    /// Check the whole path, and say how to mend it
+    Doctor(doctor::Args),
+    /// Show how each job stands
+    Status(status::Args),
+    /// List past slots and steering commands
+    History(history::Args),
+    /// Tell why a day has a slot or none
+    Explain(explain::Args),
+    /// Record a job's slots without sending them
+    Pause(pause::Args),
+    /// End a pause
+    Resume(resume::Args),
+    /// Send past slots, oldest first
+    Backfill(backfill::Args),
+    /// Set up the timer: systemd or cron
+    Install(install::Args),
+    /// Remove the timer
+    Uninstall(uninstall::Args),
     /// Report how late a workflow's `schedule` runs have started
     Drift(drift::Args),
     /// Move a workflow from `schedule` to the relay
     Migrate(migrate::Args),
     /// Take in overlapping fetches, with nothing lost and nothing doubled
     Inbox(inbox::Args),
+    /// Print the JSON Schema of the configuration
+    Schema(schema::Args),
+    /// Print completions for a shell
+    Completions(completions::Args),
+    /// Write the man pages
+    Man(man::Args),
 }
 
 impl Command {
     async fn run(self, global: &Global) -> anyhow::Result<Exit> {
         match self {
+            Self::Init(args) => init::run(args, global),
+            Self::Check(args) => check::run(args, global).await,
+            Self::Plan(args) => plan::run(args, global).await,
+            Self::Tick(args) => tick::run(args, global).await,
+            Self::Daemon(args) => daemon::run(args, global).await,
+            Self::Send(args) => send::run(args, global).await,
+            Self::Ping(args) => ping::run(args, global).await,
+            Self::Doctor(args) => doctor::run(args, global).await,
+            Self::Status(args) => status::run(args, global).await,
+            Self::History(args) => history::run(args, global).await,
+            Self::Explain(args) => explain::run(args, global).await,
+            Self::Pause(args) => pause::run(args, global),
+            Self::Resume(args) => resume::run(args, global),
+            Self::Backfill(args) => backfill::run(args, global).await,
+            Self::Install(args) => install::run(args, global).await,
+            Self::Uninstall(args) => uninstall::run(args, global).await,
             Self::Drift(args) => drift::run(args, global).await,
             Self::Migrate(args) => migrate::run(args, global).await,
             Self::Inbox(args) => inbox::run(args, global).await,
+            Self::Schema(args) => schema::run(args, global).await,
+            Self::Completions(args) => completions::run(args, global).await,
+            Self::Man(args) => man::run(args, global).await,
         }
     }
 }

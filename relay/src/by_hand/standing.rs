@@ -1,0 +1,89 @@
+//! Whether a slot may be sent by hand.
+
+use serde::Serialize;
+use shared::record::{Fate, FateState, Record};
+use shared::schedule::Due;
+
+use crate::config::{Guard, Job};
+use crate::decide::{SlotRow, Source, Status};
+use crate::view;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Standing {
+    /// It has not run, or a claim will see to it that it runs once.
+    Sendable,
+    /// It may have run, and no claim would stop a second run.
+    Doubtful,
+    /// GitHub took it, and no claim would stop a second run.
+    AlreadySent,
+    UnderWay,
+    Succeeded,
+    /// Claimed, and not finished well: another dispatch would be turned away.
+    NeedsRecovery,
+}
+
+#[derive(Debug)]
+pub(crate) struct Known {
+    pub(crate) due: Due,
+    /// The ledger's row for it, or for the slot that took its date.
+    pub(crate) row: Option<SlotRow>,
+    pub(crate) fate: Option<Fate>,
+    pub(crate) standing: Standing,
+}
+
+impl Known {
+    pub(super) fn new(
+        job: &Job,
+        due: Due,
+        row: Option<SlotRow>,
+        record: &Source<Option<Record>>,
+    ) -> Self {
+        let fate = record.seen().and_then(|record| record.as_ref()?.fate(due.at, due.date));
+        let standing = match fate.as_ref().map(|fate| fate.state) {
+            Some(FateState::Succeeded) => Standing::Succeeded,
+            Some(FateState::Running) => Standing::UnderWay,
+            Some(FateState::Failed | FateState::Cancelled) => Standing::NeedsRecovery,
+            Some(FateState::TurnedAway) => Standing::Sendable,
+            None => row.as_ref().map_or(Standing::Sendable, |row| {
+                by_ledger(row.status, job.guard, record.seen().is_some())
+            }),
+        };
+        Self { due, row, fate, standing }
+    }
+
+    pub(crate) fn describe(&self) -> String {
+        let ledger = match &self.row {
+            None => "not in the ledger".to_owned(),
+            Some(row) if row.slot.at == self.due.at => view::outcome(row),
+            Some(row) => format!("its date went to {}: {}", row.slot, view::outcome(row)),
+        };
+        let Some(fate) = &self.fate else { return ledger };
+        let state = match fate.state {
+            FateState::Running => "claimed and running",
+            FateState::Succeeded => "claimed and succeeded",
+            FateState::Failed => "claimed and failed",
+            FateState::Cancelled => "claimed and cancelled",
+            FateState::TurnedAway => "turned away",
+        };
+        format!("{ledger}; the record: {state} {}", fate.run_url.as_deref().unwrap_or_default())
+            .trim_end()
+            .to_owned()
+    }
+}
+
+/// `unclaimed` says that the record was read, and has no claim for the slot.
+fn by_ledger(status: Status, guard: Guard, unclaimed: bool) -> Standing {
+    use Status::*;
+    match (status, guard == Guard::Claim) {
+        (Refused | GaveUp | Skipped | Paused | Missed | Held | DryRun | TurnedAway, _) => {
+            Standing::Sendable
+        }
+        (Waiting | Checking | Sending | Running | Overdue, _) => Standing::UnderWay,
+        (Succeeded, _) => Standing::Succeeded,
+        (Failed | Cancelled, true) if !unclaimed => Standing::NeedsRecovery,
+        (Sent | Yielded | Unknown | NeverStarted | Failed | Cancelled, true) => Standing::Sendable,
+        (Unknown | NeverStarted, false) => Standing::Doubtful,
+        (Sent | Yielded | Failed | Cancelled, false) => Standing::AlreadySent,
+    }
+}

@@ -1,0 +1,50 @@
+//! `relay check`
+
+use serde::Serialize;
+use shared::cli::{Exit, print_json};
+use shared::config::Problems;
+use shared::say;
+use shared::zone::rules_edition;
+
+use super::Global;
+use super::time::Now;
+use crate::config::Config;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    now: Now,
+}
+
+#[derive(Serialize)]
+struct Verdict<'a> {
+    ok: bool,
+    jobs: usize,
+    /// Errors and warnings that have a line.
+    problems: &'a Problems,
+    /// Warnings about the file as a whole.
+    warnings: &'a [String],
+    zone_rules: &'static str,
+}
+
+pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
+    let mut config = Config::salvage(&global.config)?;
+    config.calendars.check(&mut config.problems);
+    let (problems, warnings) = (&config.problems, config.warnings(args.now.for_reading().now()));
+    let (ok, jobs, zone_rules) = (!problems.has_errors(), config.jobs.len(), rules_edition());
+    if global.json {
+        print_json(&Verdict { ok, jobs, problems, warnings: &warnings, zone_rules })?;
+    } else {
+        problems.warnings().for_each(|warning| tracing::warn!("{warning}"));
+        warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        if ok {
+            let plural = if jobs == 1 { "" } else { "s" };
+            say!(
+                "{} is sound: {jobs} job{plural}, with the zone rules of {zone_rules}.",
+                config.path.display()
+            );
+        }
+    }
+    problems.check()?;
+    Ok(Exit::Done)
+}

@@ -1,0 +1,12 @@
+//! `relay schema`
+
+use shared::cli::Exit;
+
+use super::Global;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) async fn run(_args: Args, _global: &Global) -> anyhow::Result<Exit> {
+    anyhow::bail!("`relay schema` is not built yet")
+}

@@ -1,0 +1,57 @@
+//! How the relay proves itself to GitHub.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use shared::cli::Stop;
+use shared::config::{Problems, Section};
+use shared::secret::{Secret, SecretSource};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Credential {
+    Token(SecretSource),
+    App(App),
+}
+
+/// A GitHub App that is installed on the repository.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct App {
+    /// The App ID, a number on the App's settings page.
+    pub(crate) id: u64,
+    /// The App's private key, in PEM form.
+    pub(crate) private_key: SecretSource,
+}
+
+impl Default for Credential {
+    fn default() -> Self {
+        Self::Token(SecretSource::Env("GITHUB_TOKEN".to_owned()))
+    }
+}
+
+impl Credential {
+    /// The credential that a table's `token` and `app` keys name, if any.
+    pub(super) fn from_keys(
+        token: Option<SecretSource>,
+        app: Option<App>,
+        section: &Section,
+        problems: &mut Problems,
+    ) -> Option<Self> {
+        if token.is_some() && app.is_some() {
+            problems.push(
+                section.problem("app", "`token` and `app` are two ways to sign in; keep one"),
+            );
+        }
+        token.map(Self::Token).or(app.map(Self::App))
+    }
+
+    pub(crate) fn source(&self) -> &SecretSource {
+        match self {
+            Self::Token(source) | Self::App(App { private_key: source, .. }) => source,
+        }
+    }
+
+    pub(crate) fn read(&self, base: &Path) -> Result<Secret, Stop> {
+        self.source().read(base)
+    }
+}

@@ -1,0 +1,100 @@
+//! A job that has passed every check.
+
+use chrono::TimeDelta;
+use serde::{Deserialize, Serialize};
+use shared::github::Repo;
+use shared::schedule::Schedule;
+use shared::slot::Slot;
+use shared::time::{Span, Timestamp};
+use shared::zone::Zone;
+
+use super::{Credential, Target, WorkflowFile};
+
+/// The runner takes a bare dispatch for the coming slot only this far ahead.
+pub(crate) const MAX_EARLY: TimeDelta = TimeDelta::minutes(15);
+
+#[derive(Clone)]
+pub struct Job {
+    pub name: String,
+    pub(crate) repo: Repo,
+    /// The repository's page, for links in alerts.
+    pub(crate) page: String,
+    pub(crate) credential: Credential,
+    pub target: Target,
+    pub schedule: Schedule,
+    pub catch_up: TimeDelta,
+    pub early: TimeDelta,
+    pub guard: Guard,
+    pub follow: Option<Follow>,
+    pub(crate) yield_to_schedule: Option<WorkflowFile>,
+    pub(crate) alerts: Option<Vec<String>>,
+}
+
+impl Job {
+    pub(crate) fn zone(&self) -> &Zone {
+        &self.schedule.rule().zone
+    }
+
+    pub(crate) fn slot(&self, at: Timestamp) -> Slot {
+        Slot::new(&self.name, at)
+    }
+
+    /// The workflow that the job starts, as far as the configuration says.
+    pub(crate) fn workflow(&self) -> Option<&WorkflowFile> {
+        match &self.target {
+            Target::Workflow { file, .. } => Some(file),
+            Target::Event { .. } => self
+                .follow
+                .as_ref()
+                .and_then(|follow| follow.workflow.as_ref())
+                .or(self.yield_to_schedule.as_ref()),
+        }
+    }
+
+    /// The page that lists the job's runs.
+    pub(crate) fn runs_page(&self) -> String {
+        match self.workflow() {
+            Some(file) => {
+                format!("{}/actions/workflows/{}", self.page, shared::github::encode(file.as_str()))
+            }
+            None => format!("{}/actions", self.page),
+        }
+    }
+}
+
+/// What the workflow does to protect itself.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Guard {
+    /// Nothing: every dispatch is a real run.
+    #[default]
+    None,
+    /// It honours `mode`, so a test dispatch is a dry run.
+    Derive,
+    /// It also runs each slot once, so sending again is safe.
+    Claim,
+}
+
+/// How a slot is followed to its end. Either source will do.
+#[derive(Clone, Debug, Deserialize, schemars::JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Follow {
+    /// The batch in `runner.toml` whose record is read.
+    pub batch: Option<String>,
+    /// The workflow whose runs are read. This needs the permission Actions: read.
+    pub workflow: Option<WorkflowFile>,
+    /// How soon after the sending a run must have started. The default is 10m.
+    pub start_within: Span,
+    /// How soon after the sending it must have finished. The default is 2h.
+    pub finish_within: Span,
+}
+
+impl Default for Follow {
+    fn default() -> Self {
+        let (start_within, finish_within) =
+            (Span(TimeDelta::minutes(10)), Span(TimeDelta::hours(2)));
+        Self { batch: None, workflow: None, start_within, finish_within }
+    }
+}

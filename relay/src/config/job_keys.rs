@@ -1,0 +1,300 @@
+//! One `[jobs.NAME]` table, and the checks that make a [`Job`] of it.
+
+use std::collections::BTreeMap;
+
+use chrono::TimeDelta;
+use serde::Deserialize;
+use shared::alert::Channels;
+use shared::calendar::Calendars;
+use shared::config::{Problems, Section};
+use shared::github::{ApiUrl, Repo};
+use shared::schedule::{Cron, OnDayOff, Rule, Schedule};
+use shared::secret::SecretSource;
+use shared::slot::check_name;
+use shared::text::{outside, suggest};
+use shared::time::Span;
+use shared::zone::Zone;
+
+use super::target::{JsonTable, plain};
+use super::{App, Credential, Follow, Guard, Job, MAX_EARLY, Target, WorkflowFile};
+
+/// One job: what to send, where, and when.
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct JobKeys {
+    /// The repository, as `owner/name`.
+    repo: Repo,
+    /// The type of the `repository_dispatch` event.
+    event_type: Option<String>,
+    /// The event's `client_payload`. The relay adds the key `relay`.
+    payload: Option<JsonTable>,
+    /// Instead of `event_type`: the workflow to start by `workflow_dispatch`.
+    workflow: Option<WorkflowFile>,
+    /// With `workflow`: the branch or tag to run.
+    #[serde(rename = "ref")]
+    git_ref: Option<String>,
+    /// With `workflow`: its inputs.
+    inputs: Option<JsonTable>,
+    /// With `workflow`: the input that gets the slot id.
+    slot_input: Option<String>,
+    /// A five-field cron line.
+    schedule: Cron,
+    /// The IANA zone that the cron line is read in. The default is the file's.
+    timezone: Option<Zone>,
+    /// A name under `[calendars]`, or a country code. Without one, every day is a business day.
+    calendar: Option<String>,
+    /// What happens to an occurrence on a day off.
+    #[serde(default)]
+    on_day_off: OnDayOff,
+    /// Business days to add after that.
+    #[serde(default)]
+    offset: i32,
+    /// How late a slot may still be sent. The default is 1h.
+    catch_up: Option<Span>,
+    /// How early a slot may be sent, for a timer that can fire ahead: up to 15m.
+    early: Option<Span>,
+    #[serde(default)]
+    guard: Guard,
+    #[expect(dead_code, reason = "parsed as a section of its own; it stands here for the schema")]
+    follow: Option<Follow>,
+    /// Skip slots while this workflow, on the default branch, still has a `schedule`.
+    yield_to_schedule: Option<WorkflowFile>,
+    /// The channels that hear of this job. The default is all.
+    alerts: Option<Vec<String>>,
+    /// A token for this job alone.
+    token: Option<SecretSource>,
+    /// A GitHub App for this job alone.
+    app: Option<App>,
+}
+
+/// What a job takes from the rest of the file.
+pub(super) struct Surroundings<'a> {
+    pub(super) zone: Option<&'a Zone>,
+    pub(super) api_url: &'a ApiUrl,
+    pub(super) credential: &'a Credential,
+    pub(super) calendars: &'a Calendars,
+    pub(super) channels: &'a Channels,
+}
+
+/// Gives the job if it is sound, and reports every mistake if it is not.
+pub(super) fn compile(
+    name: &str,
+    mut section: Section,
+    file: &Surroundings,
+    all: &mut Problems,
+) -> Option<Job> {
+    let mut problems = Problems::default();
+    let follow = section.take_table("follow", &mut problems);
+    let job = section.salvage::<JobKeys>(&mut problems).and_then(|keys| {
+        Compiler { name, section: &section, file, problems: &mut problems }
+            .job(keys, follow.as_ref())
+    });
+    let job = job.filter(|_| !problems.has_errors());
+    all.append(problems);
+    job
+}
+
+struct Compiler<'a> {
+    name: &'a str,
+    section: &'a Section<'a>,
+    file: &'a Surroundings<'a>,
+    problems: &'a mut Problems,
+}
+
+impl Compiler<'_> {
+    fn job(&mut self, mut keys: JobKeys, follow: Option<&Section>) -> Option<Job> {
+        let target = self.target(&mut keys);
+        let schedule = self.schedule(&keys);
+        let (catch_up, early) = self.window(&keys, schedule.as_ref());
+        self.channels(keys.alerts.as_deref());
+        let follow = follow.and_then(|section| self.follow(section, &keys));
+        let credential = Credential::from_keys(keys.token, keys.app, self.section, self.problems);
+        Some(Job {
+            name: self.name.to_owned(),
+            page: self.file.api_url.page_of(&keys.repo),
+            repo: keys.repo,
+            credential: credential.unwrap_or_else(|| self.file.credential.clone()),
+            target: target?,
+            schedule: schedule?,
+            catch_up,
+            early,
+            guard: keys.guard,
+            follow,
+            yield_to_schedule: keys.yield_to_schedule,
+            alerts: keys.alerts,
+        })
+    }
+
+    fn target(&mut self, keys: &mut JobKeys) -> Option<Target> {
+        let target = match (self.section.has("event_type"), self.section.has("workflow")) {
+            (true, true) => {
+                return self
+                    .refuse("workflow", "a job sends `event_type` or starts `workflow`; keep one");
+            }
+            (false, false) => {
+                return self
+                    .refuse("", "nothing to send; add `event_type`, or `workflow` and `ref`");
+            }
+            (true, false) => {
+                self.refuse_strays(
+                    &["ref", "inputs", "slot_input"],
+                    "`workflow`; with `event_type`, use `payload`",
+                );
+                Target::Event {
+                    event_type: keys.event_type.take()?,
+                    payload: keys.payload.take().unwrap_or_default().0,
+                }
+            }
+            (false, true) => self.workflow_target(keys)?,
+        };
+        for (key, message) in target.over_limits(self.name) {
+            self.error(key, message);
+        }
+        Some(target)
+    }
+
+    fn workflow_target(&mut self, keys: &mut JobKeys) -> Option<Target> {
+        self.refuse_strays(&["payload"], "`event_type`; with `workflow`, use `inputs`");
+        let mut inputs = BTreeMap::new();
+        for (name, value) in keys.inputs.take().unwrap_or_default().0 {
+            match plain(&value) {
+                Some(text) => drop(inputs.insert(name, text)),
+                None => self.error(
+                    &format!("inputs.{name}"),
+                    "an input is a string, a number or a boolean",
+                ),
+            }
+        }
+        if keys.guard == Guard::Claim && !self.section.has("slot_input") {
+            self.error("guard", "a claim needs the slot; add `slot_input = \"slot\"`");
+        }
+        if keys.guard != Guard::None {
+            let missing =
+                [("environment", "it runs in `dev`"), ("confirm_dml", "it refuses a real run")];
+            for (input, effect) in
+                missing.into_iter().filter(|(input, _)| !inputs.contains_key(*input))
+            {
+                self.warn(
+                    "inputs",
+                    format!(
+                        "the runner takes this as a manual run: without `{input}` {effect}; add it"
+                    ),
+                );
+            }
+        }
+        let Some(git_ref) = keys.git_ref.take().filter(|name| !name.is_empty()) else {
+            return self
+                .refuse("workflow", "GitHub needs the branch or tag to run; add `ref = \"main\"`");
+        };
+        Some(Target::Workflow {
+            file: keys.workflow.clone()?,
+            git_ref,
+            inputs,
+            slot_input: keys.slot_input.clone(),
+        })
+    }
+
+    fn schedule(&mut self, keys: &JobKeys) -> Option<Schedule> {
+        let Some(zone) = keys.timezone.as_ref().or(self.file.zone).cloned() else {
+            if !self.section.has("timezone") {
+                self.error(
+                    "schedule",
+                    "no time zone; add one, like `timezone = \"Asia/Tokyo\"`, here or at the top",
+                );
+            }
+            return None;
+        };
+        let (cron, calendar) = (keys.schedule.clone(), keys.calendar.clone());
+        let rule = Rule { cron, zone, calendar, on_day_off: keys.on_day_off, offset: keys.offset };
+        self.file
+            .calendars
+            .schedule(rule)
+            .map_or_else(|invalid| self.refuse(invalid.key, invalid.message), Some)
+    }
+
+    fn window(&mut self, keys: &JobKeys, schedule: Option<&Schedule>) -> (TimeDelta, TimeDelta) {
+        let catch_up = keys.catch_up.map_or(TimeDelta::hours(1), |span| span.0);
+        let early = keys.early.unwrap_or_default().0;
+        if catch_up < TimeDelta::minutes(1) {
+            self.warn(
+                "catch_up",
+                "under a minute, a timer's ordinary delay misses slots; allow more",
+            );
+        }
+        if early > MAX_EARLY {
+            self.error(
+                "early",
+                format!("this is over the limit of {}; set the timer closer", Span(MAX_EARLY)),
+            );
+        } else if !early.is_zero()
+            && let Some(gap) = schedule.map(Schedule::shortest_gap).filter(|gap| early * 2 >= *gap)
+        {
+            self.error(
+                "early",
+                format!("slots can be {} apart; keep this under half of that", Span(gap)),
+            );
+        }
+        (catch_up, early)
+    }
+
+    fn follow(&mut self, section: &Section, keys: &JobKeys) -> Option<Follow> {
+        let mut follow: Follow = section.parse(self.problems)?;
+        if follow.batch.is_none() {
+            follow.workflow = follow.workflow.or_else(|| keys.workflow.clone());
+        }
+        match follow.batch.as_deref().map(check_name) {
+            Some(Err(message)) => self.problems.push(section.problem("batch", message)),
+            Some(Ok(())) => {}
+            None if follow.workflow.is_none() => {
+                self.problems
+                    .push(section.problem("", "nothing to read; add `batch`, `workflow` or both"));
+            }
+            None if keys.guard == Guard::Claim => {
+                let message = "runs alone cannot always tell the batch from a duplicate that was turned away; add `batch`";
+                self.problems.push(section.problem("", message).into_warning());
+            }
+            None => {}
+        }
+        if follow.finish_within < follow.start_within {
+            let message = format!(
+                "this is less than `start_within` ({}); both count from the sending",
+                follow.start_within
+            );
+            self.problems.push(section.problem("finish_within", message));
+        }
+        Some(follow)
+    }
+
+    fn channels(&mut self, picked: Option<&[String]>) {
+        let channels = self.file.channels;
+        if picked.is_some_and(<[String]>::is_empty) {
+            self.error(
+                "alerts",
+                "a job cannot be silenced; name a channel, or remove the key to use all",
+            );
+        }
+        for name in picked.into_iter().flatten().filter(|name| !channels.declares(name)) {
+            let fix = suggest(name, channels.iter().map(|channel| channel.name()));
+            self.error("alerts", format!("there is no [alerts.{}]; {fix}", outside(name)));
+        }
+    }
+
+    fn refuse_strays(&mut self, keys: &[&str], owner: &str) {
+        for key in keys.iter().filter(|key| self.section.has(key)) {
+            self.problems.push(self.section.problem(key, format!("this key goes with {owner}")));
+        }
+    }
+
+    fn refuse<T>(&mut self, key: &str, message: impl std::fmt::Display) -> Option<T> {
+        self.error(key, message);
+        None
+    }
+
+    fn error(&mut self, key: &str, message: impl std::fmt::Display) {
+        self.problems.push(self.section.problem(key, message));
+    }
+
+    fn warn(&mut self, key: &str, message: impl std::fmt::Display) {
+        self.problems.push(self.section.problem(key, message).into_warning());
+    }
+}

@@ -1,0 +1,80 @@
+//! Warnings about a configuration as a whole, which only a look at the coming days can give.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use chrono::TimeDelta;
+use shared::text;
+use shared::text::Text;
+use shared::time::{Timestamp, iso};
+
+use super::{Config, Job};
+use crate::decide::{BURST, PER_HOUR};
+
+/// Time enough to get hold of next year's holidays.
+const COVERAGE_NOTICE: TimeDelta = TimeDelta::days(60);
+/// Long enough to meet every monthly slot.
+const RATE_HORIZON: TimeDelta = TimeDelta::days(32);
+/// A job that has this many slots shows its pattern within them.
+const RATE_SLOTS_PER_JOB: usize = 120;
+
+/// Says so if the job's calendar ends within 60 days.
+pub(crate) fn coverage_warning(job: &Job, now: Timestamp) -> Option<Text> {
+    let last = job
+        .schedule
+        .covered_until()
+        .filter(|last| *last <= job.zone().date(now + COVERAGE_NOTICE))?;
+    let calendar = job.schedule.rule().calendar.as_deref()?;
+    Some(text!(
+        "the calendar `{calendar}` ends on {last}, and later slots are held; add a newer holiday file, or upgrade",
+        "カレンダー `{calendar}` の収録範囲は {last} までで、それ以降のスロットは保留されます。休日ファイルを更新するか、アップグレードしてください"
+    ))
+}
+
+impl Config {
+    pub(crate) fn warnings(&self, now: Timestamp) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if self.channels.is_empty() && !self.jobs.is_empty() {
+            warnings.push(
+                "no alert channel is set, so alerts go only to standard error; add [alerts.NAME]"
+                    .to_owned(),
+            );
+        }
+        let ending: BTreeSet<String> =
+            self.jobs.iter().filter_map(|job| Some(coverage_warning(job, now)?.en)).collect();
+        warnings.extend(ending);
+        if self.pace {
+            warnings.extend(self.rate_warnings(now));
+        }
+        warnings
+    }
+
+    fn rate_warnings(&self, now: Timestamp) -> Vec<String> {
+        let mut due: BTreeMap<Timestamp, usize> = BTreeMap::new();
+        for job in &self.jobs {
+            let slots = job.schedule.after(now).map_while(Result::ok).take(RATE_SLOTS_PER_JOB);
+            slots
+                .take_while(|slot| slot.at <= now + RATE_HORIZON)
+                .for_each(|slot| *due.entry(slot.at).or_default() += 1);
+        }
+        let busiest = |window: TimeDelta, limit: usize| {
+            let counts = due.keys().map(|from| {
+                (due.range(*from..*from + window).map(|(_, count)| count).sum::<usize>(), *from)
+            });
+            counts.rev().max_by_key(|(count, _)| *count).filter(|(count, _)| *count > limit)
+        };
+        let burst = busiest(TimeDelta::minutes(1), BURST).map(|(count, at)| {
+            format!(
+                "{count} slots are due at {}; past {BURST} they are paced to GitHub's rate limit and leave late; spread them out",
+                iso(at)
+            )
+        });
+        let hour = busiest(TimeDelta::hours(1), PER_HOUR).map(|(count, at)| {
+            format!(
+                "{count} slots are due in the hour from {}, over GitHub's rate limit of {PER_HOUR} writes an hour for one \
+                 token; spread them out, or give jobs tokens of different accounts",
+                iso(at)
+            )
+        });
+        burst.into_iter().chain(hour).collect()
+    }
+}

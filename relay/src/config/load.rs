@@ -1,0 +1,104 @@
+//! The top level of the file, and putting its parts together.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use shared::alert::Channels;
+use shared::calendar::Calendars;
+use shared::config::{Document, Problems, Section};
+use shared::github::ApiUrl;
+use shared::secret::{SecretSource, UrlSource};
+use shared::zone::Zone;
+
+use super::job_keys::{self, JobKeys, Surroundings};
+use super::{App, Config, Credential};
+use crate::ledger::SideFiles;
+
+/// The configuration of `relay`.
+#[derive(Default, Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "relay.toml")]
+#[expect(
+    dead_code,
+    reason = "tables are parsed as sections; they stand here for the schema and for spelling hints"
+)]
+pub(crate) struct FileKeys {
+    /// The IANA zone of every job that names none. There is no default.
+    timezone: Option<Zone>,
+    /// The SQLite ledger, on a durable local disk. The default is relay.db.
+    ledger: Option<PathBuf>,
+    /// A URL that is fetched after each sound pass, so that someone watches the relay.
+    heartbeat: Option<UrlSource>,
+    github: Option<GitHubKeys>,
+    jobs: Option<BTreeMap<String, JobKeys>>,
+}
+
+/// Where GitHub is, and how to sign in.
+#[derive(Default, Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct GitHubKeys {
+    /// The default is { env = "GITHUB_TOKEN" }.
+    token: Option<SecretSource>,
+    app: Option<App>,
+    /// The default is https://api.github.com; on Enterprise Server, https://HOST/api/v3.
+    api_url: Option<ApiUrl>,
+    /// Whether more than 60 slots at once are spread out. Turn it off only where GitHub's rate limits are off.
+    pace: Option<bool>,
+}
+
+pub(super) fn compile(document: &Document, path: &Path) -> Config {
+    let base = path.parent().unwrap_or(Path::new("")).to_owned();
+    // A mistake that lands in `general` may concern every job; one in `problems` concerns its own table.
+    let (mut root, mut general) = document.root();
+    let mut problems = Problems::default();
+
+    let channels = Channels::take(&mut root, &base, &mut problems);
+    let calendars = Calendars::take(&mut root, &base, &mut problems);
+    crate::inbox::Settings::take(&mut root, &base, &mut problems);
+    let sections = root.take_named("jobs", &mut problems);
+    let (github, credential) = github(&mut root, &mut general);
+    let keys: FileKeys = root.salvage(&mut general).unwrap_or_default();
+
+    let ledger = base.join(keys.ledger.as_deref().unwrap_or(Path::new("relay.db")));
+    let calendars = calendars.with_cache(SideFiles::of(&ledger).calendars());
+    let api_url = github.api_url.unwrap_or_default();
+    let surroundings = Surroundings {
+        zone: keys.timezone.as_ref(),
+        api_url: &api_url,
+        credential: &credential,
+        calendars: &calendars,
+        channels: &channels,
+    };
+    let (mut jobs, mut broken_jobs) = (Vec::new(), Vec::new());
+    for (name, section) in sections {
+        match job_keys::compile(&name, section, &surroundings, &mut problems) {
+            Some(job) => jobs.push(job),
+            None => broken_jobs.push(name),
+        }
+    }
+
+    let usable = !general.has_errors();
+    problems.append(general);
+    Config {
+        path: path.to_owned(),
+        ledger,
+        base,
+        heartbeat: keys.heartbeat,
+        api_url,
+        pace: github.pace.unwrap_or(true),
+        jobs,
+        broken_jobs,
+        calendars,
+        channels,
+        problems,
+        usable,
+    }
+}
+
+fn github(root: &mut Section, problems: &mut Problems) -> (GitHubKeys, Credential) {
+    let Some(section) = root.take_table("github", problems) else { return Default::default() };
+    let mut keys: GitHubKeys = section.parse(problems).unwrap_or_default();
+    let credential = Credential::from_keys(keys.token.take(), keys.app.take(), &section, problems);
+    (keys, credential.unwrap_or_default())
+}

@@ -1,0 +1,112 @@
+//! `relay.toml`, compiled once into checked types.
+
+mod credential;
+mod job;
+mod job_keys;
+mod lint;
+mod load;
+mod target;
+
+use std::path::{Path, PathBuf};
+
+pub use credential::{App, Credential};
+pub(crate) use job::MAX_EARLY;
+pub use job::{Follow, Guard, Job};
+pub(crate) use lint::coverage_warning;
+pub(crate) use load::FileKeys;
+pub(crate) use target::Mode;
+pub use target::{Target, WorkflowFile};
+
+use shared::alert::{Channel, Channels};
+use shared::calendar::Calendars;
+use shared::cli::Stop;
+use shared::config::{Document, Problems};
+use shared::github::ApiUrl;
+use shared::secret::UrlSource;
+use shared::text::{outside, suggest};
+
+/// Whatever is sound in a configuration file, and what is wrong with the rest.
+pub struct Config {
+    pub(crate) path: PathBuf,
+    /// The file's folder, where relative paths start.
+    pub(crate) base: PathBuf,
+    pub(crate) ledger: PathBuf,
+    pub(crate) heartbeat: Option<UrlSource>,
+    pub(crate) api_url: ApiUrl,
+    /// Whether bursts are spread out to stay inside GitHub's limits.
+    pub(crate) pace: bool,
+    /// The sound jobs, in the file's order.
+    pub jobs: Vec<Job>,
+    /// The names of the jobs that have a mistake.
+    pub(crate) broken_jobs: Vec<String>,
+    pub calendars: Calendars,
+    pub(crate) channels: Channels,
+    pub problems: Problems,
+    /// False after a mistake that may concern every job, such as a misspelt `ledger`: then the
+    /// file is good only for finding where to send the alert.
+    pub(crate) usable: bool,
+}
+
+impl Config {
+    /// Reads a file that must be free of mistakes.
+    pub(crate) fn load(path: &Path) -> Result<Self, Stop> {
+        let config = Self::salvage(path)?;
+        config.problems.check()?;
+        Ok(config)
+    }
+
+    /// Reads a file in which single jobs, calendars or channels may be broken.
+    pub(crate) fn load_usable(path: &Path) -> Result<Self, Stop> {
+        let config = Self::salvage(path)?;
+        if !config.usable {
+            config.problems.check()?;
+        }
+        Ok(config)
+    }
+
+    /// Reads whatever can be read. It fails only if the file cannot be opened.
+    pub(crate) fn salvage(path: &Path) -> Result<Self, Stop> {
+        let document = Document::read(path).map_err(|stop| match path.try_exists() {
+            Ok(false) => Stop::bad_input(format!(
+                "there is no {}; write one with `relay init`, or name yours with --config",
+                path.display()
+            )),
+            _ => stop,
+        })?;
+        Ok(load::compile(&document, path))
+    }
+
+    /// Compiles `text` as if it stood in the file `path`.
+    pub fn from_text(path: &Path, text: &str) -> Self {
+        load::compile(&Document::new(path, text), path)
+    }
+
+    pub(crate) fn job(&self, name: &str) -> Result<&Job, Stop> {
+        self.jobs.iter().find(|job| job.name == name).ok_or_else(|| {
+            if self.broken_jobs.iter().any(|broken| broken == name)
+                && let Err(mistakes) = self.problems.check()
+            {
+                return mistakes;
+            }
+            let fix = suggest(name, self.jobs.iter().map(|job| job.name.as_str()));
+            Stop::bad_input(format!(
+                "{} has no job `{}`; {fix}",
+                self.path.display(),
+                outside(name)
+            ))
+        })
+    }
+
+    /// The job that is named, or else all of them.
+    pub(crate) fn select(&self, name: Option<&str>) -> Result<&[Job], Stop> {
+        name.map_or(Ok(&self.jobs), |name| self.job(name).map(std::slice::from_ref))
+    }
+
+    /// Where a job's alerts go; the relay's own go everywhere. If every channel that a job picked
+    /// is broken, the others stand in.
+    pub(crate) fn channels_for(&self, job: Option<&Job>) -> Vec<&Channel> {
+        let picked = job.and_then(|job| job.alerts.as_ref()).into_iter().flatten();
+        let picked: Vec<&Channel> = picked.filter_map(|name| self.channels.get(name)).collect();
+        if picked.is_empty() { self.channels.iter().collect() } else { picked }
+    }
+}

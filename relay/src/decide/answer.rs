@@ -1,0 +1,145 @@
+//! What became of a dispatch, typed by what to do next.
+
+use chrono::TimeDelta;
+use http::StatusCode;
+use serde::Deserialize;
+use shared::cli::{Exit, Stop};
+use shared::github::Reply;
+use shared::http::NoReply;
+use shared::text::outside;
+use shared::time::Timestamp;
+
+use crate::config::Target;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Answer {
+    /// GitHub took the request, which does not prove that anything ran.
+    Accepted(Option<RunLink>),
+    Failed(Failure),
+}
+
+/// The run that a `workflow_dispatch` started.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct RunLink {
+    pub workflow_run_id: u64,
+    pub html_url: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    pub cause: Cause,
+    /// The status and GitHub's message, or the error.
+    pub what: String,
+    /// How long GitHub asked to be left alone.
+    pub wait: Option<TimeDelta>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The token or key could not be read, so nothing was sent.
+    NoCredential,
+    NoConnection,
+    RateLimit,
+    /// A redirect.
+    Moved,
+    /// 401
+    BadToken,
+    /// 403
+    Permission,
+    /// 404
+    NotFound,
+    /// 422
+    Invalid,
+    /// The request left, and no status came back.
+    Lost,
+    /// The relay died with the request under way.
+    Crash,
+    /// 5xx, or any status not named above.
+    Unexpected,
+}
+
+impl Cause {
+    /// Whether a run may have started all the same.
+    pub(crate) fn may_have_landed(self) -> bool {
+        matches!(self, Self::Lost | Self::Crash | Self::Unexpected)
+    }
+
+    /// Whether the same request would get the same answer.
+    pub(crate) fn is_refusal(self) -> bool {
+        matches!(
+            self,
+            Self::Moved | Self::BadToken | Self::Permission | Self::NotFound | Self::Invalid
+        )
+    }
+
+    pub(crate) fn exit(self) -> Exit {
+        match self {
+            Self::NoCredential | Self::BadToken | Self::Permission => Exit::Credential,
+            _ => Exit::Failed,
+        }
+    }
+}
+
+impl Answer {
+    pub(crate) fn read(target: &Target, reply: Result<Reply, NoReply>, now: Timestamp) -> Self {
+        let reply = match reply {
+            Ok(reply) => reply,
+            Err(no_reply) => return Self::Failed(no_reply.into()),
+        };
+        match (reply.status, target) {
+            (StatusCode::NO_CONTENT, _) => Self::Accepted(None),
+            (StatusCode::OK, Target::Workflow { .. }) if let Ok(run) = reply.json() => {
+                Self::Accepted(Some(run))
+            }
+            _ => Self::Failed(Failure::of(&reply, now)),
+        }
+    }
+}
+
+impl Failure {
+    /// An answer came, and made no sense.
+    pub(crate) fn unreadable(what: String) -> Self {
+        Self { cause: Cause::Unexpected, what, wait: None }
+    }
+
+    /// Reads a reply that is not the one hoped for.
+    pub(crate) fn of(reply: &Reply, now: Timestamp) -> Self {
+        let limited = reply.rate_limited(now);
+        let cause = match reply.status.as_u16() {
+            _ if limited.is_some() => Cause::RateLimit,
+            301 | 302 | 303 | 307 | 308 => Cause::Moved,
+            401 => Cause::BadToken,
+            403 => Cause::Permission,
+            404 => Cause::NotFound,
+            422 => Cause::Invalid,
+            _ => Cause::Unexpected,
+        };
+        let what = match reply
+            .header("x-accepted-github-permissions")
+            .filter(|_| cause == Cause::Permission)
+        {
+            Some(needed) => format!("{reply} (needs {})", outside(needed)),
+            None => reply.to_string(),
+        };
+        Self { cause, what, wait: limited.or_else(|| reply.retry_after()) }
+    }
+}
+
+impl From<NoReply> for Failure {
+    fn from(no_reply: NoReply) -> Self {
+        let cause = match no_reply {
+            NoReply::NotSent(_) => Cause::NoConnection,
+            NoReply::Lost(_) => Cause::Lost,
+        };
+        Self { cause, what: no_reply.to_string(), wait: None }
+    }
+}
+
+/// A client that could not be built.
+impl From<Stop> for Failure {
+    fn from(stop: Stop) -> Self {
+        let cause =
+            if stop.exit == Exit::Credential { Cause::NoCredential } else { Cause::NoConnection };
+        Self { cause, what: stop.message, wait: None }
+    }
+}

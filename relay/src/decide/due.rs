@@ -1,0 +1,293 @@
+//! What is due: each slot since the mark is sent, or recorded with the reason why not.
+
+use std::collections::VecDeque;
+
+use chrono::{SubsecRound, TimeDelta};
+use shared::cli::Exit;
+use shared::schedule::{Due, Entry, Rule, Schedule};
+use shared::time::{Span, Timestamp};
+
+use super::notice::{self, About, SlotList};
+use super::{Pass, SlotRow, Status, Turn};
+use crate::config::MAX_EARLY;
+
+/// A new or edited schedule owns the slots of the last five minutes, so that one saved just as its
+/// slot falls due still runs.
+const LOOK_BACK: TimeDelta = TimeDelta::minutes(5);
+/// `early` and an ordinary correction of the clock stay within this.
+const MARK_TOLERANCE: TimeDelta = TimeDelta::minutes(30);
+/// After a longer outage, or a wild clock, older slots are named only by the range in the alert.
+const LONGEST_WALK: TimeDelta = TimeDelta::days(400);
+const MAX_ROWS_AT_ONCE: usize = 2000;
+
+impl Turn<'_> {
+    pub(super) fn take_due(&mut self, pass: &mut Pass) {
+        let mut missed = SlotList::default();
+        let mark = self.mark_for_current_rule(pass, &mut missed);
+        self.check_clock(mark);
+        self.catch_moved_slot(mark);
+
+        let early = if pass.timer_may_be_early { self.job.early } else { TimeDelta::zero() };
+        let entries = self.walk(&self.job.schedule, mark, self.now + early, &mut missed);
+        let newest_due = entries.iter().rposition(|entry| matches!(entry, Entry::Due(_)));
+        let mut held = SlotList::default();
+        for (index, entry) in entries.into_iter().enumerate() {
+            let at = instant(&entry);
+            self.state.mark = Some(at);
+            match entry {
+                Entry::Due(due) => self.take(&due, Some(index) == newest_due, pass, &mut missed),
+                Entry::DayOff { date, reason, .. } => {
+                    self.record(SlotRow::new(self.job.slot(at), date, Status::Skipped, reason))
+                }
+                Entry::Held { date, why, .. } => {
+                    held.push(&self.job.slot(at));
+                    self.record(SlotRow::new(
+                        self.job.slot(at),
+                        date,
+                        Status::Held,
+                        why.to_string(),
+                    ));
+                }
+            }
+        }
+        self.report(missed, held, pass.previous);
+        let mark = self.state.mark;
+        self.state.pauses.retain(|pause| pause.until.is_none() || pause.until > mark);
+        self.state.sent_ahead.retain(|at| Some(*at) > mark);
+    }
+
+    /// The mark to go on from, which a new job or an edited schedule sets afresh.
+    fn mark_for_current_rule(&mut self, pass: &Pass, missed: &mut SlotList) -> Timestamp {
+        let rule = self.job.schedule.rule();
+        let written = serde_json::to_string(rule).unwrap_or_default();
+        let old_rule = std::mem::replace(&mut self.state.rule, written);
+        // A second short of the look-back, since the slot at the mark itself counts as handled.
+        let start = (self.now - LOOK_BACK).trunc_subsecs(0) - TimeDelta::seconds(1);
+        let mark = match self.state.mark {
+            Some(mark) if old_rule == self.state.rule => return mark,
+            Some(mark) => {
+                let old = serde_json::from_str::<Rule>(&old_rule).ok();
+                if old.as_ref().is_none_or(|old| !same_days(old, rule)) {
+                    self.state.anchor = None;
+                }
+                if let Some(old) = old {
+                    // If its calendar is gone, naming a day too many is better than one too few.
+                    let fallback = Schedule::every_day(old.cron.clone(), old.zone.clone());
+                    self.close_old_schedule(
+                        &pass.calendars.schedule(old).unwrap_or(fallback),
+                        mark,
+                        start,
+                        missed,
+                    );
+                }
+                mark.max(start)
+            }
+            None => start,
+        };
+        self.state.mark = Some(mark);
+        if self.job.schedule.is_shifted() {
+            self.state.anchor =
+                self.state.anchor.max(self.latest_until(mark).map(|due| due.last_anchor));
+        }
+        mark
+    }
+
+    fn close_old_schedule(
+        &mut self,
+        old: &Schedule,
+        mark: Timestamp,
+        start: Timestamp,
+        missed: &mut SlotList,
+    ) {
+        for entry in self.walk(old, mark, self.now, missed) {
+            let at = instant(&entry);
+            let also_new = at > start && self.latest_until(at).is_some_and(|due| due.at == at);
+            let (date, status, note) = match (entry, self.paused(at)) {
+                _ if also_new || self.state.sent_ahead.contains(&at) => continue,
+                (Entry::DayOff { date, reason, .. }, _) => (date, Status::Skipped, reason),
+                (Entry::Due(Due { date, .. }) | Entry::Held { date, .. }, Some(reason)) => {
+                    (date, Status::Paused, reason)
+                }
+                (Entry::Due(Due { date, .. }) | Entry::Held { date, .. }, None) => {
+                    missed.push(&self.job.slot(at));
+                    (date, Status::Missed, "unsent when the schedule was edited".to_owned())
+                }
+            };
+            self.record(SlotRow::new(self.job.slot(at), date, status, note));
+        }
+    }
+
+    /// The entries in `(after, until]`; of very many, the newest, with the rest counted as missed.
+    fn walk(
+        &self,
+        schedule: &Schedule,
+        after: Timestamp,
+        until: Timestamp,
+        missed: &mut SlotList,
+    ) -> VecDeque<Entry> {
+        let from = after.max(self.now - LONGEST_WALK);
+        if from > after
+            && let Some(Ok(first)) = schedule.after(after).next()
+            && first.at <= from
+            && self.paused(first.at).is_none()
+        {
+            missed.push_open_ended(&self.job.slot(first.at));
+        }
+        let mut kept = VecDeque::new();
+        for entry in schedule.entries(from, until.max(from)) {
+            kept.push_back(entry);
+            if kept.len() > MAX_ROWS_AT_ONCE
+                && let Some(Entry::Due(Due { at, .. }) | Entry::Held { at, .. }) = kept.pop_front()
+                && self.paused(at).is_none()
+            {
+                missed.push(&self.job.slot(at));
+            }
+        }
+        kept
+    }
+
+    fn take(&mut self, due: &Due, is_newest: bool, pass: &mut Pass, missed: &mut SlotList) {
+        let repeat = self.repeats(due);
+        self.state.anchor = self.state.anchor.max(Some(due.last_anchor));
+        if self.state.sent_ahead.contains(&due.at) {
+            self.state.newest = self.state.newest.max(Some((due.at, due.date)));
+            return;
+        }
+        let last_chance = due.at + self.job.catch_up;
+        let (status, note) = if let Some(reason) = repeat {
+            (Status::Skipped, reason)
+        } else if let Some(reason) = self.paused(due.at) {
+            (Status::Paused, reason)
+        } else if self.now.trunc_subsecs(0) > last_chance {
+            (
+                Status::Missed,
+                format!("no pass came within `catch_up` ({})", Span(self.job.catch_up)),
+            )
+        } else if !is_newest {
+            (Status::Missed, "a newer slot was due".to_owned())
+        } else if let Some(turn) =
+            pass.pace.as_mut().map_or(Some(self.now), |pace| pace.reserve(self.now, last_chance))
+        {
+            return self.enqueue(due, turn, missed);
+        } else {
+            (Status::Missed, "more slots were due than GitHub's rate limit lets through".to_owned())
+        };
+        if status == Status::Missed {
+            missed.push(&self.job.slot(due.at));
+        }
+        self.record(SlotRow::new(self.job.slot(due.at), due.date, status, note));
+    }
+
+    /// Why sending this slot would do again what an earlier one did.
+    fn repeats(&self, due: &Due) -> Option<String> {
+        let (schedule, zone) = (&self.job.schedule, self.job.zone());
+        let daily = schedule.has_one_time_of_day();
+        if let Some((at, date)) = self.state.newest
+            && daily
+            && (due.date == date || due.date == zone.date(at))
+        {
+            return Some(format!("{} already has a slot, {}", due.date, self.job.slot(at)));
+        }
+        let anchor = self.state.anchor?;
+        let same_day =
+            daily && schedule.is_shifted() && zone.date(due.last_anchor) == zone.date(anchor);
+        (due.last_anchor <= anchor || same_day).then(|| {
+            format!(
+                "the occurrence of {} had its slot before the calendar changed",
+                zone.date(due.last_anchor)
+            )
+        })
+    }
+
+    /// The note for a slot that falls inside a pause, or was still unsent when one began.
+    pub(super) fn paused(&self, at: Timestamp) -> Option<String> {
+        let mut pauses = self.state.pauses.iter();
+        let pause = pauses
+            .find(|pause| pause.covers(at) || (at < pause.since && pause.covers(self.now)))?;
+        Some(pause.reason.clone().unwrap_or_else(|| "paused".to_owned()))
+    }
+
+    /// A new holiday can pull a slot back behind the mark, where no walk would meet it.
+    fn catch_moved_slot(&mut self, mark: Timestamp) {
+        if !self.job.schedule.is_shifted() {
+            return;
+        }
+        let Some(due) =
+            self.latest_until(mark).filter(|due| Some(due.last_anchor) > self.state.anchor)
+        else {
+            return;
+        };
+        let was_tracked = self.state.anchor.replace(due.last_anchor).is_some();
+        // Occurrences that land together count once, so joining a slot that was sent is no loss.
+        if was_tracked && self.state.newest.is_none_or(|(at, _)| at < due.at) {
+            let row = SlotRow::new(
+                self.job.slot(due.at),
+                due.date,
+                Status::Missed,
+                "a change of calendar moved it into the past",
+            );
+            self.raise(notice::moved(self.job, &row), "");
+            self.record(row);
+        }
+    }
+
+    fn check_clock(&mut self, mark: Timestamp) {
+        let (job, now) = (self.job, self.now);
+        if mark > now + MARK_TOLERANCE {
+            self.raise(notice::mark_ahead(job, mark, now), "");
+        } else if !self.state.stories.is_empty() {
+            self.resolve(About::Clock, || notice::clock_recovered(job));
+        }
+    }
+
+    fn report(&mut self, missed: SlotList, held: SlotList, previous_pass: Option<Timestamp>) {
+        if !missed.is_empty() {
+            let just_before = |row: &SlotRow| {
+                let lead = row.slot.at - previous_pass?;
+                (row.status == Status::Missed && lead > TimeDelta::zero() && lead <= MAX_EARLY)
+                    .then_some(lead)
+            };
+            let lead = self.state.open.iter().find_map(just_before);
+            let last = self.state.open.iter().rfind(|row| row.status == Status::Missed);
+            // A range is always news: a reminder could not name its slots.
+            let cause = missed.range_start().unwrap_or_default();
+            self.raise(notice::missed(self.job, &missed, last, lead), cause);
+        }
+        if let Some(row) = self
+            .state
+            .open
+            .iter()
+            .rfind(|row| row.status == Status::Held)
+            .filter(|_| !held.is_empty())
+        {
+            self.step.exit = Some(Exit::Failed);
+            self.raise(notice::uncovered(self.job, &held, row), "");
+        }
+    }
+
+    fn latest_until(&self, at: Timestamp) -> Option<Due> {
+        self.job.schedule.until(at).next()?.ok()
+    }
+
+    /// Records a slot that is not sent, but never over one that was.
+    fn record(&mut self, row: SlotRow) {
+        if !self.state.sent_ahead.contains(&row.slot.at) {
+            self.state.open.push(row);
+        }
+    }
+}
+
+fn instant(entry: &Entry) -> Timestamp {
+    match entry {
+        Entry::Due(Due { at, .. }) | Entry::DayOff { at, .. } | Entry::Held { at, .. } => *at,
+    }
+}
+
+/// Whether an edit left the cron line's days alone, so that its occurrences are still the same ones.
+fn same_days(old: &Rule, new: &Rule) -> bool {
+    old.cron.to_string().split_whitespace().skip(2).eq(new
+        .cron
+        .to_string()
+        .split_whitespace()
+        .skip(2))
+}

@@ -1,0 +1,96 @@
+//! The words of every alert, in English and Japanese, with times in the job's zone.
+
+mod dispatch;
+mod fold;
+mod relay;
+mod run;
+mod slot_list;
+mod slots;
+
+pub(crate) use dispatch::likely_cause;
+pub(super) use dispatch::{Next, dispatch_failed, dispatch_recovered, gave_up};
+pub(crate) use fold::fold;
+pub(super) use fold::with_repeats;
+pub(crate) use relay::{Condition, relay_failed};
+pub(super) use run::{blind, run_trouble, sight_recovered, well_again};
+pub(super) use slot_list::SlotList;
+pub(super) use slots::{
+    clock_recovered, left_behind, mark_ahead, missed, moved, schedule_unknown, uncovered,
+};
+
+use shared::alert::Alert;
+use shared::text;
+use shared::text::Text;
+
+use super::SlotRow;
+use crate::config::Job;
+
+const RECOVERED: &str = "recovered";
+
+/// The parts of a job that fail and recover apart from each other.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum About {
+    Dispatch,
+    Run,
+    /// Whether polls get through.
+    Sight,
+    Clock,
+    /// Slots that were not sent. Nothing recovers them but a person.
+    Unsent,
+}
+
+impl About {
+    pub(crate) fn topic(self, job: &Job) -> String {
+        let suffix = match self {
+            Self::Dispatch => "",
+            Self::Run => "/run",
+            Self::Sight => "/follow",
+            Self::Clock => "/clock",
+            Self::Unsent => "/unsent",
+        };
+        format!("relay/{}{suffix}", job.name)
+    }
+}
+
+/// An alert about a job, which its summary then begins with.
+fn about_job(job: &Job, about: About, kind: &str, summary: Text) -> Alert {
+    Alert {
+        kind: kind.to_owned(),
+        topic: about.topic(job),
+        resolved: kind == RECOVERED,
+        summary: Text::join([&Text::verbatim(&job.name), &summary], ": "),
+        link: Some(job.runs_page()),
+        ..Alert::default()
+    }
+}
+
+/// An alert about one slot, whose detail begins with which that is.
+fn about_slot(
+    job: &Job,
+    row: &SlotRow,
+    about: About,
+    kind: &str,
+    summary: Text,
+    detail: &[&Text],
+) -> Alert {
+    let (slot, due, repo) = (&row.slot, job.zone().show(row.slot.at), &job.repo);
+    let which = text!(
+        "Slot {slot}, due {due}, in {repo}.",
+        "スロット {slot}（予定 {due}、リポジトリ {repo}）。"
+    );
+    let alert = about_job(job, about, kind, summary);
+    Alert {
+        detail: Text::join([&which].into_iter().chain(detail.iter().copied()), "\n"),
+        slots: vec![slot.to_string()],
+        link: row.run_url.clone().or(alert.link),
+        ..alert
+    }
+}
+
+fn send_by_hand(job: &Job, slot: &dyn std::fmt::Display) -> Text {
+    let name = &job.name;
+    text!(
+        "If it should still run: relay send {name} --real --slot {slot}",
+        "実行が必要な場合: relay send {name} --real --slot {slot}"
+    )
+}

@@ -1,0 +1,130 @@
+//! Alerts about the relay itself.
+
+use shared::alert::Alert;
+use shared::text;
+use shared::text::Text;
+
+use super::RECOVERED;
+
+/// Something that is wrong for a while, whatever the slots do.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Condition {
+    Config,
+    Credential,
+    CalendarSource,
+    Heartbeat,
+}
+
+impl Condition {
+    fn kind(self) -> &'static str {
+        match self {
+            Self::Config => "config",
+            Self::Credential => "credential",
+            Self::CalendarSource => "calendar_stale",
+            Self::Heartbeat => "heartbeat_failed",
+        }
+    }
+
+    /// `relay:` cannot collide with a job's topic, which starts `relay/`.
+    pub(crate) fn topic(self) -> String {
+        format!("relay:{}", self.kind())
+    }
+
+    /// `jobs` are those that cannot be sent because of it.
+    pub(crate) fn alert(self, findings: &[String], jobs: &[&str]) -> Alert {
+        let (summary, hint) = match self {
+            Self::Config => (
+                text!("relay: the configuration has mistakes", "relay: 設定に誤りがあります"),
+                text!(
+                    "Mend the file, then: relay check",
+                    "ファイルを修正し、relay check を実行してください。"
+                ),
+            ),
+            Self::Credential => (
+                text!(
+                    "relay: a GitHub token or key is missing",
+                    "relay: GitHub のトークンまたは鍵がありません"
+                ),
+                text!(
+                    "Put it where the relay's timer can read it, then: relay ping",
+                    "タイマーから読める場所に設定し、relay ping を実行してください。"
+                ),
+            ),
+            Self::CalendarSource => (
+                text!("relay: a calendar cannot be refreshed", "relay: カレンダーを更新できません"),
+                text!(
+                    "Check its URL. The last good copy stays in use, and lacks any new holiday.",
+                    "URL を確認してください。最後に取得した内容を使い続けるため、新しい休日は反映されません。"
+                ),
+            ),
+            Self::Heartbeat => (
+                text!(
+                    "relay: its heartbeat is not getting through",
+                    "relay: ハートビートが届いていません"
+                ),
+                text!(
+                    "Check `heartbeat`. Until it works, nobody may notice if the relay stops.",
+                    "`heartbeat` を確認してください。直るまでは、relay が止まっても誰も気づけないおそれがあります。"
+                ),
+            ),
+        };
+        let names = jobs.join(", ");
+        let stopped = text!("Not sent until then: {names}", "解消まで送信されないジョブ: {names}");
+        let stopped = if jobs.is_empty() { Text::default() } else { stopped };
+        let detail = Text::join([&stopped, &Text::verbatim(findings.join("\n"))], "\n");
+        Alert {
+            kind: self.kind().to_owned(),
+            topic: self.topic(),
+            summary,
+            detail,
+            hint,
+            ..Alert::default()
+        }
+    }
+
+    pub(crate) fn recovery(self) -> Alert {
+        let summary = match self {
+            Self::Config => text!(
+                "relay: recovered: the configuration is sound",
+                "relay: 復旧しました: 設定は正常です"
+            ),
+            Self::Credential => text!(
+                "relay: recovered: the credential is back",
+                "relay: 復旧しました: 認証情報を読み込めました"
+            ),
+            Self::CalendarSource => text!(
+                "relay: recovered: the calendars are fresh",
+                "relay: 復旧しました: カレンダーを更新できました"
+            ),
+            Self::Heartbeat => text!(
+                "relay: recovered: its heartbeat gets through",
+                "relay: 復旧しました: ハートビートが届いています"
+            ),
+        };
+        Alert {
+            kind: RECOVERED.to_owned(),
+            topic: self.topic(),
+            resolved: true,
+            summary,
+            ..Alert::default()
+        }
+    }
+}
+
+/// The pass itself failed, so no job can count on it.
+pub(crate) fn relay_failed(error: &str) -> Alert {
+    Alert {
+        kind: "relay_failed".to_owned(),
+        topic: "relay:failed".to_owned(),
+        summary: text!(
+            "relay: the pass failed, and slots are not being sent",
+            "relay: 処理に失敗したため、スロットを送信できません"
+        ),
+        detail: Text::verbatim(error),
+        hint: text!(
+            "Mend the cause on the relay's host. The next sound pass sends what is within `catch_up`, and reports the rest as missed.",
+            "relay のホストで原因を解消してください。次の正常な起動で `catch_up` 内のスロットを送信し、残りは未送信として通知します。"
+        ),
+        ..Alert::default()
+    }
+}

@@ -1,0 +1,163 @@
+//! Alerts about slots that were not sent.
+
+use chrono::TimeDelta;
+use shared::alert::Alert;
+use shared::text;
+use shared::text::Text;
+use shared::time::{Span, Timestamp};
+
+use super::{About, RECOVERED, SlotList, about_job, about_slot, send_by_hand};
+use crate::config::Job;
+use crate::decide::{Failure, SlotRow};
+
+/// `last` is the newest of them; `lead` is how long before one a pass came, if that was close.
+pub(in crate::decide) fn missed(
+    job: &Job,
+    slots: &SlotList,
+    last: Option<&SlotRow>,
+    lead: Option<TimeDelta>,
+) -> Alert {
+    let summary = match slots.only() {
+        Some(_) => text!("a slot was missed", "スロットを逃しました"),
+        None => text!("slots were missed", "複数のスロットを逃しました"),
+    };
+    let cause = match lead {
+        Some(lead) => {
+            let (lead, minutes) = (Span(lead), (lead.num_seconds() + 59) / 60);
+            let minutes = minutes.max(1);
+            text!(
+                "A pass came {lead} before one. If the timer fires ahead, set early = \"{minutes}m\" or more on the job.",
+                "スロットの {lead} 前に起動していました。タイマーが早く動く場合は、ジョブに early = \"{minutes}m\" 以上を設定してください。"
+            )
+        }
+        None => text!(
+            "Check that the relay's timer is running: relay doctor",
+            "relay のタイマーを確認してください: relay doctor"
+        ),
+    };
+    Alert {
+        hint: Text::join([&cause, &recover(job, slots)], "\n"),
+        ..unsent(job, "missed", summary, slots, last)
+    }
+}
+
+pub(in crate::decide) fn uncovered(job: &Job, slots: &SlotList, last: &SlotRow) -> Alert {
+    let summary =
+        text!("held: the calendar has run out", "保留しました: カレンダーの収録範囲を超えています");
+    let fix = text!("Extend the calendar.", "カレンダーを更新してください。");
+    Alert {
+        hint: Text::join([&fix, &recover(job, slots)], "\n"),
+        ..unsent(job, "held", summary, slots, Some(last))
+    }
+}
+
+fn unsent(job: &Job, kind: &str, summary: Text, slots: &SlotList, last: Option<&SlotRow>) -> Alert {
+    let which = Text::join([&text!("Not sent:", "未送信:"), &slots.describe()], " ");
+    let why = last.map(|row| {
+        let (due, note) = (job.zone().show(row.slot.at), &row.note);
+        text!("The one due {due}: {note}.", "予定 {due} のスロット: {note}")
+    });
+    Alert {
+        detail: Text::join([&which, &why.unwrap_or_default()], "\n"),
+        slots: slots.ids().to_vec(),
+        ..about_job(job, About::Unsent, kind, summary)
+    }
+}
+
+fn recover(job: &Job, slots: &SlotList) -> Text {
+    let name = &job.name;
+    match slots.only() {
+        Some(slot) => send_by_hand(job, &slot),
+        None => text!(
+            "If they should still run: relay backfill {name} --from DATE --to DATE",
+            "実行が必要な場合: relay backfill {name} --from DATE --to DATE"
+        ),
+    }
+}
+
+pub(in crate::decide) fn moved(job: &Job, row: &SlotRow) -> Alert {
+    let summary = text!(
+        "a change of calendar moved a slot into the past",
+        "カレンダーの変更でスロットが過去に移動しました"
+    );
+    Alert {
+        hint: send_by_hand(job, &row.slot),
+        ..about_slot(job, row, About::Unsent, "moved", summary, &[])
+    }
+}
+
+pub(in crate::decide) fn schedule_unknown(job: &Job, row: &SlotRow) -> Alert {
+    let summary = text!(
+        "held: cannot tell whether GitHub's `schedule` still runs this",
+        "保留しました: GitHub の `schedule` が残っているか確認できません"
+    );
+    Alert {
+        hint: Text::join([&look_for_scheduled_run(), &send_by_hand(job, &row.slot)], "\n"),
+        ..about_slot(
+            job,
+            row,
+            About::Unsent,
+            "schedule_unknown",
+            summary,
+            &[&Text::verbatim(&row.note)],
+        )
+    }
+}
+
+/// `unread` is why the runs could not be listed, if so.
+pub(in crate::decide) fn left_behind(job: &Job, row: &SlotRow, unread: Option<&Failure>) -> Alert {
+    let summary = text!(
+        "`schedule` was removed after a slot was left to it",
+        "スロットを GitHub に任せた後で `schedule` が削除されました"
+    );
+    let detail = match unread.map(|failure| &failure.what) {
+        None => text!("No run has started for it.", "このスロットの実行は始まっていません。"),
+        Some(what) => text!(
+            "Whether it ran could not be read: {what}",
+            "実行されたかどうかを確認できません: {what}"
+        ),
+    };
+    Alert {
+        hint: Text::join([&look_for_scheduled_run(), &send_by_hand(job, &row.slot)], "\n"),
+        ..about_slot(job, row, About::Unsent, "schedule_gone", summary, &[&detail])
+    }
+}
+
+fn look_for_scheduled_run() -> Text {
+    text!(
+        "Look for a scheduled run first; it can be hours late.",
+        "先に schedule による実行を確認してください。数時間遅れることがあります。"
+    )
+}
+
+pub(in crate::decide) fn mark_ahead(job: &Job, mark: Timestamp, now: Timestamp) -> Alert {
+    let (name, mark, now) = (&job.name, job.zone().show(mark), job.zone().show(now));
+    Alert {
+        detail: text!(
+            "The clock reads {now}, but the slots up to {mark} count as handled. None is sent until then.",
+            "時計は {now} ですが、{mark} までのスロットが処理済みになっています。それまでは何も送信されません。"
+        ),
+        hint: text!(
+            "If the clock is wrong now, set it. If it was wrong before: relay resume {name} --rewind",
+            "現在の時計が誤っていれば修正してください。以前の時計が誤っていた場合: relay resume {name} --rewind"
+        ),
+        ..about_job(
+            job,
+            About::Clock,
+            "clock",
+            text!("the ledger is ahead of the clock", "台帳が時計より進んでいます"),
+        )
+    }
+}
+
+pub(in crate::decide) fn clock_recovered(job: &Job) -> Alert {
+    about_job(
+        job,
+        About::Clock,
+        RECOVERED,
+        text!(
+            "recovered: the ledger and the clock agree",
+            "復旧しました: 台帳と時計が一致しています"
+        ),
+    )
+}

@@ -1,0 +1,213 @@
+//! Sending a slot: the intent, the answer, and the bounded retries.
+
+use chrono::{SubsecRound, TimeDelta};
+use shared::cli::Exit;
+use shared::payload::Envelope;
+use shared::schedule::Due;
+use shared::time::Timestamp;
+
+use super::notice::{self, About, Next, SlotList};
+use super::state::Tries;
+use super::{Action, Answer, Cause, Failure, SlotRow, Status, Turn};
+use crate::config::Guard;
+
+/// The wait before each retry, and so their number. The first leaves the alert time to go out.
+const BACKOFF: [TimeDelta; 3] =
+    [TimeDelta::seconds(2), TimeDelta::seconds(6), TimeDelta::seconds(18)];
+/// A pass stays this long for retries, so that a daily timer gets them too.
+const RETRY_WINDOW: TimeDelta = TimeDelta::minutes(2);
+/// A request older than this has no living sender, even if other passes are at work.
+pub(super) const LEASE: TimeDelta = TimeDelta::minutes(5);
+/// How soon a later pass looks again for a token that was missing.
+const CREDENTIAL_WAIT: TimeDelta = TimeDelta::seconds(10);
+
+impl Turn<'_> {
+    /// Takes up a slot for sending at `turn`. Older ones that still wait give way to it.
+    pub(super) fn enqueue(&mut self, due: &Due, turn: Timestamp, missed: &mut SlotList) {
+        for index in self.rows_where(|row| row.status == Status::Waiting) {
+            self.abandon(index, "a newer slot was due", missed);
+        }
+        self.state.newest = self.state.newest.max(Some((due.at, due.date)));
+        let row = SlotRow::new(self.job.slot(due.at), due.date, Status::Waiting, "");
+        self.state.open.push(SlotRow { wake_at: Some(turn), ..row });
+        if turn > self.now {
+            self.step.actions.push(Action::WakeAt(turn));
+        }
+    }
+
+    pub(super) fn send_by_hand(&mut self, due: &Due, attempts: u32) {
+        if Some(due.at) > self.state.mark {
+            self.state.sent_ahead.insert(due.at);
+        }
+        self.state.newest = self.state.newest.max(Some((due.at, due.date)));
+        self.state.open.retain(|row| row.slot.at != due.at);
+        let row = SlotRow::new(self.job.slot(due.at), due.date, Status::Waiting, "");
+        self.state.open.push(SlotRow { attempts, ..row });
+        self.depart(self.state.open.len() - 1);
+    }
+
+    /// Settles the slots that a dead pass left behind.
+    pub(super) fn adopt_orphans(&mut self, alone: bool) {
+        let now = self.now;
+        let orphaned = |row: &SlotRow| alone || row.is_awake(now);
+        for index in self.rows_where(|row| row.status == Status::Checking && orphaned(row)) {
+            let row = &mut self.state.open[index];
+            (row.status, row.wake_at) = (Status::Waiting, Some(now));
+        }
+        for index in self.rows_where(|row| row.status == Status::Sending && orphaned(row)) {
+            let what = "the relay stopped with the request under way".to_owned();
+            self.failed(index, &Failure { cause: Cause::Crash, what, wait: None });
+        }
+    }
+
+    pub(super) fn send_ready(&mut self) {
+        let (now, mut missed) = (self.now, SlotList::default());
+        for index in self.rows_where(|row| row.status == Status::Waiting && row.is_awake(now)) {
+            let row = &self.state.open[index];
+            if row.tries.is_none()
+                && let Some(reason) = self.paused(row.slot.at)
+            {
+                self.state.open[index].close(Status::Paused, reason);
+            } else if self.paused(row.slot.at).is_some() {
+                self.abandon(index, "the job was paused", &mut missed);
+            } else if now.trunc_subsecs(0) > self.last_chance(row) {
+                self.abandon(index, "`catch_up` ran out", &mut missed);
+            } else if row.tries.is_none() && self.job.yield_to_schedule.is_some() {
+                self.check_schedule(index);
+            } else {
+                self.depart(index);
+            }
+        }
+        if !missed.is_empty() {
+            let last = self.state.open.iter().rfind(|row| row.status == Status::Missed);
+            self.raise(notice::missed(self.job, &missed, last, None), "");
+        }
+    }
+
+    /// The one place where a dispatch is born, always beside the row that admits to it.
+    pub(super) fn depart(&mut self, index: usize) {
+        let (now, row) = (self.now, &mut self.state.open[index]);
+        row.tries.get_or_insert(Tries { first_at: now, last_at: now, failed: 0 }).last_at = now;
+        (row.status, row.wake_at, row.attempts) =
+            (Status::Sending, Some(now + LEASE), row.attempts + 1);
+        self.step.actions.push(Action::Dispatch(Envelope {
+            slot: row.slot.clone(),
+            date: Some(row.date),
+            next: self
+                .job
+                .schedule
+                .after(row.slot.at)
+                .next()
+                .and_then(Result::ok)
+                .map(|next| next.at),
+            attempt: Some(row.attempts),
+        }));
+    }
+
+    pub(super) fn answered(&mut self, at: Timestamp, attempt: u32, answer: Answer) {
+        let awaited = |row: &SlotRow| {
+            row.slot.at == at && row.attempts == attempt && row.status == Status::Sending
+        };
+        // Otherwise another pass has given this request up for dead, and has alerted.
+        let Some(&index) = self.rows_where(awaited).first() else { return };
+        match answer {
+            Answer::Failed(failure) => self.failed(index, &failure),
+            Answer::Accepted(run) => {
+                let row = &mut self.state.open[index];
+                row.sent_at = row.tries.map(|tries| tries.last_at);
+                (row.run_id, row.run_url) =
+                    run.map_or((None, None), |run| (Some(run.workflow_run_id), run.html_url));
+                self.stop_sending(index, Status::Sent, String::new());
+                self.step.exit = Some(Exit::Done);
+                let (job, row) = (self.job, self.state.open[index].clone());
+                self.resolve(About::Dispatch, || notice::dispatch_recovered(job, &row));
+            }
+        }
+    }
+
+    fn failed(&mut self, index: usize, failure: &Failure) {
+        let (now, cause, row) = (self.now, failure.cause, &mut self.state.open[index]);
+        let tries = row.tries.get_or_insert(Tries { first_at: now, last_at: now, failed: 0 });
+        // Only a failure that has been alerted leaves a note.
+        let is_first = row.note.is_empty();
+        if cause == Cause::NoCredential {
+            row.attempts = row.attempts.saturating_sub(1);
+        } else {
+            tries.failed += 1;
+        }
+        if cause.may_have_landed() {
+            row.sent_at = Some(tries.last_at);
+        }
+        let tries = *tries;
+        self.step.exit = Some(cause.exit());
+
+        let next = self.next_after(index, tries, failure);
+        if let Next::RetryAt(at) = next {
+            let row = &mut self.state.open[index];
+            (row.status, row.wake_at, row.note) = (Status::Waiting, Some(at), failure.what.clone());
+            let stay = match cause {
+                Cause::NoCredential => false,
+                Cause::Crash => true,
+                _ => at <= tries.first_at + RETRY_WINDOW,
+            };
+            self.step.actions.extend(stay.then_some(Action::WakeAt(at)));
+        } else {
+            let status = if cause.is_refusal() { Status::Refused } else { Status::GaveUp };
+            self.stop_sending(index, status, failure.what.clone());
+        }
+
+        let row = &self.state.open[index];
+        match next {
+            _ if is_first => self.raise(
+                notice::dispatch_failed(self.job, row, failure, next),
+                &format!("{cause:?}"),
+            ),
+            Next::RetryAt(_) => {}
+            _ => self.raise(notice::gave_up(self.job, row, Some(cause)), ""),
+        }
+    }
+
+    fn next_after(&self, index: usize, tries: Tries, failure: &Failure) -> Next {
+        let wait = match failure.cause {
+            cause if cause.is_refusal() => return Next::Refused,
+            cause if cause.may_have_landed() && self.job.guard != Guard::Claim => {
+                return Next::Unsafe;
+            }
+            Cause::NoCredential => Some(CREDENTIAL_WAIT),
+            _ => BACKOFF.get(usize::from(tries.failed) - 1).copied(),
+        };
+        let row = &self.state.open[index];
+        let superseded = self
+            .state
+            .newest
+            .is_some_and(|(newest, _)| newest > row.slot.at && newest > tries.first_at);
+        let at = wait.max(wait.and(failure.wait)).map(|wait| self.now + wait);
+        at.filter(|at| !superseded && *at <= self.last_chance(row))
+            .map_or(Next::TooLate, Next::RetryAt)
+    }
+
+    /// A slot that left at the very end of `catch_up`, or by hand, still gets its quick retries.
+    fn last_chance(&self, row: &SlotRow) -> Timestamp {
+        let by_catch_up = row.slot.at + self.job.catch_up;
+        row.tries.map_or(by_catch_up, |tries| by_catch_up.max(tries.first_at + RETRY_WINDOW))
+    }
+
+    fn abandon(&mut self, index: usize, why: &str, missed: &mut SlotList) {
+        let row = &mut self.state.open[index];
+        if row.tries.is_none() {
+            row.close(Status::Missed, why);
+            return missed.push(&row.slot);
+        }
+        let note = format!("{}; then {why}", row.note);
+        self.stop_sending(index, Status::GaveUp, note);
+        self.raise(notice::gave_up(self.job, &self.state.open[index], None), "");
+    }
+
+    /// Ends the sending. What may have reached GitHub is followed, whatever the last answer was.
+    fn stop_sending(&mut self, index: usize, status: Status, note: String) {
+        let row = &mut self.state.open[index];
+        let in_doubt = status != Status::Sent && row.sent_at.is_some();
+        row.close(if in_doubt { Status::Unknown } else { status }, note);
+        row.wake_at = row.sent_at.filter(|_| self.job.follow.is_some());
+    }
+}

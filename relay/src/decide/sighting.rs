@@ -1,0 +1,183 @@
+//! What a poll saw, and what that says about one slot.
+
+use chrono::TimeDelta;
+use serde::{Deserialize, Serialize};
+use shared::record::{Fate, FateState, Record};
+use shared::time::Timestamp;
+
+use super::{Failure, SlotRow, Status};
+use crate::config::{Guard, Job};
+
+/// A read of the record can trail the write by ten seconds or more.
+const STALE_READ: TimeDelta = TimeDelta::seconds(30);
+
+#[derive(Clone, Debug)]
+pub enum Source<T> {
+    /// The job does not name this source.
+    Unused,
+    /// Unknown, which is never taken for missing.
+    Failed(Failure),
+    Seen(T),
+}
+
+impl<T> Source<T> {
+    pub(crate) fn seen(&self) -> Option<&T> {
+        if let Self::Seen(value) = self { Some(value) } else { None }
+    }
+
+    pub(crate) fn failure(&self) -> Option<&Failure> {
+        if let Self::Failed(failure) = self { Some(failure) } else { None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Sighting {
+    /// `Seen(None)` when there is no record yet.
+    pub record: Source<Option<Record>>,
+    /// The workflow's recent runs, newest first.
+    pub runs: Source<Vec<Run>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub id: u64,
+    pub title: String,
+    /// Whether GitHub's own `schedule` started it.
+    pub scheduled: bool,
+    pub state: RunState,
+    pub url: String,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum RunState {
+    Queued,
+    InProgress,
+    Succeeded,
+    Cancelled,
+    /// Any other conclusion, in GitHub's word for it.
+    Failed(String),
+}
+
+/// Where a slot stands, by the evidence alone: deadlines play no part.
+#[derive(Debug, Default)]
+pub(super) struct Finding {
+    /// `None` while nothing has started.
+    pub(super) status: Option<Status>,
+    pub(super) note: String,
+    pub(super) run_id: Option<u64>,
+    pub(super) run_url: Option<String>,
+    pub(super) started_at: Option<Timestamp>,
+    pub(super) finished_at: Option<Timestamp>,
+}
+
+impl Run {
+    /// Whether its name holds this slot id, and not that of a job whose name merely ends alike.
+    pub(crate) fn names(&self, id: &str) -> bool {
+        let in_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
+        self.title.match_indices(id).any(|(at, _)| !self.title[..at].ends_with(in_name))
+    }
+
+    fn finding(&self) -> Finding {
+        let (status, note) = match &self.state {
+            RunState::Queued => (None, "the run is still queued".to_owned()),
+            RunState::InProgress => (Some(Status::Running), String::new()),
+            RunState::Succeeded => (Some(Status::Succeeded), String::new()),
+            RunState::Cancelled => (Some(Status::Cancelled), String::new()),
+            RunState::Failed(conclusion) => {
+                (Some(Status::Failed), format!("the run concluded `{conclusion}`"))
+            }
+        };
+        Finding {
+            status,
+            note,
+            run_id: Some(self.id),
+            run_url: Some(self.url.clone()),
+            started_at: status.map(|_| self.created_at),
+            finished_at: status
+                .filter(|status| *status != Status::Running)
+                .map(|_| self.updated_at),
+        }
+    }
+}
+
+impl Sighting {
+    pub(super) fn failure(&self) -> Option<&Failure> {
+        self.record.failure().or(self.runs.failure())
+    }
+
+    /// `None` when the sources that answered cannot tell.
+    pub(super) fn finding(&self, job: &Job, row: &SlotRow, now: Timestamp) -> Option<Finding> {
+        let record = self.record.seen().filter(|_| !job.target.asks_for_dry_run());
+        if let Some(fate) = record.and_then(|record| record.as_ref()?.fate(row.slot.at, row.date)) {
+            return Some(self.by_record(fate, now));
+        }
+        let Some(run) = self.telling_run(job, row) else {
+            if job.target.asks_for_dry_run() && matches!(self.runs, Source::Unused) {
+                return Some(Finding { status: Some(Status::Sent), ..Finding::default() });
+            }
+            return (record.is_some() || self.runs.seen().is_some()).then(Finding::default);
+        };
+        let mut finding = run.finding();
+        if run.state == RunState::Succeeded && !job.target.asks_for_dry_run() {
+            // Where there is a record, only the record proves that the batch ran.
+            let settled = row.finished_at.is_some() || now - run.updated_at >= STALE_READ;
+            finding.status = match self.record {
+                Source::Unused => finding.status,
+                Source::Failed(_) => return None,
+                Source::Seen(_) => Some(if settled { Status::DryRun } else { Status::Running }),
+            };
+        }
+        Some(finding)
+    }
+
+    fn by_record(&self, fate: Fate, now: Timestamp) -> Finding {
+        let run_id = fate.run_id.as_deref().and_then(|id| id.parse().ok());
+        let status = match fate.state {
+            FateState::Running => Status::Running,
+            FateState::Succeeded => Status::Succeeded,
+            FateState::Failed => Status::Failed,
+            FateState::Cancelled => Status::Cancelled,
+            FateState::TurnedAway => Status::TurnedAway,
+        };
+        // A run that was killed outright leaves its claim standing.
+        let holder = self.runs.seen().into_iter().flatten().find(|run| Some(run.id) == run_id);
+        if let Some(run) =
+            holder.filter(|run| status == Status::Running && now - run.updated_at >= STALE_READ)
+            && matches!(run.state, RunState::Cancelled | RunState::Failed(_))
+        {
+            return run.finding();
+        }
+        Finding {
+            status: Some(status),
+            note: String::new(),
+            run_id,
+            run_url: fate.run_url,
+            started_at: Some(fate.started_at),
+            finished_at: fate.finished_at,
+        }
+    }
+
+    /// Of the runs for this slot, the one to go by.
+    fn telling_run(&self, job: &Job, row: &SlotRow) -> Option<&Run> {
+        let (runs, id) = (self.runs.seen()?, row.slot.to_string());
+        let ours = |run: &&Run| run.names(&id) || Some(run.id) == row.run_id;
+        let newest = runs.iter().find(ours)?;
+        if job.guard != Guard::Claim {
+            return Some(newest);
+        }
+        // A duplicate that lost the claim concludes `success`, so a success counts only when every
+        // run that could hold the claim has one. Those are ours, and a `schedule` run before ours ended.
+        let rival = |run: &&Run| {
+            run.scheduled && (row.slot.at..=newest.updated_at).contains(&run.created_at)
+        };
+        runs.iter().filter(|run| ours(run) || rival(run)).min_by_key(|run| match run.state {
+            RunState::InProgress => 0,
+            RunState::Failed(_) => 1,
+            RunState::Queued => 2,
+            RunState::Cancelled => 3,
+            RunState::Succeeded => 4,
+        })
+    }
+}

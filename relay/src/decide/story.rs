@@ -1,0 +1,212 @@
+//! Keeping repeats from drowning the first alert.
+//!
+//! News goes out at once. The same again is held, and its slots are named in the next reminder or
+//! in the recovery, so that nothing is dropped.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use chrono::TimeDelta;
+use serde::{Deserialize, Serialize};
+use shared::alert::Alert;
+use shared::time::Timestamp;
+
+use super::notice::{self, SlotList};
+
+/// The silence after the first alert and after each reminder. The last is under a day, so that
+/// every failure of a daily job is told at once.
+const QUIET: [TimeDelta; 3] = [TimeDelta::hours(1), TimeDelta::hours(4), TimeDelta::hours(12)];
+/// A trouble that is back within this never really left.
+const CALM: TimeDelta = TimeDelta::hours(1);
+/// After this many such returns, a recovery is told only once it has lasted.
+const MAX_RELAPSES: u8 = 2;
+/// Bounds what is stored for a cause that is worded anew each time.
+const MAX_CAUSES: usize = 16;
+
+/// What people have been told, by topic.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Stories(BTreeMap<String, Story>);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct Story {
+    /// The kinds and causes told so far; empty once the recovery has been told.
+    told: BTreeSet<String>,
+    told_at: Timestamp,
+    reminders: u8,
+    relapses: u8,
+    /// The latest repeat, which the next reminder is made of, and the slots of all of them.
+    held: Option<Alert>,
+    held_slots: SlotList,
+    /// A recovery that has yet to prove itself, and since when.
+    recovery: Option<(Timestamp, Alert)>,
+}
+
+impl Stories {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The topics whose trouble has been told and has not ended.
+    pub(crate) fn open_topics(&self) -> impl Iterator<Item = &str> {
+        let open =
+            self.0.iter().filter(|(_, story)| !story.told.is_empty() && story.recovery.is_none());
+        open.map(|(topic, _)| topic.as_str())
+    }
+
+    /// Gives the alert back if it is to go out now. An alert without slots states a condition:
+    /// raise it on every pass for as long as that lasts.
+    pub(crate) fn raise(&mut self, alert: Alert, cause: &str, now: Timestamp) -> Option<Alert> {
+        let story = self.0.entry(alert.topic.clone()).or_default();
+        story.recovery = None;
+        if story.told.is_empty() {
+            story.relapses =
+                if within(story.told_at, CALM, now) { story.relapses.saturating_add(1) } else { 0 };
+        } else if story.told.len() >= MAX_CAUSES {
+            story.told.pop_first();
+        }
+        if story.told.insert(format!("{}/{cause}", alert.kind)) {
+            (story.told_at, story.reminders) = (now, 0);
+            return Some(alert);
+        }
+        if !story.is_quiet(now) {
+            return Some(story.remind(alert, now));
+        }
+        if !alert.slots.is_empty() {
+            story.held_slots.extend(&alert.slots);
+            story.held = Some(alert);
+        }
+        None
+    }
+
+    /// Gives the recovery if the topic's trouble has been told.
+    pub(crate) fn resolve(
+        &mut self,
+        topic: &str,
+        recovery: impl FnOnce() -> Alert,
+        now: Timestamp,
+    ) -> Option<Alert> {
+        let story = self.0.get_mut(topic).filter(|story| !story.told.is_empty())?;
+        if story.relapses >= MAX_RELAPSES {
+            story.recovery.get_or_insert_with(|| (now, recovery()));
+            return None;
+        }
+        Some(story.end(recovery(), now))
+    }
+
+    /// What has been held long enough. Call it on every pass.
+    pub(crate) fn reminders(&mut self, now: Timestamp) -> Vec<Alert> {
+        let mut due = Vec::new();
+        for story in self.0.values_mut() {
+            if let Some((_, recovery)) =
+                story.recovery.take_if(|(since, _)| !within(*since, CALM, now))
+            {
+                story.relapses = 0;
+                due.push(story.end(recovery, now));
+            } else if !story.is_quiet(now)
+                && let Some(latest) = story.held.take()
+            {
+                due.push(story.remind(latest, now));
+            }
+        }
+        self.0.retain(|_, story| !story.told.is_empty() || within(story.told_at, CALM, now));
+        due
+    }
+}
+
+impl Story {
+    fn is_quiet(&self, now: Timestamp) -> bool {
+        within(self.told_at, QUIET[usize::from(self.reminders).min(QUIET.len() - 1)], now)
+    }
+
+    fn remind(&mut self, latest: Alert, now: Timestamp) -> Alert {
+        // A trouble that was away for days starts over, with a short silence.
+        let lasting = within(self.told_at, TimeDelta::days(2), now);
+        (self.told_at, self.reminders) =
+            (now, if lasting { self.reminders.saturating_add(1) } else { 0 });
+        self.with_held(latest)
+    }
+
+    fn end(&mut self, recovery: Alert, now: Timestamp) -> Alert {
+        self.told.clear();
+        self.told_at = now;
+        self.with_held(recovery)
+    }
+
+    fn with_held(&mut self, alert: Alert) -> Alert {
+        self.held = None;
+        notice::with_repeats(alert, &std::mem::take(&mut self.held_slots))
+    }
+}
+
+/// A clock that was put back ends the silence rather than stretching it. The minute's grace is for
+/// passes that overlap.
+fn within(since: Timestamp, length: TimeDelta, now: Timestamp) -> bool {
+    since - TimeDelta::minutes(1) <= now && now < since + length
+}
+
+#[cfg(test)]
+mod tests {
+    use shared::slot::Slot;
+
+    use super::*;
+
+    fn minute(count: i64) -> Timestamp {
+        Timestamp::UNIX_EPOCH + TimeDelta::days(365) + TimeDelta::minutes(count)
+    }
+
+    fn trouble(at: Timestamp) -> Alert {
+        Alert {
+            kind: "k".into(),
+            topic: "t".into(),
+            slots: vec![Slot::new("j", at).to_string()],
+            ..Alert::default()
+        }
+    }
+
+    fn recovery() -> Alert {
+        Alert { topic: "t".into(), resolved: true, ..Alert::default() }
+    }
+
+    fn is_named(sent: &[Alert], slot: &String) -> bool {
+        sent.iter().any(|alert| {
+            alert.slots.iter().min() <= Some(slot) && Some(slot) <= alert.slots.iter().max()
+        })
+    }
+
+    #[test]
+    fn a_day_of_failures_is_a_few_messages_that_name_every_slot() {
+        let (mut stories, mut sent) = (Stories::default(), Vec::new());
+        let day = || (0..144).map(|count| minute(count * 10));
+        for now in day() {
+            sent.extend(stories.reminders(now));
+            sent.extend(stories.raise(trouble(now), "401", now));
+        }
+        sent.extend(stories.resolve("t", recovery, minute(1440)));
+        assert_eq!(
+            sent.iter().map(|alert| alert.resolved).collect::<Vec<_>>(),
+            [false, false, false, false, true]
+        );
+        assert!(day().all(|at| is_named(&sent, &trouble(at).slots[0])));
+        assert_eq!(stories.resolve("t", recovery, minute(1450)), None);
+    }
+
+    #[test]
+    fn another_cause_is_news() {
+        let mut stories = Stories::default();
+        assert!(stories.raise(trouble(minute(0)), "502", minute(0)).is_some());
+        assert!(stories.raise(trouble(minute(1)), "502", minute(1)).is_none());
+        assert!(stories.raise(trouble(minute(2)), "401", minute(2)).is_some());
+    }
+
+    #[test]
+    fn a_flapping_job_is_called_well_only_once_it_stays_so() {
+        let (mut stories, mut sent) = (Stories::default(), Vec::new());
+        for now in (0..144).map(|count| minute(count * 10)) {
+            sent.extend(stories.reminders(now));
+            sent.extend(stories.raise(trouble(now), "502", now));
+            sent.extend(stories.resolve("t", recovery, now));
+        }
+        assert_eq!((sent.len(), sent[sent.len() - 1].resolved), (8, false));
+        assert!(stories.reminders(minute(1500))[0].resolved);
+    }
+}

@@ -1,0 +1,1 @@
+//! Checking the whole path, from the timer to the runner.

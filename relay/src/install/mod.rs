@@ -1,0 +1,1 @@
+//! The timer that drives the relay: systemd or cron.

@@ -1,0 +1,103 @@
+//! The state that decisions start from.
+
+use std::collections::HashMap;
+
+use rusqlite::{OptionalExtension, Result, params};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use shared::time::Timestamp;
+
+use super::{Ledger, from_json, to_json};
+use crate::decide::{JobState, Pace, SlotRow, Stories};
+
+/// What belongs to no single job.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct RelayState {
+    pub(crate) stories: Stories,
+    pub(crate) pace: Pace,
+    /// When the daily chores were last begun.
+    pub(crate) chores_at: Option<Timestamp>,
+    /// What the last self-check found, so that only news is alerted.
+    pub(crate) findings: Vec<String>,
+}
+
+impl Ledger {
+    pub(crate) fn relay_state(&self) -> Result<RelayState> {
+        let mut query = self.db.prepare_cached("SELECT state FROM relay")?;
+        Ok(query.query_row([], |row| from_json(row, 0)).optional()?.unwrap_or_default())
+    }
+
+    pub(crate) fn put_relay_state(&self, state: &RelayState) -> Result<()> {
+        self.db
+            .prepare_cached("REPLACE INTO relay VALUES (1, ?)")?
+            .execute([to_json(state)?])
+            .map(drop)
+    }
+
+    /// Every job's state, with its open slots.
+    pub(crate) fn job_states(&self) -> Result<HashMap<String, JobState>> {
+        let mut jobs = self.db.prepare_cached("SELECT name, state FROM jobs")?;
+        let mut states: HashMap<String, JobState> = jobs
+            .query_map([], |row| Ok((row.get(0)?, from_json(row, 1)?)))?
+            .collect::<Result<_>>()?;
+        let mut open = self.db.prepare_cached(
+            "SELECT row FROM slots INDEXED BY slots_open WHERE open ORDER BY job, at",
+        )?;
+        for row in open.query_map([], |row| from_json::<SlotRow>(row, 0))? {
+            let row = row?;
+            states.entry(row.slot.job.clone()).or_default().open.push(row);
+        }
+        Ok(states)
+    }
+
+    pub(crate) fn job_state(&self, job: &str) -> Result<JobState> {
+        let mut query = self.db.prepare_cached("SELECT state FROM jobs WHERE name = ?")?;
+        let mut state: JobState =
+            query.query_row([job], |row| from_json(row, 0)).optional()?.unwrap_or_default();
+        let mut open = self.db.prepare_cached(
+            "SELECT row FROM slots INDEXED BY slots_open WHERE open AND job = ? ORDER BY at",
+        )?;
+        state.open = open.query_map([job], |row| from_json(row, 0))?.collect::<Result<_>>()?;
+        Ok(state)
+    }
+
+    /// Its open slots are not part of this: see [`Self::put_slot`].
+    pub(crate) fn put_job_state(&self, job: &str, state: &JobState) -> Result<()> {
+        self.db
+            .prepare_cached("REPLACE INTO jobs VALUES (?, ?)")?
+            .execute([job, &to_json(state)?])
+            .map(drop)
+    }
+
+    pub(crate) fn put_slot(&self, row: &SlotRow) -> Result<()> {
+        let values = params![
+            row.slot.job,
+            row.slot.at.timestamp(),
+            row.status.to_string(),
+            row.is_open(),
+            to_json(row)?
+        ];
+        self.db
+            .prepare_cached("REPLACE INTO slots VALUES (?, ?, ?, ?, ?)")?
+            .execute(values)
+            .map(drop)
+    }
+
+    /// The ETag of the last answer to a poll, and what was read from it.
+    pub(crate) fn last_poll<T: DeserializeOwned>(&self, path: &str) -> Result<Option<(String, T)>> {
+        let mut query = self.db.prepare_cached("SELECT etag, value FROM polls WHERE path = ?")?;
+        query.query_row([path], |row| Ok((row.get(0)?, from_json(row, 1)?))).optional()
+    }
+
+    pub(crate) fn put_poll(
+        &self,
+        path: &str,
+        etag: &str,
+        value: &impl Serialize,
+        now: Timestamp,
+    ) -> Result<()> {
+        let values = params![path, etag, to_json(value)?, now.timestamp()];
+        self.db.prepare_cached("REPLACE INTO polls VALUES (?, ?, ?, ?)")?.execute(values).map(drop)
+    }
+}

@@ -1,0 +1,105 @@
+//! The ledger: one SQLite file that says what was sent, and holds the alerts not yet delivered.
+//!
+//! Rows are JSON of the types in [`crate::decide`], beside the columns that are searched. A commit
+//! is on the disk before it returns.
+
+mod history;
+mod jobs;
+mod outbox;
+mod schema;
+mod side_files;
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Context;
+pub(crate) use history::{SlotFilter, Steering};
+pub(crate) use jobs::RelayState;
+pub(crate) use outbox::Letter;
+use rusqlite::types::Type;
+use rusqlite::{Connection, OpenFlags, Row, Transaction, TransactionBehavior};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+pub(crate) use side_files::{Lock, SideFiles};
+
+/// Writers hold the ledger for milliseconds; one that takes this long is stuck.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(20);
+
+pub(crate) struct Ledger {
+    db: Connection,
+    pub(crate) files: SideFiles,
+}
+
+impl Ledger {
+    /// Opens the ledger for writing, and makes it if there is none.
+    pub(crate) fn open(path: &Path) -> anyhow::Result<Self> {
+        let open = || {
+            let ledger = Self::connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
+            let is_current = schema::is_current(&ledger.db)?;
+            ledger.files.create()?;
+            if !is_current {
+                let _only_one = ledger.files.lock_for_upgrade()?;
+                schema::upgrade(&ledger.db)?;
+            }
+            ledger.db.pragma_update(None, "synchronous", "FULL")?;
+            // macOS's plain fsync stops at the drive's cache.
+            ledger.db.pragma_update(None, "fullfsync", true)?;
+            anyhow::Ok(ledger)
+        };
+        open().with_context(|| {
+            format!("cannot write the ledger {} (check its folder, owner and disk)", path.display())
+        })
+    }
+
+    /// Opens the ledger without changing it. Where there is none yet, an empty one stands in.
+    pub(crate) fn open_to_read(path: &Path) -> anyhow::Result<Self> {
+        let open = || {
+            if path.try_exists()? {
+                let ledger = Self::connect(path, OpenFlags::empty())?;
+                ledger.db.pragma_update(None, "query_only", true)?;
+                if schema::is_readable(&ledger.db)? {
+                    return Ok(ledger);
+                }
+            }
+            let db = Connection::open_in_memory()?;
+            schema::upgrade(&db)?;
+            anyhow::Ok(Self { db, files: SideFiles::of(path) })
+        };
+        open().with_context(|| format!("cannot read the ledger {}", path.display()))
+    }
+
+    fn connect(path: &Path, flags: OpenFlags) -> rusqlite::Result<Self> {
+        // Never read-only: such a connection cannot clear away SQLite's log files as it closes.
+        let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        // The prefix keeps a name such as `:memory:` a file.
+        let db = Connection::open_with_flags(Path::new(".").join(path), flags)?;
+        db.busy_timeout(BUSY_TIMEOUT)?;
+        Ok(Self { db, files: SideFiles::of(path) })
+    }
+
+    /// Runs `change` as the only writer, and keeps all of what it wrote or none.
+    pub(crate) fn write<T>(&self, change: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
+        let write = || {
+            let transaction = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
+            let value = change()?;
+            transaction.commit()?;
+            anyhow::Ok(value)
+        };
+        write().map_err(|error| match error.is::<rusqlite::Error>() {
+            true => error
+                .context(format!("cannot write the ledger {}", self.db.path().unwrap_or_default())),
+            false => error,
+        })
+    }
+}
+
+fn to_json(value: &impl Serialize) -> rusqlite::Result<String> {
+    serde_json::to_string(value)
+        .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+}
+
+fn from_json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
+    serde_json::from_str(row.get_ref(column)?.as_str()?).map_err(|error| {
+        rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.into())
+    })
+}

@@ -1,0 +1,95 @@
+//! The folder beside the ledger. Nothing in it need survive: locks, the time of the last pass, and
+//! copies of downloaded calendars.
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use chrono::SecondsFormat;
+use shared::time::{Timestamp, parse_instant};
+
+#[derive(Clone, Debug)]
+pub(crate) struct SideFiles(PathBuf);
+
+/// Held until it is dropped, or its process dies.
+#[derive(Debug)]
+pub(crate) struct Lock {
+    _file: File,
+}
+
+impl SideFiles {
+    pub(crate) fn of(ledger: &Path) -> Self {
+        Self(ledger.with_added_extension("d"))
+    }
+
+    pub(crate) fn calendars(&self) -> PathBuf {
+        self.0.join("calendars")
+    }
+
+    pub(super) fn create(&self) -> io::Result<()> {
+        fs::create_dir_all(&self.0)
+    }
+
+    /// When the last pass began. It is kept out of the ledger so that an idle pass syncs nothing.
+    pub(crate) fn last_pass(&self) -> Option<Timestamp> {
+        parse_instant(&fs::read_to_string(self.0.join("last-pass")).ok()?).ok()
+    }
+
+    pub(crate) fn put_last_pass(&self, now: Timestamp) -> io::Result<()> {
+        // Always the same length, and written in place, so that a reader never finds it empty.
+        self.open("last-pass")?
+            .write_all_at(now.to_rfc3339_opts(SecondsFormat::Millis, true).as_bytes(), 0)
+    }
+
+    /// Shows other passes that this one has requests under way. Take it inside the transaction
+    /// that records them.
+    pub(crate) fn lock_for_sending(&self) -> io::Result<Lock> {
+        let file = self.open("sending.lock")?;
+        file.lock_shared().map(|()| Lock { _file: file })
+    }
+
+    /// Whether no living pass has a request under way. Ask inside a transaction.
+    pub(crate) fn nobody_is_sending(&self) -> io::Result<bool> {
+        Ok(self.try_lock("sending.lock")?.is_some())
+    }
+
+    /// The right to deliver to one channel, unless another pass has it.
+    pub(crate) fn try_lock_channel(&self, channel: &str) -> io::Result<Option<Lock>> {
+        self.try_lock(&format!("channel-{channel}.lock"))
+    }
+
+    /// The right to backfill one job, unless another command has it.
+    pub(crate) fn try_lock_backfill(&self, job: &str) -> io::Result<Option<Lock>> {
+        self.try_lock(&format!("backfill-{job}.lock"))
+    }
+
+    /// SQLite does not wait for others as it changes a file's journal mode.
+    pub(super) fn lock_for_upgrade(&self) -> io::Result<Lock> {
+        let file = self.open("upgrade.lock")?;
+        file.lock().map(|()| Lock { _file: file })
+    }
+
+    fn try_lock(&self, name: &str) -> io::Result<Option<Lock>> {
+        let file = self.open(name)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Lock { _file: file })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+
+    fn open(&self, name: &str) -> io::Result<File> {
+        let path = self.0.join(name);
+        // A lock needs no write access, so one that root's command left behind still serves.
+        let existing = File::open(&path).ok().filter(|_| name.ends_with(".lock"));
+        existing
+            .map_or_else(
+                || File::options().write(true).create(true).truncate(false).open(&path),
+                Ok,
+            )
+            .map_err(|error| {
+                io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))
+            })
+    }
+}

@@ -1,0 +1,190 @@
+//! Delivering the outbox. Each channel has a courier of its own, so a dead one delays nothing else.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use chrono::TimeDelta;
+use futures_util::future::try_join_all;
+use shared::alert::{Alert, Channel, Undelivered};
+use shared::time::{Span, Timestamp};
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
+
+use super::Relay;
+use crate::config::Job;
+use crate::decide::notice::fold;
+use crate::ledger::{Letter, Lock, RelayState};
+
+/// Alerts of one moment are gathered for this long, to leave as one message. It is shorter than the
+/// wait before a dispatch's first retry.
+const GATHER: Duration = Duration::from_secs(1);
+/// A fresh alert gets a second try inside the pass, since the next pass may be a day away.
+const SECOND_TRY: Duration = Duration::from_secs(1);
+const QUICK: Duration = Duration::from_secs(5);
+/// Services restrict a sender that keeps repeating a request they have refused.
+const AFTER_REFUSAL: TimeDelta = TimeDelta::minutes(10);
+/// No channel is left alone for longer, whatever it asks, or a wrong clock said.
+const LONGEST_HOLD: TimeDelta = TimeDelta::hours(1);
+/// How long to wait for another pass that is delivering to the same channel.
+const LOCK_WAIT: Duration = Duration::from_secs(40);
+const LOCK_POLL: Duration = Duration::from_millis(50);
+/// Holds the alerts raised while every channel had a mistake. No channel can have this name.
+const UNROUTED: &str = "";
+
+impl Relay {
+    /// Puts alerts in the outbox. Call it inside the transaction of the change that they tell of.
+    pub(super) fn post(
+        &self,
+        job: Option<&Job>,
+        alerts: &[Alert],
+        now: Timestamp,
+    ) -> anyhow::Result<()> {
+        for alert in alerts {
+            let mut names: Vec<&str> =
+                self.config.channels_for(job).into_iter().map(Channel::name).collect();
+            if names.is_empty() && self.has_broken_channel() {
+                names.push(UNROUTED);
+            }
+            let letter = Letter::new(alert.clone(), now);
+            names.into_iter().try_for_each(|name| self.ledger.post(name, &letter))?;
+        }
+        Ok(())
+    }
+
+    /// Changes the relay's own state, and delivers the alert that this gives, if any.
+    pub(super) async fn announce(
+        &self,
+        change: impl FnOnce(&mut RelayState, Timestamp) -> Option<Alert>,
+    ) -> anyhow::Result<()> {
+        let alert = self.ledger.write(|| {
+            let (before, now) = (self.ledger.relay_state()?, self.clock.now());
+            let mut state = before.clone();
+            let alert = change(&mut state, now);
+            if state != before {
+                self.ledger.put_relay_state(&state)?;
+            }
+            self.post(None, alert.as_slice(), now)?;
+            Ok(alert)
+        })?;
+        let Some(alert) = alert else { return Ok(()) };
+        alert.log(self.config.channels.language());
+        try_join_all(self.config.channels.iter().map(|channel| self.flush(channel))).await.map(drop)
+    }
+
+    /// Hands the letters of a channel that is gone from the file to those that are there.
+    pub(super) fn reroute(&self) -> anyhow::Result<()> {
+        let channels = &self.config.channels;
+        if channels.is_empty() && self.has_broken_channel() {
+            return Ok(());
+        }
+        for (gone, _) in
+            self.ledger.backlog()?.into_iter().filter(|(name, _)| !channels.declares(name))
+        {
+            for (id, letter) in self.ledger.letters(&gone)? {
+                self.post(None, &[letter.alert], letter.written_at)?;
+                self.ledger.remove_letter(id)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// False when alerts are stuck at every channel, so that only the heartbeat's silence can tell.
+    pub(super) fn can_be_heard(&self) -> anyhow::Result<bool> {
+        let backlog = self.ledger.backlog()?;
+        let is_clear = |channel: &Channel| backlog.iter().all(|(name, _)| name != channel.name());
+        Ok(backlog.is_empty() || self.config.channels.iter().any(is_clear))
+    }
+
+    /// Delivers after each piece of news, until its sender is dropped.
+    pub(super) async fn deliver(&self, news: watch::Receiver<()>) -> anyhow::Result<()> {
+        let courier = async |channel| {
+            let mut news = news.clone();
+            while news.changed().await.is_ok() {
+                // Ends at the time-out, or as soon as the pass has nothing more to do.
+                let _ = timeout(GATHER, async { while news.changed().await.is_ok() {} }).await;
+                self.flush(channel).await?;
+            }
+            anyhow::Ok(())
+        };
+        try_join_all(self.config.channels.iter().map(courier)).await.map(drop)
+    }
+
+    async fn flush(&self, channel: &Channel) -> anyhow::Result<()> {
+        let Some(_lock) = self.lock(channel).await? else { return Ok(()) };
+        let (mut letters, now) = (self.ledger.letters(channel.name())?, self.clock.now());
+        // What stands behind a held letter of its topic waits too: a recovery must not overtake its trouble.
+        let mut held = HashSet::new();
+        letters.retain(|(_, letter)| {
+            if letter.not_before.is_some_and(|at| now < at && at <= now + LONGEST_HOLD) {
+                held.insert(letter.alert.topic.clone());
+            }
+            !held.contains(&letter.alert.topic)
+        });
+        let letters = letters.into_iter().map(|(id, letter)| (letter.alert.clone(), (id, letter)));
+        let messages = match channel.folds_topics() {
+            true => fold(letters.map(|(alert, key)| (key, alert)).collect()),
+            false => letters.map(|(alert, key)| (vec![key], alert)).collect(),
+        };
+        for (letters, message) in messages {
+            let is_fresh = letters.iter().any(|(_, letter)| letter.error.is_none());
+            let Err(failure) = self.try_twice(channel, &message, is_fresh).await else {
+                self.ledger.write(|| {
+                    Ok(letters.iter().try_for_each(|(id, _)| self.ledger.remove_letter(*id))?)
+                })?;
+                continue;
+            };
+            tracing::warn!(channel = channel.name(), "an alert waits in the outbox: {failure}");
+            self.hold(letters, &failure)?;
+            // A refusal may be of this message alone, which must not block those behind it.
+            if !failure.permanent {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    async fn try_twice(
+        &self,
+        channel: &Channel,
+        message: &Alert,
+        is_fresh: bool,
+    ) -> Result<(), Undelivered> {
+        let started = Instant::now();
+        let Err(failure) = channel.deliver(message, self.clock.now()).await else { return Ok(()) };
+        let wait = failure.retry_after.map_or(SECOND_TRY, |wait| Span(wait).to_std());
+        if !is_fresh || failure.permanent || started.elapsed() + wait > QUICK {
+            return Err(failure);
+        }
+        sleep(wait).await;
+        channel.deliver(message, self.clock.now()).await
+    }
+
+    fn hold(&self, letters: Vec<(i64, Letter)>, failure: &Undelivered) -> anyhow::Result<()> {
+        let wait = if failure.permanent { Some(AFTER_REFUSAL) } else { failure.retry_after };
+        let not_before = wait.map(|wait| self.clock.now() + wait.min(LONGEST_HOLD));
+        self.ledger.write(|| {
+            for (id, letter) in letters {
+                self.ledger.update_letter(
+                    id,
+                    &Letter { error: Some(failure.to_string()), not_before, ..letter },
+                )?;
+            }
+            Ok(())
+        })
+    }
+
+    async fn lock(&self, channel: &Channel) -> anyhow::Result<Option<Lock>> {
+        let started = Instant::now();
+        loop {
+            let lock = self.ledger.files.try_lock_channel(channel.name())?;
+            if lock.is_some() || started.elapsed() > LOCK_WAIT {
+                return Ok(lock);
+            }
+            sleep(LOCK_POLL).await;
+        }
+    }
+
+    fn has_broken_channel(&self) -> bool {
+        self.config.problems.errors().any(|problem| problem.key.starts_with("alerts"))
+    }
+}

@@ -1,0 +1,131 @@
+//! Alerting when the pass itself fails, and the outbox cannot be counted on.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::os::unix::fs::MetadataExt;
+use std::panic::AssertUnwindSafe;
+use std::path::PathBuf;
+
+use chrono::TimeDelta;
+use futures_util::FutureExt;
+use serde::{Deserialize, Serialize};
+use shared::secret::redact;
+use shared::time::{Clock, Timestamp};
+
+use crate::config::Config;
+use crate::decide::notice::relay_failed;
+
+/// The same failure is told again after this long.
+const QUIET: TimeDelta = TimeDelta::hours(4);
+
+/// Runs `pass`. If it fails or panics, every channel hears of it directly.
+pub(crate) async fn guarded<T>(
+    config: &Config,
+    clock: Clock,
+    pass: impl Future<Output = anyhow::Result<T>>,
+) -> anyhow::Result<T> {
+    let outcome = AssertUnwindSafe(pass).catch_unwind().await.unwrap_or_else(|panic| {
+        let message = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        Err(anyhow::anyhow!("relay panicked, which is a bug: {}", message.unwrap_or("no message")))
+    });
+    let stamp = Stamp::of(config);
+    match &outcome {
+        Ok(_) => stamp.clear(),
+        Err(error) => {
+            let told = Told { error: redact(&format!("{error:#}")), at: clock.now() };
+            if !stamp
+                .read()
+                .is_some_and(|last| last.error == told.error && (told.at - last.at).abs() < QUIET)
+            {
+                let failures = config.channels.broadcast(&relay_failed(&told.error), told.at).await;
+                if failures.len() < config.channels.iter().count() {
+                    stamp.write(&told);
+                }
+            }
+        }
+    }
+    outcome
+}
+
+#[derive(Serialize, Deserialize)]
+struct Told {
+    error: String,
+    at: Timestamp,
+}
+
+/// Remembers the last such alert in the temporary folder, as the ledger's disk may be what failed.
+/// Without it the alert is merely repeated, so its own errors are passed over.
+struct Stamp {
+    path: PathBuf,
+    owner: u32,
+}
+
+impl Stamp {
+    fn of(config: &Config) -> Self {
+        let (owner, mut hasher) = (nix::unistd::geteuid().as_raw(), DefaultHasher::new());
+        std::path::absolute(&config.path).ok().hash(&mut hasher);
+        Self {
+            path: std::env::temp_dir()
+                .join(format!("relay-{owner}-{:016x}.alerted", hasher.finish())),
+            owner,
+        }
+    }
+
+    fn read(&self) -> Option<Told> {
+        // Another user's file must not be able to silence an alert.
+        std::fs::symlink_metadata(&self.path)
+            .ok()
+            .filter(|file| file.is_file() && file.uid() == self.owner)?;
+        serde_json::from_slice(&std::fs::read(&self.path).ok()?).ok()
+    }
+
+    fn write(&self, told: &Told) -> Option<()> {
+        let mut file = tempfile::NamedTempFile::new().ok()?;
+        file.write_all(&serde_json::to_vec(told).ok()?).ok()?;
+        file.persist(&self.path).ok().map(drop)
+    }
+
+    fn clear(&self) {
+        let _ = std::fs::remove_file(&self.path);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use axum::{Json, Router, routing::post};
+    use serde_json::Value;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_is_alerted_once_until_a_pass_is_sound() {
+        let (heard, mut alerts) = tokio::sync::mpsc::unbounded_channel();
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap();
+        let hook = Router::new()
+            .route("/", post(async move |Json(alert): Json<Value>| heard.send(alert).unwrap()));
+        tokio::spawn(axum::serve(listener, hook).into_future());
+        let text = format!("[alerts.hook]\nkind = 'webhook'\nurl = 'http://{address}/'");
+        let config = Config::from_text(Path::new(&format!("{address}.toml")), &text);
+        let pass = async |sound: bool| {
+            let outcome = guarded(&config, Clock::System, async {
+                assert!(sound, "out of bounds");
+                Ok(())
+            });
+            outcome.await.is_ok()
+        };
+
+        assert_eq!([pass(false).await, pass(false).await, pass(true).await], [false, false, true]);
+        let alert = alerts.try_recv().unwrap();
+        assert_eq!(alert["kind"], "relay_failed");
+        assert!(alert["detail"].as_str().unwrap().contains("out of bounds"));
+        assert!(alerts.is_empty());
+        assert_eq!([pass(false).await, pass(true).await], [false, true]);
+        assert_eq!(alerts.len(), 1);
+    }
+}

@@ -1,0 +1,228 @@
+//! The loop of a pass: decide inside a transaction, perform after it, and feed the outcomes back.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use chrono::TimeDelta;
+use futures_util::future::LocalBoxFuture;
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
+use shared::time::{Span, Timestamp};
+use tokio::sync::watch;
+
+use super::{Driver, Relay, Report};
+use crate::config::{Credential, Job, Mode};
+use crate::decide::{self, Action, Answer, Event, JobState, Pass, SlotRow};
+use crate::github::Observer;
+use crate::ledger::Lock;
+
+/// A wait that ends this much too soon is the wall clock drifting; any more, and it was put back.
+const DRIFT: TimeDelta = TimeDelta::seconds(1);
+
+type Outcome<'a> = Option<(&'a Job, Event<'static>)>;
+
+pub(super) struct Work<'a> {
+    relay: &'a Relay,
+    observer: Rc<Observer<'a>>,
+    /// Decided, and waiting for the commit.
+    decided: Vec<(&'a Job, Action)>,
+    running: FuturesUnordered<LocalBoxFuture<'a, Outcome<'a>>>,
+    /// How many requests a round of polls takes, over all jobs that have something to follow.
+    poll_requests: usize,
+    sending: Option<Lock>,
+    /// Tells the couriers of new alerts; dropping it tells them that no more will come.
+    news: watch::Sender<()>,
+    report: Report,
+}
+
+impl<'a> Work<'a> {
+    pub(super) fn new(relay: &'a Relay, news: watch::Sender<()>) -> Self {
+        Self {
+            relay,
+            observer: Rc::new(Observer::new(&relay.hub, Some(&relay.ledger))),
+            decided: Vec::new(),
+            running: FuturesUnordered::new(),
+            poll_requests: 0,
+            sending: None,
+            news,
+            report: Report::default(),
+        }
+    }
+
+    pub(super) fn begin_pass(&mut self) -> anyhow::Result<()> {
+        let Relay { config, ledger, driver, .. } = self.relay;
+        self.commit(|work, now| {
+            let (previous, alone) = (ledger.files.last_pass(), ledger.files.nobody_is_sending()?);
+            let (mut states, before) = (ledger.job_states()?, ledger.relay_state()?);
+            let mut own = before.clone();
+            for job in &config.jobs {
+                let state = states.remove(&job.name).unwrap_or_default();
+                work.poll_requests += poll_requests(job, &state);
+                let pace = config.pace.then_some(&mut own.pace);
+                let timer_may_be_early = matches!(driver, Driver::Command);
+                let pass = Pass {
+                    previous,
+                    alone,
+                    timer_may_be_early,
+                    calendars: &config.calendars,
+                    pace,
+                };
+                work.decide_from(job, state, Event::Pass(pass), now)?;
+            }
+            let (exit, alerts) = work.relay.review(&mut own.stories, now);
+            work.relay.post(None, &alerts, now)?;
+            work.report.alerts.extend(alerts);
+            work.report.condition = exit;
+            if own != before {
+                ledger.put_relay_state(&own)?;
+            }
+            work.relay.reroute()?;
+            Ok(ledger.files.put_last_pass(now)?)
+        })?;
+        if !ledger.backlog()?.is_empty() {
+            self.news.send_replace(());
+        }
+        Ok(())
+    }
+
+    pub(super) fn begin_poll(&mut self, job: &'a Job) -> anyhow::Result<()> {
+        self.start(job, Action::Poll)
+    }
+
+    /// Runs `decisions` in one transaction, and starts their actions only once that is on the disk.
+    pub(super) fn commit(
+        &mut self,
+        decisions: impl FnOnce(&mut Self, Timestamp) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let (relay, alerts_before) = (self.relay, self.report.alerts.len());
+        relay.ledger.write(|| {
+            // Read as the only writer, so that time never runs backwards from one commit to the next.
+            decisions(self, relay.clock.now())?;
+            if self.sending.is_none() && !self.decided.is_empty() {
+                self.sending = Some(relay.ledger.files.lock_for_sending()?);
+            }
+            Ok(())
+        })?;
+        for alert in &self.report.alerts[alerts_before..] {
+            alert.log(relay.config.channels.language());
+            self.news.send_replace(());
+        }
+        let mut decided = std::mem::take(&mut self.decided);
+        decided.sort_by_key(|(_, action)| !matches!(action, Action::Dispatch(_)));
+        decided.into_iter().try_for_each(|(job, action)| self.start(job, action))
+    }
+
+    pub(super) fn decide(
+        &mut self,
+        job: &'a Job,
+        event: Event,
+        now: Timestamp,
+    ) -> anyhow::Result<()> {
+        self.decide_from(job, self.relay.ledger.job_state(&job.name)?, event, now)
+    }
+
+    fn decide_from(
+        &mut self,
+        job: &'a Job,
+        mut state: JobState,
+        event: Event,
+        now: Timestamp,
+    ) -> anyhow::Result<()> {
+        let (ledger, before) = (&self.relay.ledger, state.clone());
+        let mut step = decide::decide(job, &mut state, event, now);
+        if state != before {
+            ledger.put_job_state(&job.name, &state)?;
+        }
+        step.rows.iter().try_for_each(|row| ledger.put_slot(row))?;
+        self.relay.post(Some(job), &step.alerts, now)?;
+        self.decided.extend(step.actions.drain(..).map(|action| (job, action)));
+        // A poll that found nothing new moves only a slot's next look, which is no news.
+        let is_news = |row: &SlotRow| {
+            !before.open.iter().any(|old| old.slot == row.slot && old.status == row.status)
+        };
+        step.rows.retain(is_news);
+        self.report.add(job, &mut step);
+        Ok(())
+    }
+
+    fn start(&mut self, job: &'a Job, action: Action) -> anyhow::Result<()> {
+        let (relay, observer) = (self.relay, Rc::clone(&self.observer));
+        let interval = decide::poll_interval(self.poll_requests);
+        let event = match action {
+            Action::Dispatch(envelope) => async move {
+                let answer = relay.hub.dispatch(job, &envelope, Mode::Real).await;
+                let (slot, attempt) = (&envelope.slot, envelope.attempt.unwrap_or(1));
+                match &answer {
+                    Answer::Accepted(_) => {
+                        tracing::debug!(%slot, attempt, "GitHub took the dispatch")
+                    }
+                    Answer::Failed(failure) => {
+                        tracing::warn!(%slot, attempt, "the dispatch failed: {}", failure.what)
+                    }
+                }
+                Some(Event::Answered { at: slot.at, attempt, answer })
+            }
+            .boxed_local(),
+            Action::Poll => {
+                let mut rows = relay.ledger.job_state(&job.name)?.open;
+                rows.retain(SlotRow::is_followed);
+                async move {
+                    Some(Event::Polled { sighting: observer.sighting(job, &rows).await, interval })
+                }
+                .boxed_local()
+            }
+            Action::ReadSchedule(at) => async move {
+                let sighting = observer.schedule(job, job.yield_to_schedule.as_ref()?, at).await;
+                Some(Event::ScheduleRead { at, sighting, interval })
+            }
+            .boxed_local(),
+            Action::WakeAt(at) => {
+                wait_until(relay, at).map(|woke| woke.then_some(Event::Wake)).boxed_local()
+            }
+        };
+        self.running.push(event.map(move |event| Some((job, event?))).boxed_local());
+        Ok(())
+    }
+
+    pub(super) async fn finish(mut self) -> anyhow::Result<Report> {
+        while let Some(first) = self.running.next().await {
+            // Whatever else is ready shares the commit, and so its wait for the disk.
+            let ready: Vec<_> = std::iter::once(first)
+                .chain(std::iter::from_fn(|| self.running.next().now_or_never().flatten()))
+                .flatten()
+                .collect();
+            self.commit(|work, now| {
+                ready.into_iter().try_for_each(|(job, event)| work.decide(job, event, now))
+            })?;
+        }
+        Ok(self.report)
+    }
+}
+
+/// False if the daemon is stopping. The slot then waits in the ledger for the next pass.
+async fn wait_until(relay: &Relay, at: Timestamp) -> bool {
+    let sleep = async {
+        let left = || at - relay.clock.now();
+        tokio::time::sleep(Span(left()).to_std()).await;
+        while (TimeDelta::nanoseconds(1)..DRIFT).contains(&left()) {
+            tokio::time::sleep(Span(left()).to_std().max(Duration::from_millis(1))).await;
+        }
+    };
+    match relay.driver.clone() {
+        Driver::Command => sleep.map(|()| true).await,
+        Driver::Daemon { mut stopping } => tokio::select! {
+            () = sleep => true,
+            _ = stopping.wait_for(|stopping| *stopping) => false,
+        },
+    }
+}
+
+fn poll_requests(job: &Job, state: &JobState) -> usize {
+    if state.open.is_empty() {
+        return 0;
+    }
+    let sources =
+        job.follow.iter().flat_map(|follow| [follow.batch.is_some(), follow.workflow.is_some()]);
+    let two_each = [job.yield_to_schedule.is_some(), matches!(job.credential, Credential::App(_))];
+    sources.chain(two_each).chain(two_each).filter(|needed| *needed).count()
+}

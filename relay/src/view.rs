@@ -1,0 +1,55 @@
+//! A slot as commands show it. These JSON fields are public; the ledger's own are not.
+
+use chrono::NaiveDate;
+use serde::Serialize;
+use shared::time::{Span, Timestamp};
+
+use crate::decide::{SlotRow, Status};
+
+#[derive(Debug, Serialize)]
+pub(crate) struct SlotView<'a> {
+    job: &'a str,
+    slot: String,
+    at: Timestamp,
+    date: NaiveDate,
+    status: Status,
+    note: &'a str,
+    attempts: u32,
+    sent_at: Option<Timestamp>,
+    /// From the slot's instant to its sending; negative with `early`.
+    late_ms: Option<i64>,
+    started_at: Option<Timestamp>,
+    finished_at: Option<Timestamp>,
+    run_url: Option<&'a str>,
+}
+
+impl<'a> From<&'a SlotRow> for SlotView<'a> {
+    fn from(row: &'a SlotRow) -> Self {
+        Self {
+            job: &row.slot.job,
+            slot: row.slot.to_string(),
+            at: row.slot.at,
+            date: row.date,
+            status: row.status,
+            note: &row.note,
+            attempts: row.attempts,
+            sent_at: row.sent_at,
+            late_ms: row.lateness().map(|late| late.num_milliseconds()),
+            started_at: row.started_at,
+            finished_at: row.finished_at,
+            run_url: row.run_url.as_deref(),
+        }
+    }
+}
+
+/// Where a slot stands, in a few words: `skipped: Marine Day`.
+pub(crate) fn outcome(row: &SlotRow) -> String {
+    let status = row.status.to_string().replace('_', " ");
+    let note = match row.lateness().filter(|_| row.status == Status::Sent) {
+        Some(late) if late < chrono::TimeDelta::zero() => format!("{} early", Span(-late)),
+        Some(late) => format!("{} after its time", Span(late)),
+        None => row.note.clone(),
+    };
+    let parts = [status.as_str(), &note, row.run_url.as_deref().unwrap_or_default()];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
+}
