@@ -236,8 +236,11 @@ fn event_type(
 ) -> Result<String, String> {
     let fresh = format!("{stem}{TYPE_SUFFIX}");
     let listed = workflow.listener().map_or(&[][..], |listener| &listener.types);
-    let earlier =
-        listed.iter().find(|name| name.ends_with(TYPE_SUFFIX) && !listed.contains(&fresh));
+    let earlier = match listed {
+        [only] if workflow.run_name_carries_slot() => Some(only),
+        _ if listed.contains(&fresh) => None,
+        _ => listed.iter().find(|name| name.ends_with(TYPE_SUFFIX)),
+    };
     let given = context.event_type.or_else(|| batch?.event_type).or(earlier.map(String::as_str));
     let name = given.map_or(fresh, str::to_owned);
     let awkward = |c: char| c.is_control() || matches!(c, '\'' | '"' | '\\');
