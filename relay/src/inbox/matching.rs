@@ -38,40 +38,44 @@ impl Twin {
 
 /// The twin of each arriving range, if it has one.
 ///
-/// `next` gives the first stored row after a place, and no stored range is wider than `widest`.
-/// Only stored rows near an unpaired arrival are asked for, however many there are.
+/// `next` gives the first stored row after a place, and need not look past the instant given with
+/// it. No stored range is wider than `widest`. Only stored rows near an unpaired arrival are asked
+/// for, however many there are.
 pub(super) fn pair<E>(
     arriving: &[Range],
     widest: TimeDelta,
-    mut next: impl FnMut(Place) -> Result<Option<Twin>, E>,
+    mut next: impl FnMut(Place, Moment) -> Result<Option<Twin>, E>,
 ) -> Result<Vec<Option<Twin>>, E> {
     let mut twins = vec![None; arriving.len()];
     let mut ahead: Vec<(usize, Range)> = arriving.iter().copied().enumerate().collect();
     ahead.sort_by_key(|(_, range)| range.after);
     let mut ahead = ahead.into_iter().peekable();
-    // Unpaired arrivals that start before the current stored row ends, by their end.
-    let mut waiting = BTreeSet::new();
-    let mut last: Option<Twin> = None;
-    loop {
-        let place = match (last, ahead.peek()) {
-            (Some(last), _) if !waiting.is_empty() => last.place(),
-            (_, Some((_, first))) => (first.after, i64::MAX),
-            (_, None) => break,
-        };
-        let Some(twin) = next(place)? else { break };
-        let Range { after, until } = twin.range;
-        while let Some((index, range)) = ahead.next_if(|(_, range)| range.after < until) {
-            waiting.insert((range.until, range.after, index));
+    // Each round jumps to the earliest start that is left, and goes on while anything waits.
+    while let Some(&(_, Range { after: start, .. })) = ahead.peek() {
+        let mut place = (start, i64::MAX);
+        // Unpaired arrivals that start before the next stored row ends, by their end.
+        let mut waiting = BTreeSet::new();
+        while let Some((index, row)) = ahead.next_if(|(_, row)| row.after == start) {
+            waiting.insert((row.until, row.after, index));
         }
-        if let Some(&(end, start, index)) = waiting.range((after, until, usize::MAX)..).next() {
-            waiting.remove(&(end, start, index));
-            twins[index] = Some(twin);
+        while let Some(&(last_end, ..)) = waiting.last()
+            && let Some(twin) = next(place, last_end + widest)?
+        {
+            let Range { after, until } = twin.range;
+            while let Some((index, row)) = ahead.next_if(|(_, row)| row.after < until) {
+                waiting.insert((row.until, row.after, index));
+            }
+            // The first to end later than the twin starts.
+            if let Some(&found @ (.., index)) = waiting.range((after, until, 0)..).next() {
+                waiting.remove(&found);
+                twins[index] = Some(twin);
+            }
+            // No stored row from here on starts early enough for these.
+            while waiting.first().is_some_and(|(end, ..)| *end + widest <= until) {
+                waiting.pop_first();
+            }
+            place = twin.place();
         }
-        // No stored row from here on starts early enough for these.
-        while waiting.first().is_some_and(|(end, ..)| *end + widest <= until) {
-            waiting.pop_first();
-        }
-        last = Some(twin);
     }
     Ok(twins)
 }
@@ -97,10 +101,10 @@ pub(super) mod tests {
         twins.sort_by_key(|twin| twin.place());
         let widest = stored.iter().map(|range| range.width()).max().unwrap_or_default();
         let mut asked = 0;
-        let Ok(found) = pair(arriving, widest, |place| {
+        let Ok(found) = pair(arriving, widest, |place, horizon| {
             asked += 1;
             let next = twins.partition_point(|twin| twin.place() <= place);
-            Ok::<_, Infallible>(twins.get(next).copied())
+            Ok::<_, Infallible>(twins.get(next).copied().filter(|twin| twin.range.until <= horizon))
         });
         (found.into_iter().map(|twin| twin.map(|twin| twin.id as usize)).collect(), asked)
     }

@@ -13,6 +13,13 @@ use shared::time::Timestamp;
 #[serde(from = "Timestamp", into = "Timestamp")]
 pub(crate) struct Moment(i64);
 
+impl Moment {
+    /// Whole hours since 1970.
+    pub(super) fn hour(self) -> i64 {
+        self.0.div_euclid(3_600_000)
+    }
+}
+
 impl From<Timestamp> for Moment {
     fn from(at: Timestamp) -> Self {
         Self(at.timestamp_millis())

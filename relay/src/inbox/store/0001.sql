@@ -37,11 +37,13 @@ CREATE TABLE rows (
 -- The rows again, in the order in which matching reads them. Here `after` can move earlier.
 CREATE TABLE twins (
     key_id INTEGER NOT NULL,
+    -- Of `until`, in whole hours since 1970.
+    hour INTEGER NOT NULL,
     digest BLOB NOT NULL,
     until INTEGER NOT NULL,
     row_id INTEGER NOT NULL,
     after INTEGER NOT NULL,
-    PRIMARY KEY (key_id, digest, until, row_id)
+    PRIMARY KEY (key_id, hour, digest, until, row_id)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE unreadable (

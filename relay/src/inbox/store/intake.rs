@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+use rusqlite::{Connection, TransactionBehavior, params};
 use shared::time::Timestamp;
 
+use super::twins::Twins;
 use super::{Holder, Store, tokens};
 use crate::inbox::key::Key;
 use crate::inbox::matching::{Twin, pair};
@@ -128,16 +129,10 @@ impl<'a> Feed<'a> {
                 equal.entry(row.values.digest).or_default().extend([(index, when.range)]);
             }
         }
-        let mut next = self.db.prepare_cached(NEXT_TWIN)?;
         let mut twins = vec![None; rows.len()];
         for (digest, (indexes, ranges)) in equal {
-            let found = pair(&ranges, self.widest, |(until, id)| {
-                let twin = next.query_row(params![self.id, digest, until, id], |row| {
-                    let (id, after, until) = row.try_into()?;
-                    Ok(Twin { id, range: Range { after, until } })
-                });
-                twin.optional()
-            })?;
+            let stored = self.twins(digest);
+            let found = pair(&ranges, self.widest, |place, horizon| stored.next(place, horizon))?;
             indexes.into_iter().zip(found).for_each(|(index, twin)| twins[index] = twin);
         }
         Ok(twins)
@@ -178,14 +173,13 @@ impl<'a> Feed<'a> {
         Ok(None)
     }
 
-    fn put_twin(&mut self, digest: Digest, Twin { id, range }: Twin) -> rusqlite::Result<()> {
-        self.db
-            .prepare_cached(
-                "REPLACE INTO twins (key_id, digest, until, row_id, after) VALUES (?, ?, ?, ?, ?)",
-            )?
-            .execute(params![self.id, digest, range.until, id, range.after])?;
-        self.widest = self.widest.max(range.width());
-        Ok(())
+    fn twins(&self, digest: Digest) -> Twins<'a> {
+        Twins { db: self.db, key_id: self.id, digest }
+    }
+
+    fn put_twin(&mut self, digest: Digest, twin: Twin) -> rusqlite::Result<()> {
+        self.widest = self.widest.max(twin.range.width());
+        self.twins(digest).put(twin)
     }
 
     fn conclude(&self, fetch: &FetchReport) -> rusqlite::Result<()> {
@@ -214,9 +208,3 @@ impl<'a> Feed<'a> {
         Ok(())
     }
 }
-
-/// One seek in the primary key, however many rows are stored.
-pub(super) const NEXT_TWIN: &str = "
-    SELECT row_id, after, until FROM twins
-    WHERE key_id = ? AND digest = ? AND (until, row_id) > (?, ?)
-    ORDER BY until, row_id LIMIT 1";

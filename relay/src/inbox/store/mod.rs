@@ -5,6 +5,7 @@ mod read;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod twins;
 
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;

@@ -277,11 +277,11 @@ fn a_token_revoked_while_its_request_arrives_adds_nothing() {
 }
 
 #[test]
-fn finding_a_twin_is_one_seek() {
-    let plan = format!("EXPLAIN QUERY PLAN {}", intake::NEXT_TWIN);
-    let plan: String = Inbox::new().0.db.query_row(&plan, [0; 4], |row| row.get(3)).unwrap();
+fn looking_for_a_twin_is_a_seek_and_not_a_scan() {
+    let plan = format!("EXPLAIN QUERY PLAN {}", twins::SEEK);
+    let plan: String = Inbox::new().0.db.query_row(&plan, [0; 5], |row| row.get(3)).unwrap();
     assert!(
-        plan.ends_with("PRIMARY KEY (key_id=? AND digest=? AND (until,row_id)>(?,?))"),
+        plan.ends_with("PRIMARY KEY (key_id=? AND (hour,digest,until,row_id)>(?,?,?,?))"),
         "{plan}"
     );
 }
