@@ -1,5 +1,7 @@
 //! `relay drift`
 
+use std::path::Path;
+
 use serde::Serialize;
 use shared::cli::{Exit, Stop, print, print_json};
 use shared::github::{ApiUrl, Client, Repo};
@@ -9,7 +11,9 @@ use shared::text::{outside, suggest};
 use shared::time::{Clock, Timestamp, parse_instant};
 
 use super::Global;
-use crate::drift::{Reader, Report};
+use crate::config::Config;
+use crate::drift::{Own, Reader, Report, jobs_of};
+use crate::ledger::Ledger;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -38,7 +42,9 @@ struct Reports<'a> {
 pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let (repo, now) = (&args.repo, Clock::new(args.now).now());
     let since = args.days.map(|days| now - chrono::TimeDelta::days(days.into()));
-    let api = args.api_url.clone().unwrap_or_default();
+    let config = configuration(global, args.api_url.is_some())?;
+    let api =
+        args.api_url.clone().or_else(|| Some(config.as_ref()?.api_url.clone())).unwrap_or_default();
     let token = ["GITHUB_TOKEN", "GH_TOKEN"]
         .into_iter()
         .find_map(|name| SecretSource::Env(name.to_owned()).read(".".as_ref()).ok());
@@ -47,7 +53,7 @@ pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let named = args.workflow.as_deref().and_then(|path| path.rsplit('/').next());
     let mut reports = Vec::new();
     for file in files(&reader, named).await? {
-        match report(&reader, &file, named.is_some(), since).await {
+        match report(&reader, config.as_ref(), &file, named.is_some(), since).await {
             Ok(report) => reports.extend(report),
             // One broken file must not hide the others.
             Err(stop) if named.is_none() && stop.exit == Exit::BadInput => tracing::warn!("{stop}"),
@@ -79,23 +85,49 @@ async fn files(reader: &Reader<'_>, named: Option<&str>) -> Result<Vec<String>, 
     )))
 }
 
-/// A workflow with no `schedule` today is passed over, unless it is `wanted` for its past.
+/// None is needed. But a broken one may name another API, and the token must not go astray.
+fn configuration(global: &Global, api_is_given: bool) -> Result<Option<Config>, Stop> {
+    if global.config == Path::new("relay.toml") && !global.config.exists() {
+        return Ok(None);
+    }
+    match Config::load_usable(&global.config) {
+        Err(stop) if api_is_given => {
+            tracing::warn!("the relay's own lateness is left out: {stop}");
+            Ok(None)
+        }
+        loaded => loaded.map(Some),
+    }
+}
+
+/// A workflow with no `schedule` today is passed over, unless it was `named` or the relay starts it.
 async fn report(
     reader: &Reader<'_>,
+    config: Option<&Config>,
     file: &str,
-    wanted: bool,
+    named: bool,
     since: Option<Timestamp>,
 ) -> Result<Option<Report>, Stop> {
     let bad = |why| Stop::bad_input(format!("{}: {why}", outside(file)));
-    let workflow = reader.workflow(file, None).await?.transpose().map_err(bad)?;
-    let Some(workflow) = workflow.filter(|workflow| wanted || workflow.has_schedule()) else {
+    let Some(workflow) = reader.workflow(file, None).await?.transpose().map_err(bad)? else {
         return Ok(None);
     };
-    let history = reader.history(file, workflow.schedules(), since).await?;
-    if history.lines.is_empty() {
+    let jobs =
+        config.map(|config| jobs_of(config, reader.repo, file, &workflow)).unwrap_or_default();
+    let own = config.filter(|_| !jobs.is_empty()).and_then(|config| {
+        let own = Ledger::open_to_read(&config.ledger)
+            .and_then(|ledger| Own::read(&ledger, &jobs, since, reader.now));
+        own.inspect_err(|error| tracing::warn!("the relay's own lateness is left out: {error:#}"))
+            .ok()?
+    });
+    if !(named || workflow.has_schedule() || own.is_some()) {
+        return Ok(None);
+    }
+    let mut history = reader.history(file, workflow.schedules(), since).await?;
+    history.fall_back_on(jobs.iter().map(|job| job.schedule.rule()));
+    if history.lines.is_empty() && own.is_none() {
         return Err(bad(
             "it has no `schedule`, and no past run shows one; name another workflow".to_owned()
         ));
     }
-    Report::new(file, &history, since, reader.now).map(Some).map_err(bad)
+    Report::new(file, &history, own, since, reader.now).map(Some).map_err(bad)
 }

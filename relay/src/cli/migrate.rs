@@ -11,6 +11,7 @@ use shared::say;
 use shared::time::Clock;
 
 use super::Global;
+use crate::config::WorkflowFile;
 use crate::migrate::{Checkout, Context, MAX_BYTES, Migration, Objection, Stage, migrate};
 use crate::workflow::Workflow;
 
@@ -87,11 +88,13 @@ pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
 }
 
 fn plan(args: &Args, path: &str, text: &str) -> Result<Migration, String> {
+    let name = args.workflow.file_name().unwrap_or_default().to_string_lossy();
+    let file = WorkflowFile::try_from(name.into_owned())?;
     let checkout = Checkout::around(&args.workflow);
     let runner = checkout.runner_config(&Workflow::parse(text)?)?;
     let repo = args.repo.clone().or_else(|| checkout.origin());
     let context = Context {
-        file: &args.workflow.file_name().unwrap_or_default().to_string_lossy(),
+        file: file.as_str(),
         path,
         repo: repo.as_ref(),
         event_type: args.event_type.as_deref(),

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use shared::cli::Stop;
 use shared::github::{Client, Reply, Repo, encode};
+use shared::schedule::Rule;
 use shared::text::outside;
 use shared::time::{Span, Timestamp};
 
@@ -34,6 +35,19 @@ pub(crate) struct History {
     /// How many older runs were left out for having other cron lines.
     pub(super) under_other_lines: usize,
     pub(super) cut_short: bool,
+}
+
+impl History {
+    /// Where the runs' own commits are gone, the jobs that took over still have their instants.
+    pub(crate) fn fall_back_on<'a>(&mut self, rules: impl Iterator<Item = &'a Rule>) {
+        if self.lines.is_empty() && !self.runs.is_empty() {
+            let line = |rule: &Rule| CronLine {
+                cron: rule.cron.to_string(),
+                timezone: Some(rule.zone.to_string()),
+            };
+            (self.lines, self.current) = (rules.map(line).collect(), false);
+        }
+    }
 }
 
 pub(crate) struct Reader<'a> {

@@ -7,5 +7,5 @@ mod own;
 mod report;
 
 pub(crate) use history::Reader;
-pub(crate) use own::Own;
+pub(crate) use own::{Own, jobs_of};
 pub(crate) use report::Report;

@@ -33,7 +33,7 @@ pub(crate) struct Report {
     pending: usize,
     uncertain: usize,
     lateness: Option<Lateness>,
-    pub(crate) relay: Option<Own>,
+    relay: Option<Own>,
     notes: Vec<String>,
     slots: Vec<Slot>,
     /// When each run started that fits no due instant.
@@ -62,6 +62,7 @@ impl Report {
     pub(crate) fn new(
         file: &str,
         history: &History,
+        relay: Option<Own>,
         since: Option<Timestamp>,
         now: Timestamp,
     ) -> Result<Self, String> {
@@ -86,7 +87,7 @@ impl Report {
             lateness: Lateness::of(
                 slots.iter().filter_map(|slot| Some(slot.started_at? - slot.at)),
             ),
-            relay: None,
+            relay,
             notes: Vec::new(),
             unmatched_runs: extra.filter(|at| Some(*at) >= since).collect(),
             slots,
@@ -185,11 +186,12 @@ impl fmt::Display for Report {
             .schedules
             .iter()
             .map(|line| format!("{} {}", line.cron, line.timezone.as_deref().unwrap_or("UTC")));
+        let lines = lines.reduce(|all, line| format!("{all}; {line}"));
         writeln!(
             f,
             "{}: {}",
             outside(&self.workflow),
-            outside(&lines.collect::<Vec<_>>().join("; "))
+            outside(lines.as_deref().unwrap_or("no schedule"))
         )?;
         if let (Some(from), Some(to)) = (self.from, self.to) {
             let pending = if self.pending > 0 {

@@ -4,9 +4,10 @@ use std::fmt;
 
 use shared::text::outside;
 
-use super::jobs::{Guard, Jobs};
+use super::jobs::Jobs;
 use super::places::{Kind, Place};
 use super::{Context, Objection};
+use crate::config::Guard;
 use crate::workflow::{SLOT_EXPRESSION, Workflow};
 
 pub(super) const STEPS: &str = "\

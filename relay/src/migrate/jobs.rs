@@ -3,7 +3,6 @@
 use std::fmt::Write;
 
 use chrono::TimeDelta;
-use serde::Serialize;
 use shared::schedule::Schedule;
 use shared::text::outside;
 use shared::time::Timestamp;
@@ -11,19 +10,12 @@ use yaml_serde::Value;
 
 use super::Context;
 use super::checkout::Batch;
+use crate::config::Guard;
 use crate::workflow::{RunnerUse, Workflow};
 
 /// Two schedules that agree for this long agree across both clock changes and every month's end.
 const HORIZON: TimeDelta = TimeDelta::days(400);
 const TYPE_SUFFIX: &str = "-scheduled";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Guard {
-    None,
-    Derive,
-    Claim,
-}
 
 struct Job {
     name: String,

@@ -15,10 +15,11 @@ use shared::github::Repo;
 use shared::time::Timestamp;
 use yaml_serde::Value;
 
+use crate::config::Guard;
 use crate::workflow::Workflow;
 pub(crate) use checkout::Checkout;
 use checkout::RunnerConfig;
-use jobs::{Guard, Jobs};
+use jobs::Jobs;
 use places::Kind;
 pub(crate) use places::Place;
 use source::{Source, UNUSUAL};
