@@ -1,0 +1,165 @@
+//! A `[batches.NAME]` table.
+
+use std::sync::Arc;
+
+use chrono::TimeDelta;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use shared::allowlist::{self, Params};
+use shared::calendar::Calendars;
+use shared::config::{Problems, Section};
+use shared::schedule::{Cron, OnDayOff, Rule, Schedule};
+use shared::time::Span;
+use shared::zone::Zone;
+
+use super::task::{self, Task};
+
+const DEFAULT_GRACE: TimeDelta = TimeDelta::hours(2);
+/// A day, and the default grace.
+const DEFAULT_MAX_SILENCE: TimeDelta = TimeDelta::hours(26);
+/// The longest that a job lasts on GitHub's own machines.
+const DEFAULT_TIMEOUT: TimeDelta = TimeDelta::hours(6);
+/// GitHub takes no longer one.
+const MAX_EVENT_TYPE_CHARS: usize = 100;
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct BatchKeys {
+    /// The `repository_dispatch` type that picks this batch.
+    event_type: Option<String>,
+    /// When the batch is due: five cron fields, read in its time zone.
+    schedule: Option<Cron>,
+    /// The IANA time zone, if not that of the file.
+    timezone: Option<Zone>,
+    /// A `[calendars.NAME]` table or a country's code. Without one, every day is a business day.
+    calendar: Option<String>,
+    /// What becomes of a slot on a day off. The default is `skip`.
+    on_day_off: Option<OnDayOff>,
+    /// Business days to add after that.
+    offset: Option<i32>,
+    /// How long after the next slot the batch becomes overdue. The default is `2h`.
+    grace: Option<Span>,
+    /// How long a success lasts when the next slot is not known. The default is `26h`.
+    max_silence: Option<Span>,
+    /// The limit for a whole run, and how long an unfinished claim counts as running. The default
+    /// is `6h`.
+    timeout: Option<Span>,
+    /// Further payload keys with their allowed values. The first value is the default.
+    #[serde(default)]
+    params: Params,
+    /// Fields of the manual form that are not the runner's.
+    #[serde(default)]
+    ignore_inputs: Vec<String>,
+    /// Whether the end of a failed task's output goes into Issues, alerts and the record, where
+    /// GitHub masks no secret.
+    #[serde(default)]
+    include_output: bool,
+    // Taken out before the rest is parsed; named here so that a misspelling finds it.
+    #[serde(default, rename = "tasks")]
+    #[schemars(skip)]
+    _tasks: (),
+}
+
+#[derive(Clone, Debug)]
+pub struct Batch {
+    pub name: String,
+    pub zone: Zone,
+    pub schedule: Option<Schedule>,
+    /// In the order in which they run.
+    pub tasks: Arc<[Task]>,
+    pub timeout: TimeDelta,
+    pub(crate) grace: TimeDelta,
+    pub(crate) max_silence: TimeDelta,
+    pub(crate) event_type: Option<String>,
+    pub(crate) params: Params,
+    pub(crate) ignore_inputs: Vec<String>,
+    /// Whether the one task stands for a workflow's own steps.
+    pub(crate) is_steps: bool,
+}
+
+impl Batch {
+    pub(super) fn parse(
+        name: String,
+        mut section: Section,
+        zone: Option<&Zone>,
+        calendars: &Calendars,
+        problems: &mut Problems,
+    ) -> Option<Self> {
+        let task_sections = section.take_list("tasks", problems);
+        let keys: Option<BatchKeys> = section.salvage(problems);
+        let include_output = keys.as_ref().is_some_and(|keys| keys.include_output);
+        let tasks = task::parse_all(&task_sections, include_output, problems);
+        let keys = keys?;
+        for (key, message) in keys.mistakes(&section) {
+            problems.push(section.problem(key, message));
+        }
+        let Some(zone) = keys.timezone.or_else(|| zone.cloned()) else {
+            let message = "there is no default time zone; add a line like \
+                           timezone = \"Asia/Tokyo\" at the top of the file";
+            problems.push(section.problem("timezone", message));
+            return None;
+        };
+        let schedule = keys.schedule.map(|cron| {
+            calendars.schedule(Rule {
+                cron,
+                zone: zone.clone(),
+                calendar: keys.calendar,
+                on_day_off: keys.on_day_off.unwrap_or_default(),
+                offset: keys.offset.unwrap_or_default(),
+            })
+        });
+        let schedule = schedule.transpose();
+        let schedule = schedule.map_err(|it| problems.push(section.problem(it.key, it.message)));
+        Some(Self {
+            name,
+            zone,
+            schedule: schedule.ok()?,
+            tasks: tasks.into(),
+            timeout: keys.timeout.map_or(DEFAULT_TIMEOUT, |span| span.0),
+            grace: keys.grace.map_or(DEFAULT_GRACE, |span| span.0),
+            max_silence: keys.max_silence.map_or(DEFAULT_MAX_SILENCE, |span| span.0),
+            event_type: keys.event_type,
+            params: keys.params,
+            ignore_inputs: keys.ignore_inputs,
+            is_steps: false,
+        })
+    }
+
+    /// The batch as `begin` and `finish` see it: a workflow's own steps, counted as one task.
+    #[must_use]
+    pub fn as_steps(&self) -> Self {
+        Self { tasks: Arc::new([Task::steps()]), is_steps: true, ..self.clone() }
+    }
+
+    pub(crate) fn task(&self, name: &str) -> Option<&Task> {
+        self.tasks.iter().find(|task| task.name == name)
+    }
+}
+
+impl BatchKeys {
+    /// What the types alone do not catch, by key.
+    fn mistakes(&self, section: &Section) -> Vec<(&'static str, String)> {
+        let mut found = Vec::new();
+        for key in ["calendar", "on_day_off", "offset"] {
+            if section.has(key) && !section.has("schedule") {
+                found.push((key, "this needs a `schedule`; add one, or remove the key".to_owned()));
+            }
+        }
+        for (key, span) in [("timeout", self.timeout), ("max_silence", self.max_silence)] {
+            if span.is_some_and(|span| span.0.is_zero()) {
+                found.push((key, "this must be longer than zero".to_owned()));
+            }
+        }
+        let length = self.event_type.as_ref().map(|name| name.chars().count());
+        if length.is_some_and(|length| !(1..=MAX_EVENT_TYPE_CHARS).contains(&length)) {
+            found.push(("event_type", format!("write 1 to {MAX_EVENT_TYPE_CHARS} characters")));
+        }
+        for name in &self.ignore_inputs {
+            if allowlist::is_reserved(name) || self.params.names().any(|param| param == name) {
+                let message = format!("the runner reads `{name}`, so it cannot be ignored");
+                found.push(("ignore_inputs", message));
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,371 @@
+//! A real run meets the record: it wins its slot, or learns why not.
+
+use std::collections::BTreeMap;
+
+use chrono::{SubsecRound, TimeDelta};
+use shared::allowlist::{Mode, Refusal};
+use shared::record::{Entry, EntryState, Holder, Record, Skipped};
+use shared::slot::Slot;
+use shared::time::Timestamp;
+
+use super::{Batch, Change, Claim, Place, Request, Run, Wanted, plan, upkeep};
+
+/// Far more recoveries than one slot ever sees. A run that is forgotten cannot be re-run.
+const KEPT_EARLIER_RUNS: usize = 20;
+
+#[derive(Debug)]
+pub enum Arrival {
+    Won(Box<Claim>),
+    /// Another run has the slot, or had it. Nothing was changed.
+    Duplicate(Box<Entry>),
+    /// A re-run or a recovery found nothing left to do. Nothing was changed.
+    Complete(Box<Entry>),
+    /// Another slot is running, and this one has been recorded as skipped.
+    TurnedAway(Box<Skipped>),
+    /// No slot is due, or the request is a dry run.
+    Idle,
+    Refused(Refusal),
+    /// Refused for want of something in the record, which a fresher read may yet show.
+    NotFound(Refusal),
+}
+
+/// Decides what a real run gets. See [the module](super) for how to drive it.
+pub fn arrive(
+    batch: &Batch,
+    request: &Request,
+    run: &Run,
+    record: Option<&Record>,
+    now: Timestamp,
+) -> Change<Arrival> {
+    if !request.is_real() {
+        return Change::Settled(Arrival::Idle);
+    }
+    let now = now.trunc_subsecs(0);
+    let empty = Record::new(&batch.name, request.environment, now);
+    let desk = Desk { batch, request, run, record: record.unwrap_or(&empty), now };
+    if record.is_none() && (run.is_rerun() || request.resent || desk.is_recovery()) {
+        let (name, environment) = (&batch.name, request.environment);
+        return Change::Settled(Arrival::NotFound(Refusal::new(
+            "no_record",
+            format!(
+                "there is no {environment} record of `{name}`, and a re-run, a recovery or a \
+                 resent dispatch may not start one, since it may have been deleted; restore it, \
+                 or if this slot has not run, start a new run by hand"
+            ),
+        )));
+    }
+    desk.decide().map_or_else(Change::Settled, Change::write)
+}
+
+/// Everything that the decision looks at.
+struct Desk<'a> {
+    batch: &'a Batch,
+    request: &'a Request,
+    run: &'a Run,
+    record: &'a Record,
+    now: Timestamp,
+}
+
+impl<'a> Desk<'a> {
+    /// The record to write, or the answer that needs no write.
+    fn decide(&self) -> Result<Record, Arrival> {
+        let claims = || self.record.claims.iter();
+        if let Some(mine) = claims().find(|entry| entry.holder.token == self.run.token) {
+            return Err(match mine.state {
+                EntryState::Running => {
+                    Arrival::Won(Box::new(Claim::new(self.batch, self.record, mine, self.now)))
+                }
+                _ => duplicate(mine),
+            });
+        }
+        match &self.request.wanted {
+            Wanted::Nothing | Wanted::Unknown => Err(Arrival::Idle),
+            Wanted::OwnClaim => {
+                let own = claims().filter(|entry| self.last_attempt_at(entry).is_some());
+                self.come_again(own.max_by_key(|entry| entry.holder.started_at).ok_or_else(
+                    || {
+                        not_found(
+                            "no earlier attempt of this run claimed a slot that the record still \
+                         holds, so a re-run cannot know its date; start a new run and name the \
+                         `slot`",
+                        )
+                    },
+                )?)
+            }
+            Wanted::LatestClaimed => self.come_again(
+                claims().next_back().ok_or_else(|| not_found("there is no slot to recover"))?,
+            ),
+            Wanted::OneOff(place) => {
+                let is_ours = |entry: &&Entry| {
+                    self.run.is_attempt_of(&entry.holder) && self.now < entry.holder.expires_at
+                };
+                match claims().filter(|entry| entry.one_off).find(is_ours) {
+                    Some(entry) => Err(duplicate(entry)),
+                    None => self.come_first(&self.free_from(place), true),
+                }
+            }
+            Wanted::Slot(place) | Wanted::OfDate(place) | Wanted::Latest(place) => {
+                match self.claim_on(place)? {
+                    Some(entry) => self.come_again(entry),
+                    None => self.come_first(place, false),
+                }
+            }
+        }
+    }
+
+    fn is_recovery(&self) -> bool {
+        self.request.mode == Mode::Recovery
+    }
+
+    /// The last attempt of this run that held `entry`.
+    fn last_attempt_at(&self, entry: &Entry) -> Option<u32> {
+        let id = self.run.id.as_ref()?;
+        let as_holder = (entry.holder.run_id.as_ref() == Some(id)).then_some(entry.holder.attempt);
+        as_holder.or_else(|| entry.earlier_runs.get(id).copied())
+    }
+
+    /// The claim that has this slot's instant, or else its date.
+    fn claim_on(&self, place: &Place) -> Result<Option<&'a Entry>, Arrival> {
+        let claims = || self.record.claims.iter();
+        if let Some(entry) = claims().find(|entry| entry.slot.at == place.slot.at) {
+            return Ok(Some(entry));
+        }
+        let date = place.date_in(self.batch);
+        // Whoever recovers "the 13th" means what ran that day, even as a one-off.
+        let any = self.is_recovery() && matches!(self.request.wanted, Wanted::OfDate(_));
+        let mut found = claims().filter(|entry| {
+            entry.date == date && (any || entry.takes_date || (place.takes_date && !entry.one_off))
+        });
+        match (found.next(), found.next()) {
+            (Some(first), Some(_)) if self.is_recovery() => Err(refused(
+                "no_slot",
+                format!("`slot`: {date} has several claims; give an id, such as {}", first.slot),
+            )),
+            (first, _) => Ok(first),
+        }
+    }
+
+    /// A one-off must neither meet another claim nor take the instant of a slot that is due.
+    fn free_from(&self, place: &Place) -> Place {
+        let is_due = |at| {
+            let latest = self.batch.schedule.as_ref().and_then(|it| it.until(at).next()?.ok());
+            latest.is_some_and(|due| due.at == at)
+        };
+        let mut at = place.slot.at;
+        while is_due(at) || self.record.claims.iter().any(|entry| entry.slot.at == at) {
+            at += TimeDelta::seconds(1);
+        }
+        Place::one_off(self.batch, at)
+    }
+
+    /// Nobody has claimed this slot, as far as the record goes back.
+    fn come_first(&self, place: &Place, one_off: bool) -> Result<Record, Arrival> {
+        let (slot, date) = (&place.slot, place.date_in(self.batch));
+        let holder = self.holder();
+        let forgotten = self.record.pruned.is_some_and(|pruned| {
+            let by_date = if place.takes_date { pruned.date } else { pruned.taken_date };
+            slot.at <= pruned.through || Some(date) <= by_date
+        });
+        // Naming a task asks for it whether or not it ran before.
+        let named = plan::only(self.batch, &holder).is_some() && !self.run.is_rerun();
+        if forgotten && !one_off && !named {
+            return Err(refused(
+                "slot_too_old",
+                format!(
+                    "{slot} is older than the claims that the record keeps, so it may have run; \
+                     if it did not, run its tasks by name with `mode = recovery`"
+                ),
+            ));
+        }
+        if let Some(running) = self.record.claims.iter().find(|it| it.is_running(self.now)) {
+            return self.turn_away(place, &running.slot);
+        }
+        self.take(Entry {
+            slot: slot.clone(),
+            date,
+            takes_date: place.takes_date,
+            one_off,
+            params: self.request.params.clone(),
+            next: place.next,
+            state: EntryState::Running,
+            claimed_at: self.now,
+            finished_at: None,
+            holder,
+            earlier_runs: BTreeMap::new(),
+            tasks: BTreeMap::new(),
+            trimmed: false,
+        })
+    }
+
+    fn turn_away(&self, place: &Place, behind: &Slot) -> Result<Record, Arrival> {
+        if let Some(skipped) = self.record.skipped.iter().find(|it| it.slot.at == place.slot.at) {
+            return Err(Arrival::TurnedAway(Box::new(skipped.clone())));
+        }
+        let mut record = self.record.clone();
+        let skipped = Skipped {
+            slot: place.slot.clone(),
+            date: place.date_in(self.batch),
+            takes_date: place.takes_date,
+            at: self.now,
+            behind: behind.clone(),
+            run_id: self.run.id.clone(),
+            run_url: self.run.url.clone(),
+        };
+        upkeep::note_skipped(&mut record, skipped);
+        Ok(record)
+    }
+
+    /// The slot has been claimed. Only a re-run of a run that held it, or a recovery, goes on.
+    fn come_again(&self, entry: &Entry) -> Result<Record, Arrival> {
+        self.check_params(entry)?;
+        if !self.may_resume(entry) {
+            return Err(self.taken(entry));
+        }
+        let holder = self.holder();
+        if !self.has_work(entry, &holder) {
+            return Err(Arrival::Complete(Box::new(entry.clone())));
+        }
+        // GitHub starts an attempt only when the one before is over, whatever its claim says.
+        let is_over = |it: &Holder| {
+            self.run.id.is_some() && it.run_id == self.run.id && it.attempt < self.run.attempt
+        };
+        let mut running = self.record.claims.iter().filter(|it| it.is_running(self.now));
+        if let Some(Entry { slot, holder, .. }) = running.find(|it| !is_over(&it.holder)) {
+            let expires = self.batch.zone.show(holder.expires_at);
+            return Err(refused(
+                "still_running",
+                format!(
+                    "{slot} is still claimed by {holder}; wait for that run. If it has died, \
+                     re-run it, or wait until its claim expires at {expires}"
+                ),
+            ));
+        }
+        let mut entry = entry.clone();
+        let earlier = std::mem::replace(&mut entry.holder, holder);
+        if let Some(id) = earlier.run_id.filter(|id| Some(id) != self.run.id.as_ref()) {
+            if entry.earlier_runs.len() >= KEPT_EARLIER_RUNS {
+                entry.earlier_runs.pop_first();
+            }
+            entry.earlier_runs.insert(id, earlier.attempt);
+        }
+        self.take(entry)
+    }
+
+    fn check_params(&self, entry: &Entry) -> Result<(), Arrival> {
+        let differing = self.request.insisted.iter().find_map(|(name, asked)| {
+            Some((name, asked, entry.params.get(name).filter(|claimed| *claimed != asked)?))
+        });
+        let Some((name, asked, claimed)) = differing else { return Ok(()) };
+        Err(refused(
+            "params_differ",
+            format!(
+                "{} was claimed with `{name} = {claimed}` and this run has `{asked}`; a slot runs \
+                 once, so values that must all run need a batch each",
+                entry.slot
+            ),
+        ))
+    }
+
+    fn may_resume(&self, entry: &Entry) -> bool {
+        match self.last_attempt_at(entry) {
+            None => self.is_recovery(),
+            Some(attempt) if attempt < self.run.attempt => true,
+            // The same attempt, a second time: it goes on only to ask for something else.
+            Some(_) => {
+                self.is_recovery()
+                    && self.run.is_attempt_of(&entry.holder)
+                    && entry.holder.target != self.request.target
+            }
+        }
+    }
+
+    fn taken(&self, entry: &Entry) -> Arrival {
+        if !matches!(self.request.wanted, Wanted::Latest(_)) {
+            return duplicate(entry);
+        }
+        let Entry { slot, holder, state, .. } = entry;
+        refused(
+            "slot_taken",
+            format!(
+                "the latest slot, {slot}, is taken by {holder} ({state}); choose \
+                 `mode = recovery` to repeat tasks of it, or `slot = new` for one more whole run"
+            ),
+        )
+    }
+
+    /// A slot that is incomplete is always taken up, if only to say what holds it back.
+    fn has_work(&self, entry: &Entry, holder: &Holder) -> bool {
+        let is_named = holder.target.as_deref().is_some_and(|it| it != crate::config::ALL_FAILED);
+        let selected = self.batch.tasks.iter().any(|task| {
+            let state = entry.task(&task.name);
+            // A task added since the slot succeeded is not one that it owes.
+            (is_named || state.is_some()) && plan::selects(self.batch, holder, task, state)
+        });
+        let target_is_done =
+            plan::only(self.batch, holder).is_some_and(|it| plan::is_done(entry, it));
+        match entry.state {
+            EntryState::Running => true,
+            EntryState::Succeeded => selected,
+            _ => selected || !target_is_done,
+        }
+    }
+
+    fn holder(&self) -> Holder {
+        Holder {
+            run_id: self.run.id.clone(),
+            attempt: self.run.attempt,
+            run_url: self.run.url.clone(),
+            token: self.run.token.clone(),
+            writes: 0,
+            started_at: self.now,
+            expires_at: self.now + self.batch.timeout,
+            target: self.request.target.clone(),
+        }
+    }
+
+    /// The record with `entry` claimed and its first task marked. No other claim is running.
+    fn take(&self, mut entry: Entry) -> Result<Record, Arrival> {
+        self.check_named_task(&entry)?;
+        let mut record = self.record.clone();
+        upkeep::close_abandoned(&mut record, self.now);
+        let at = entry.slot.at;
+        let index = record.claims.partition_point(|other| other.slot.at < at);
+        if record.claims.get(index).is_some_and(|other| other.slot.at == at) {
+            entry.tasks = record.claims.remove(index).tasks;
+        }
+        (entry.state, entry.finished_at) = (EntryState::Running, None);
+        let starts = plan::starts(self.batch, self.record, &entry);
+        plan::advance(self.batch, &mut entry, &starts, 0);
+        record.claims.insert(index, entry);
+        record.skipped.retain(|skipped| skipped.slot.at != at);
+        upkeep::prune(&mut record, at);
+        Ok(record)
+    }
+
+    /// A recovery that could only pass over its one task is refused, so that it does not look done.
+    fn check_named_task(&self, entry: &Entry) -> Result<(), Arrival> {
+        let named = plan::only(self.batch, &entry.holder).and_then(|name| self.batch.task(name));
+        let Some(task) = named else { return Ok(()) };
+        let why = match task.needs.iter().find(|need| !plan::is_done(entry, need)) {
+            _ if !task.is_due(entry.date) => "is outside its `months`; check the slot".to_owned(),
+            Some(need) => {
+                format!("needs `{need}`, which has not succeeded; recover that first, or `failed`")
+            }
+            None => return Ok(()),
+        };
+        let message = format!("`target`: for {}, `{}` {why}", entry.slot, task.name);
+        Err(refused("target_blocked", message))
+    }
+}
+
+fn duplicate(entry: &Entry) -> Arrival {
+    Arrival::Duplicate(Box::new(entry.clone()))
+}
+
+fn refused(id: &'static str, message: String) -> Arrival {
+    Arrival::Refused(Refusal::new(id, message))
+}
+
+fn not_found(message: &str) -> Arrival {
+    Arrival::NotFound(Refusal::new("no_claim", message))
+}

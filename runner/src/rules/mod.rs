@@ -1,0 +1,74 @@
+//! Every decision that the runner makes, as pure functions of configuration, record and time.
+//!
+//! Whatever changes the record is a function from the record as read (`None`: absent) to a
+//! [`Change`], and is driven by one loop:
+//!
+//! ```text
+//! loop {
+//!     match rule(record) {
+//!         Settled(result) => return result,
+//!         Write(new)      => record = if compare_and_swap(new) took { new } else { read() },
+//!         Stale           => record = read(),
+//!     }
+//! }
+//! ```
+//!
+//! A rule is settled only by a record that already shows its change. So a write that was refused,
+//! one whose reply was lost and one that landed late need no cases of their own: read again, and
+//! ask again. Any read may be stale; a write based on one fails its compare-and-swap.
+//!
+//! A real run, from end to end:
+//!
+//! 1. [`Config::parse`], [`Event::new`], [`pick`] and [`derive()`] give a [`Request`]. A dry run
+//!    stops here. `begin` goes on with [`Batch::as_steps`].
+//! 2. Drive [`arrive`], with the same request and [`Run`] each time round. Only
+//!    [`Arrival::Won`] holds a [`Claim`].
+//! 3. Follow [`Claim::next`]: run the task and [`Claim::report`] it, or drive [`Claim::save`],
+//!    until [`Next::Done`]. On a signal, a time-out or a save that cannot be made, call
+//!    [`Claim::stop`] and go on following. After [`Saved::Lost`], do nothing more.
+//! 4. `finish`, being another process, gets the claim back from [`Claim::resume`].
+//!
+//! [`health`] judges a record from outside.
+
+mod arrive;
+mod claim;
+mod derive;
+mod event;
+mod health;
+mod outcome;
+mod place;
+mod plan;
+mod upkeep;
+
+pub use arrive::{Arrival, arrive};
+pub use claim::{Assignment, Claim, Halt, Next, Saved};
+pub use derive::{Request, derive, pick};
+pub use event::{Event, Run};
+pub use health::{Health, health};
+pub use outcome::{Outcome, Trouble};
+pub use place::{Place, Wanted};
+pub(crate) use plan::{Window, window};
+use shared::record::Record;
+pub(crate) use upkeep::mark_digested;
+
+pub use crate::config::{Batch, Config, Task};
+
+/// What a rule makes of the record that it was shown.
+#[derive(Debug)]
+pub enum Change<T> {
+    Settled(T),
+    /// Swap this in for the record that was read, then ask again.
+    Write(Box<Record>),
+    /// The record is older than one already seen. Read again.
+    Stale,
+}
+
+impl<T> Change<T> {
+    fn write(mut record: Record) -> Self {
+        record.revision += 1;
+        Self::Write(Box::new(record))
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,180 @@
+//! Which slot a run is for.
+
+use chrono::{NaiveDate, TimeDelta};
+use shared::allowlist::{Mode, NamedSlot, Order, Refusal};
+use shared::record::Environment;
+use shared::schedule::{Due, Schedule, Uncovered};
+use shared::slot::Slot;
+use shared::time::Timestamp;
+use shared::zone::Zone;
+
+use super::{Batch, Event};
+
+/// A slot further ahead than this comes from a wrong clock or a typo.
+const MAX_AHEAD: TimeDelta = TimeDelta::hours(1);
+/// How early a sender that names no slot may be; Apps Script's timers are off by this much.
+const EARLY: TimeDelta = TimeDelta::minutes(15);
+/// A run that comes this long after the latest slot is not that slot's, but a day off's.
+const MAX_AGE: TimeDelta = TimeDelta::hours(20);
+
+/// The slot that an event means.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Wanted {
+    /// This one. If it is taken, the run is a duplicate.
+    Slot(Place),
+    /// The one that a person named by its date.
+    OfDate(Place),
+    /// The latest, for a person who named none, and who must be told if it is taken.
+    Latest(Place),
+    /// One of its own, at this instant or the next that is free.
+    OneOff(Place),
+    /// The one that an earlier attempt of this run claimed.
+    OwnClaim,
+    LatestClaimed,
+    /// No slot is due.
+    Nothing,
+    /// There is no configuration to go by.
+    Unknown,
+}
+
+/// A slot, and what a claim on it takes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub slot: Slot,
+    /// Absent only where there is no configuration, and the payload has no date either.
+    pub date: Option<NaiveDate>,
+    pub(super) takes_date: bool,
+    /// When the slot after it is due, where the event says so.
+    pub(super) next: Option<Timestamp>,
+}
+
+impl Wanted {
+    /// The slot, where it is known without the record.
+    pub fn place(&self) -> Option<&Place> {
+        match self {
+            Self::Slot(it) | Self::OfDate(it) | Self::Latest(it) | Self::OneOff(it) => Some(it),
+            Self::OwnClaim | Self::LatestClaimed | Self::Nothing | Self::Unknown => None,
+        }
+    }
+}
+
+impl Place {
+    fn new(batch: Option<&Batch>, slot: Slot) -> Self {
+        let schedule = batch.and_then(|batch| batch.schedule.as_ref());
+        Self {
+            date: batch.map(|batch| batch.zone.date(slot.at)),
+            takes_date: schedule.is_some_and(Schedule::has_one_time_of_day),
+            next: None,
+            slot,
+        }
+    }
+
+    fn at(batch: &Batch, at: Timestamp) -> Self {
+        Self::new(Some(batch), Slot::new(&batch.name, at))
+    }
+
+    pub(crate) fn one_off(batch: &Batch, at: Timestamp) -> Self {
+        Self { takes_date: false, ..Self::at(batch, at) }
+    }
+
+    pub(crate) fn date_in(&self, batch: &Batch) -> NaiveDate {
+        self.date.unwrap_or_else(|| batch.zone.date(self.slot.at))
+    }
+}
+
+pub(super) fn choose(
+    batch: Option<&Batch>,
+    event: &Event,
+    order: &Order,
+    attempt: u32,
+    now: Timestamp,
+) -> Result<Wanted, Refusal> {
+    match (&order.slot, batch) {
+        (Some(NamedSlot::Relay(envelope)), _) => {
+            let place = Place::new(batch, envelope.slot.clone());
+            let place = Place { date: envelope.date.or(place.date), next: envelope.next, ..place };
+            not_ahead(place, None, now).map(Wanted::Slot)
+        }
+        (Some(NamedSlot::Id(slot)), _) => {
+            not_ahead(Place::new(batch, slot.clone()), batch, now).map(Wanted::Slot)
+        }
+        (_, None) => Ok(Wanted::Unknown),
+        (Some(NamedSlot::Date(date)), Some(batch)) => {
+            not_ahead(of_date(batch, *date)?, Some(batch), now).map(Wanted::OfDate)
+        }
+        _ if attempt > 1 => Ok(Wanted::OwnClaim),
+        _ if order.mode == Mode::Recovery => Ok(Wanted::LatestClaimed),
+        (Some(NamedSlot::New), Some(batch)) => Ok(Wanted::OneOff(Place::one_off(batch, now))),
+        (None, Some(batch)) => by_the_clock(batch, event, order.environment, now),
+    }
+}
+
+/// A person, for whom `today_of` is given, may also run a slot that is due later today.
+fn not_ahead(place: Place, today_of: Option<&Batch>, now: Timestamp) -> Result<Place, Refusal> {
+    let is_today = today_of.is_some_and(|batch| place.date == Some(batch.zone.date(now)));
+    if is_today || place.slot.at - now <= MAX_AHEAD {
+        return Ok(place);
+    }
+    let message = format!(
+        "`slot`: {} is over an hour ahead; check the date, and the sender's clock",
+        place.slot
+    );
+    Err(Refusal::new("slot_ahead", message))
+}
+
+fn of_date(batch: &Batch, date: NaiveDate) -> Result<Place, Refusal> {
+    let midnight = batch.zone.start_of(date);
+    let Some(schedule) = &batch.schedule else {
+        return Ok(Place { takes_date: true, ..Place::at(batch, midnight) });
+    };
+    let mut slots = schedule.after(midnight - TimeDelta::seconds(1));
+    let first = slots.next().transpose().map_err(uncovered)?.filter(|due| due.date == date);
+    let second = slots.flatten().next().filter(|due| due.date == date);
+    let why = match (first.map(|due| Place::at(batch, due.at)), second) {
+        (Some(place), None) => return Ok(place),
+        (Some(place), Some(_)) => format!("has several slots; give an id, such as {}", place.slot),
+        (None, _) => "has no slot; check the date, or write `new` for a one-off".to_owned(),
+    };
+    Err(Refusal::new("no_slot", format!("`slot`: {date} {why}")))
+}
+
+fn by_the_clock(
+    batch: &Batch,
+    event: &Event,
+    environment: Environment,
+    now: Timestamp,
+) -> Result<Wanted, Refusal> {
+    let latest = |schedule: &Schedule, at| schedule.until(at).next().transpose().map_err(uncovered);
+    let recent = |due: Option<Due>| due.filter(|due| now - due.at <= MAX_AGE);
+    let slot = |due: Due| Wanted::Slot(Place::at(batch, due.at));
+    let wanted = match (event, &batch.schedule) {
+        (Event::Schedule { .. }, Some(schedule)) => recent(latest(schedule, now)?).map(slot),
+        (Event::Schedule { cron: Some(cron) }, None) => {
+            let line = Schedule::every_day(cron.clone(), Zone::UTC);
+            recent(latest(&line, now)?).map(|due| Wanted::Slot(of_line(batch, &line, due.at)))
+        }
+        (Event::Dispatch { .. }, Some(schedule)) => {
+            let early = EARLY.min(schedule.shortest_gap() / 2);
+            recent(latest(schedule, now + early)?).map(slot)
+        }
+        (Event::Manual { .. }, Some(schedule)) if environment == Environment::Prod => {
+            latest(schedule, now)?.map(|due| Wanted::Latest(Place::at(batch, due.at)))
+        }
+        _ => Some(Wanted::OneOff(Place::one_off(batch, now))),
+    };
+    Ok(wanted.unwrap_or(Wanted::Nothing))
+}
+
+/// The workflow may have further lines, so this one can only lengthen `max_silence`.
+fn of_line(batch: &Batch, line: &Schedule, at: Timestamp) -> Place {
+    let next = line.after(at).flatten().next().map(|due| due.at);
+    Place {
+        takes_date: line.has_one_time_of_day(),
+        next: next.filter(|next| *next + batch.grace >= at + batch.max_silence),
+        ..Place::at(batch, at)
+    }
+}
+
+fn uncovered(why: Uncovered) -> Refusal {
+    Refusal::new("calendar_ended", why.to_string())
+}
