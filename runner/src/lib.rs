@@ -1,5 +1,16 @@
 //! `runner` checks an event against an allowlist, runs a batch once, and keeps its record.
+//!
+//! The program's commands, files and JSON are its public interface. This library exists for the
+//! binary and for the simulation, and changes with them.
 
-pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::FAILURE
-}
+mod actions;
+mod cli;
+mod config;
+mod heartbeat;
+mod notify;
+#[doc(hidden)]
+pub mod rules;
+mod store;
+mod tasks;
+
+pub use cli::main;

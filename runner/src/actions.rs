@@ -1,0 +1,132 @@
+//! Talking to GitHub Actions: the job's variables, annotations, step outputs and the summary.
+
+use std::fmt::Display;
+use std::io::Write;
+
+use anyhow::Context;
+use shared::cli::Stop;
+use shared::secret::redact;
+use shared::text::outside;
+
+use crate::rules::Run;
+
+/// A variable of the environment. An empty one counts as unset.
+pub(crate) fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+pub(crate) fn in_actions() -> bool {
+    variable("GITHUB_ACTIONS").as_deref() == Some("true")
+}
+
+pub(crate) fn attempt() -> Result<u32, Stop> {
+    let Some(text) = variable("GITHUB_RUN_ATTEMPT") else { return Ok(1) };
+    text.parse().ok().filter(|attempt| *attempt >= 1).ok_or_else(|| {
+        Stop::bad_input(format!("GITHUB_RUN_ATTEMPT is `{}`; it counts from 1", outside(&text)))
+    })
+}
+
+/// This process.
+pub(crate) fn run() -> Result<Run, Stop> {
+    let id = variable("GITHUB_RUN_ID").map(|id| outside(&id));
+    let url = id.as_ref().zip(variable("GITHUB_REPOSITORY")).map(|(id, repo)| {
+        let server = variable("GITHUB_SERVER_URL");
+        format!("{}/{repo}/actions/runs/{id}", server.as_deref().unwrap_or("https://github.com"))
+    });
+    Ok(Run { id, attempt: attempt()?, url, token: random_token() })
+}
+
+fn random_token() -> String {
+    uuid::Uuid::new_v4().simple().to_string()
+}
+
+/// Text for the job's log, in which `##[` starts a command anywhere in a line.
+pub(crate) fn inert(text: impl Display) -> String {
+    redact(&text.to_string()).replace("##[", "## [")
+}
+
+/// The stream for everything that Actions is to read, and for the output of tasks. It is one
+/// stream, since two have no common order: standard output, unless that is kept for JSON.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Console {
+    pub(crate) json: bool,
+}
+
+impl Console {
+    pub(crate) fn write(self, bytes: &[u8]) {
+        // A reader that has gone must not fail a task that is halfway through its writes.
+        let _ = if self.json {
+            std::io::stderr().write_all(bytes)
+        } else {
+            std::io::stdout().write_all(bytes).and_then(|()| std::io::stdout().flush())
+        };
+    }
+
+    pub(crate) fn error(self, message: impl Display) {
+        tracing::error!("{}", inert(&message));
+        self.annotate("error", message);
+    }
+
+    pub(crate) fn warning(self, message: impl Display) {
+        tracing::warn!("{}", inert(&message));
+        self.annotate("warning", message);
+    }
+
+    pub(crate) fn annotate(self, level: &str, message: impl Display) {
+        if in_actions() {
+            let text = inert(message).replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+            self.write(format!("::{level}::{text}\n").as_bytes());
+        }
+    }
+
+    /// Until the fence is dropped, nothing on this stream is taken for a workflow command.
+    pub(crate) fn fence(self) -> Fence {
+        let token = in_actions().then(random_token);
+        if let Some(token) = &token {
+            self.write(format!("::stop-commands::{token}\n").as_bytes());
+        }
+        Fence { console: self, token, mid_line: false }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Fence {
+    console: Console,
+    token: Option<String>,
+    mid_line: bool,
+}
+
+impl Fence {
+    /// Off the runtime's thread, so that a slow reader delays no time-out and no signal.
+    pub(crate) async fn pass(&mut self, bytes: Vec<u8>) {
+        self.mid_line = !bytes.ends_with(b"\n");
+        let console = self.console;
+        let _ = tokio::task::spawn_blocking(move || console.write(&bytes)).await;
+    }
+}
+
+impl Drop for Fence {
+    fn drop(&mut self) {
+        if self.mid_line {
+            self.console.write(b"\n");
+        }
+        if let Some(token) = &self.token {
+            self.console.write(format!("::{token}::\n").as_bytes());
+        }
+    }
+}
+
+/// Appends `text` to the file that `name` points to, if the job has one.
+pub(crate) fn append(name: &str, text: &str) -> anyhow::Result<()> {
+    let Some(path) = variable(name) else { return Ok(()) };
+    let file = std::fs::OpenOptions::new().create(true).append(true).open(&path);
+    file.and_then(|mut file| file.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot write to {name} ({path})"))
+}
+
+/// `text` as a Markdown code block, inside which mentions and markup stay text.
+pub(crate) fn code_block(text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}text\n{}\n{fence}\n", redact(text.trim_end()))
+}

@@ -1,0 +1,44 @@
+//! The note that `begin` leaves for `finish`, in the job's own temporary folder.
+//!
+//! The jobs of a matrix share a run id and an attempt, so those alone cannot tell the job that
+//! won the claim from one that lost it.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use shared::github::encode;
+
+use super::shift::Shift;
+use crate::actions::variable;
+
+pub(super) enum Receipt {
+    Won {
+        token: String,
+    },
+    Lost,
+    /// `begin` ran in another job, or outside GitHub Actions.
+    Absent,
+}
+
+fn path(Shift { batch, request, run, .. }: &Shift) -> Option<PathBuf> {
+    let id = encode(run.id.as_deref().unwrap_or_default());
+    let name = format!("runner-claim-{}-{}-{id}-{}", batch.name, request.environment, run.attempt);
+    Some(PathBuf::from(variable("RUNNER_TEMP")?).join(name))
+}
+
+/// Notes that this job has no claim, unless it has one; with a `token`, that it has that one.
+pub(super) fn write(shift: &Shift, token: Option<&str>) -> anyhow::Result<()> {
+    let Some(path) = path(shift).filter(|path| token.is_some() || !path.exists()) else {
+        return Ok(());
+    };
+    std::fs::write(&path, token.unwrap_or_default())
+        .with_context(|| format!("cannot write {}; check RUNNER_TEMP", path.display()))
+}
+
+pub(super) fn read(shift: &Shift) -> Receipt {
+    match path(shift).and_then(|path| std::fs::read_to_string(path).ok()) {
+        Some(token) if token.is_empty() => Receipt::Lost,
+        Some(token) => Receipt::Won { token },
+        None => Receipt::Absent,
+    }
+}

@@ -1,0 +1,189 @@
+//! What `derive`, `run`, `begin` and `finish` tell: to the terminal, to later steps, to tasks.
+
+use std::collections::BTreeMap;
+
+use chrono::NaiveDate;
+use serde::Serialize;
+use shared::allowlist::{Mode, Params};
+use shared::cli::{print, print_json, table};
+use shared::record::{Entry, Environment, TaskState};
+use shared::say;
+use shared::slot::Slot;
+
+use crate::actions::{self, Console};
+use crate::rules::Request;
+use crate::tasks::Ran;
+
+/// The decision. Every value has passed the allowlist, so none holds a line break.
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Values {
+    mode: Mode,
+    dry_run: bool,
+    pub(super) real_run: bool,
+    automatic: bool,
+    environment: Environment,
+    target: Option<String>,
+    pub(super) slot: Option<Slot>,
+    pub(super) date: Option<NaiveDate>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    params: BTreeMap<String, String>,
+}
+
+impl Values {
+    pub(super) fn of(request: &Request) -> Self {
+        let place = request.wanted.place();
+        Self {
+            mode: request.mode,
+            dry_run: request.dry_run,
+            real_run: request.is_real(),
+            automatic: request.automatic,
+            environment: request.environment,
+            target: request.target.clone(),
+            slot: place.map(|place| place.slot.clone()),
+            date: place.and_then(|place| place.date),
+            params: request.params.clone(),
+        }
+    }
+
+    /// The slot as the record has it, which a re-run or a recovery does not know before.
+    pub(super) fn adopt(&mut self, entry: &Entry) {
+        (self.slot, self.date) = (Some(entry.slot.clone()), Some(entry.date));
+        self.params.extend(entry.params.clone());
+    }
+
+    /// The `BATCH_` variables.
+    pub(super) fn variables(&self) -> Vec<(String, String)> {
+        fn text(value: Option<impl ToString>) -> String {
+            value.map(|value| value.to_string()).unwrap_or_default()
+        }
+        let own = [
+            ("BATCH_MODE", self.mode.to_string()),
+            ("BATCH_DRY_RUN", self.dry_run.to_string()),
+            ("BATCH_REAL_RUN", self.real_run.to_string()),
+            ("BATCH_AUTOMATIC", self.automatic.to_string()),
+            ("BATCH_ENVIRONMENT", self.environment.to_string()),
+            ("BATCH_TARGET", text(self.target.as_ref())),
+            ("BATCH_SLOT", text(self.slot.as_ref())),
+            ("BATCH_DATE", text(self.date)),
+        ];
+        let params =
+            self.params.iter().map(|(name, value)| (Params::variable(name), value.clone()));
+        own.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(params).collect()
+    }
+
+    /// `key=value` lines, as `GITHUB_OUTPUT` takes them.
+    pub(super) fn lines(&self) -> String {
+        let line = |(name, value): (String, String)| {
+            format!("{}={value}\n", name.trim_start_matches("BATCH_").to_lowercase())
+        };
+        self.variables().into_iter().map(line).collect()
+    }
+}
+
+/// How a command ended, as a word for programs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Ending {
+    Succeeded,
+    Failed,
+    Cancelled,
+    /// From `begin`: the steps may go ahead.
+    Claimed,
+    DryRun,
+    Duplicate,
+    TurnedAway,
+    NothingToDo,
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct TaskReport {
+    pub(super) name: String,
+    pub(super) state: TaskState,
+    /// 0 if this run did not start it.
+    tries: u32,
+    seconds: f64,
+    exit_code: Option<i32>,
+    pub(super) reason: Option<String>,
+}
+
+impl TaskReport {
+    pub(super) fn new(name: &str, state: TaskState, ran: Option<&Ran>) -> Self {
+        let trouble = ran.and_then(|ran| ran.outcome.trouble());
+        Self {
+            name: name.to_owned(),
+            state,
+            tries: ran.map_or(0, |ran| ran.tries),
+            seconds: ran.map_or(0.0, |ran| ran.took.as_millis() as f64 / 1000.0),
+            exit_code: trouble.and_then(|trouble| trouble.exit_code),
+            reason: trouble.map(|trouble| trouble.reason.clone()),
+        }
+    }
+
+    fn row(&self) -> [String; 4] {
+        let note = match (&self.reason, self.tries, self.state) {
+            (Some(reason), ..) => reason,
+            (None, 0, TaskState::Interrupted | TaskState::TimedOut) => {
+                "check what it wrote, then use mode = recovery"
+            }
+            (None, 0, TaskState::Succeeded | TaskState::Empty | TaskState::Failed) => {
+                "in an earlier run"
+            }
+            _ => "",
+        };
+        let time = if self.tries == 0 { String::new() } else { format!("{:.1}s", self.seconds) };
+        [self.name.clone(), self.state.to_string(), time, note.to_owned()]
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct Report {
+    pub(super) batch: String,
+    #[serde(flatten)]
+    pub(super) values: Values,
+    pub(super) outcome: Ending,
+    /// One line for people.
+    pub(super) message: String,
+    pub(super) tasks: Vec<TaskReport>,
+}
+
+impl Report {
+    /// Gives later steps the values and the outcome.
+    pub(super) fn write_outputs(&self) -> anyhow::Result<()> {
+        let outcome = serde_json::to_value(self.outcome)?;
+        let outcome = outcome.as_str().unwrap_or_default();
+        actions::append("GITHUB_OUTPUT", &format!("{}outcome={outcome}\n", self.values.lines()))
+    }
+
+    /// As JSON or as a table; and in the job's summary.
+    pub(super) fn show(&self, console: Console) -> anyhow::Result<()> {
+        let text = self.summarise(console);
+        if console.json {
+            return print_json(self);
+        }
+        say!("{text}");
+        Ok(())
+    }
+
+    /// The same, where standard output is `key=value` lines.
+    pub(super) fn show_values(&self, console: Console) -> anyhow::Result<()> {
+        tracing::info!("{}", self.summarise(console));
+        if console.json {
+            return print_json(self);
+        }
+        print(self.values.lines());
+        Ok(())
+    }
+
+    fn summarise(&self, console: Console) -> String {
+        let mut text = actions::inert(&self.message);
+        if !self.tasks.is_empty() {
+            let rows = self.tasks.iter().map(TaskReport::row);
+            text = format!("{}\n{text}", table(["TASK", "STATE", "TIME", "NOTE"], rows));
+        }
+        let markdown = format!("### Batch `{}`\n\n{}\n", self.batch, actions::code_block(&text));
+        if let Err(error) = actions::append("GITHUB_STEP_SUMMARY", &markdown) {
+            console.warning(format_args!("{error:#}"));
+        }
+        text
+    }
+}

@@ -1,0 +1,223 @@
+//! What the runner's alerts say.
+
+use shared::alert::Alert;
+use shared::record::{Entry, EntryState, Environment, Failure, Record, TaskState};
+use shared::text;
+use shared::text::Text;
+
+use crate::heartbeat::Beat;
+use crate::rules::{Batch, Claim};
+
+/// A batch, as alerts name it.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub(crate) batch: &'a Batch,
+    pub(crate) environment: Environment,
+}
+
+fn label(batch: &str, environment: Environment) -> String {
+    match environment {
+        Environment::Prod => batch.to_owned(),
+        Environment::Dev => format!("{batch} (dev)"),
+    }
+}
+
+fn blank(kind: &str, batch: &str, environment: Environment) -> Alert {
+    let topic = match environment {
+        Environment::Prod => format!("runner/{batch}"),
+        Environment::Dev => format!("runner/{batch}/dev"),
+    };
+    Alert { kind: kind.to_owned(), topic, ..Alert::default() }
+}
+
+/// An alert that no channel takes goes to the job's log, so it must hold no workflow command.
+pub(super) fn inert(alert: &Alert) -> Alert {
+    let Text { en, ja } = &alert.detail;
+    let detail = Text { en: crate::actions::inert(en), ja: crate::actions::inert(ja) };
+    Alert { detail, ..alert.clone() }
+}
+
+impl Subject<'_> {
+    /// An alert about `entry`, with the batch's name and the slot's local time.
+    fn about(self, kind: &str, entry: &Entry) -> (Alert, String, String) {
+        let alert = Alert {
+            slots: vec![entry.slot.to_string()],
+            link: entry.holder.run_url.clone(),
+            ..blank(kind, &self.batch.name, self.environment)
+        };
+        (alert, label(&self.batch.name, self.environment), self.batch.zone.show(entry.slot.at))
+    }
+
+    pub(crate) fn failed(self, claim: &Claim) -> Alert {
+        let entry = claim.entry();
+        let cancelled = entry.state == EntryState::Cancelled;
+        let (alert, name, when) =
+            self.about(if cancelled { "run_cancelled" } else { "run_failed" }, entry);
+        let summary = if cancelled {
+            text!("{name} was cancelled for {when}", "{name} の {when} 分がキャンセルされました")
+        } else {
+            text!("{name} failed for {when}", "{name} の {when} 分が失敗しました")
+        };
+        let named = entry.holder.target.as_deref();
+        let tasks = self.batch.tasks.iter().filter(|it| !it.optional || named == Some(&it.name));
+        let lines = tasks.filter_map(|task| {
+            task_line(&task.name, entry.task(&task.name)?, claim.failure(&task.name))
+        });
+        let detail = Text::join(&lines.collect::<Vec<_>>(), "\n");
+        Alert { summary, detail, hint: next_step(entry), ..alert }
+    }
+
+    pub(crate) fn abandoned(self, entry: &Entry) -> Alert {
+        let (alert, name, when) = self.about("run_abandoned", entry);
+        let lines = entry.tasks.iter().filter_map(|(name, row)| task_line(name, row.state, None));
+        Alert {
+            topic: format!("{}/{}", alert.topic, entry.slot),
+            summary: text!(
+                "{name} never finished for {when}",
+                "{name} の {when} 分は終了を記録しないまま途絶えました"
+            ),
+            detail: Text::join(&lines.collect::<Vec<_>>(), "\n"),
+            hint: next_step(entry),
+            ..alert
+        }
+    }
+
+    pub(crate) fn unrecorded(self, entry: &Entry, why: &str) -> Alert {
+        let (alert, name, when) = self.about("record_failed", entry);
+        let rows = entry.tasks.iter().map(|(name, row)| format!("\n{name}: {}", row.state));
+        Alert {
+            summary: text!(
+                "{name} ran for {when}, but the record does not show how it ended",
+                "{name} の {when} 分を実行しましたが、結果を記録できませんでした"
+            ),
+            detail: Text::verbatim(format!("{why}{}", rows.collect::<String>())),
+            hint: text!(
+                "Go by this list, not by the record, before you recover any task.",
+                "リカバリの前に、記録ではなくこの一覧で各タスクの結果を確認してください。"
+            ),
+            ..alert
+        }
+    }
+
+    pub(crate) fn recovered(self, entry: &Entry) -> Alert {
+        let (alert, name, when) = self.about("run_recovered", entry);
+        let summary = text!("{name} succeeded for {when}", "{name} の {when} 分が成功しました");
+        Alert { summary, resolved: true, ..alert }
+    }
+
+    pub(crate) fn overdue(self, record: Option<&Record>) -> Alert {
+        let (name, zone) = (label(&self.batch.name, self.environment), &self.batch.zone);
+        let last = record.and_then(|it| it.last_success.as_ref().zip(it.next_deadline));
+        let (kind, summary, detail) = match last {
+            Some((last, deadline)) => {
+                let (deadline, finished) = (zone.show(deadline), zone.show(last.finished_at));
+                let summary = text!(
+                    "{name} is overdue since {deadline}",
+                    "{name} が期限 {deadline} を過ぎても成功していません"
+                );
+                let detail = text!("Last success: {finished}.", "最後の成功: {finished}");
+                ("overdue", summary, detail)
+            }
+            None => {
+                let summary =
+                    text!("{name} has no success on record", "{name} には成功の記録がありません");
+                let detail = text!(
+                    "It has never succeeded, its record was deleted, or the token cannot see it.",
+                    "一度も成功していないか、記録が削除されたか、トークンで記録を読めません。"
+                );
+                ("no_success", summary, detail)
+            }
+        };
+        let hint = text!(
+            "See `runner history`. If no run started, check the relay and the workflow.",
+            "`runner history` を確認してください。実行がなければ relay とワークフローを点検してください。"
+        );
+        let link = record.and_then(|record| record.claims.last()?.holder.run_url.clone());
+        Alert { summary, detail, hint, link, ..blank(kind, &self.batch.name, self.environment) }
+    }
+
+    pub(crate) fn unreadable(self, why: &str) -> Alert {
+        let name = label(&self.batch.name, self.environment);
+        Alert {
+            summary: text!("The record of {name} cannot be read", "{name} の記録を読めません"),
+            detail: Text::verbatim(why),
+            hint: text!(
+                "Until this is mended, nobody is watching the batch.",
+                "直るまで、このバッチは監視されません。"
+            ),
+            ..blank("record_unreadable", &self.batch.name, self.environment)
+        }
+    }
+}
+
+/// A real run that ended before its first task.
+pub(crate) fn not_run(kind: &str, batch: &str, environment: Environment, why: &str) -> Alert {
+    let name = label(batch, environment);
+    Alert {
+        summary: text!("{name} did not run", "{name} は実行されませんでした"),
+        detail: Text::verbatim(why),
+        hint: text!(
+            "No task was started. Mend the cause, then send the slot again or run it by hand.",
+            "タスクは開始されていません。原因を直してから、再送するか手動で実行してください。"
+        ),
+        ..blank(kind, batch, environment)
+    }
+}
+
+pub(super) fn heartbeat_failed(beat: &Beat<'_>, why: &str) -> Alert {
+    let name = label(beat.batch, beat.environment);
+    let alert = blank("heartbeat_failed", beat.batch, beat.environment);
+    Alert {
+        topic: format!("{}/heartbeat", alert.topic),
+        summary: text!(
+            "A heartbeat of {name} could not be written",
+            "{name} のハートビートを書き込めませんでした"
+        ),
+        detail: Text::verbatim(why),
+        hint: text!(
+            "The run itself is recorded; do not repeat it for this. Check the heartbeat's settings.",
+            "実行結果は記録済みなので、再実行は不要です。ハートビートの設定を確認してください。"
+        ),
+        slots: vec![beat.entry.slot.to_string()],
+        link: beat.entry.holder.run_url.clone(),
+        ..alert
+    }
+}
+
+/// Output is set off line by line, so that none of it can pass for the alert's own words.
+pub(crate) fn with_output(line: Text, failure: Option<&Failure>) -> Text {
+    let output = failure.iter().flat_map(|it| &it.output).flat_map(|output| output.lines());
+    let quoted: Vec<String> = output.map(|line| format!("  | {line}")).collect();
+    Text::join([&line, &Text::verbatim(quoted.join("\n"))], "\n")
+}
+
+fn task_line(name: &str, state: TaskState, failure: Option<&Failure>) -> Option<Text> {
+    let why = failure.map(|failure| format!(" ({})", failure.reason)).unwrap_or_default();
+    let line = match state {
+        TaskState::Failed => text!("{name}: failed{why}", "{name}: 失敗{why}"),
+        TaskState::TimedOut => text!("{name}: timed out{why}", "{name}: タイムアウト{why}"),
+        TaskState::Interrupted | TaskState::Running => {
+            text!("{name}: interrupted{why}", "{name}: 中断{why}")
+        }
+        TaskState::Skipped => text!("{name}: skipped", "{name}: スキップ"),
+        TaskState::Succeeded | TaskState::Empty | TaskState::NotDue | TaskState::Covered => {
+            return None;
+        }
+    };
+    Some(with_output(line, failure))
+}
+
+fn next_step(entry: &Entry) -> Text {
+    let slot = &entry.slot;
+    if entry.tasks.values().any(|row| row.state.is_in_doubt()) {
+        text!(
+            "A task was cut off, so first check what it wrote. Then run the workflow by hand with mode = recovery, target = failed and slot = {slot}.",
+            "途中で止まったタスクがあります。書き込み済みの内容を確認してから、mode = recovery、target = failed、slot = {slot} で手動実行してください。"
+        )
+    } else {
+        text!(
+            "Re-run the job: only the tasks that failed or were skipped repeat. To run mended code, use mode = recovery, target = failed and slot = {slot}.",
+            "ジョブを再実行すると、失敗・スキップしたタスクだけが繰り返されます。修正後のコードで実行するには mode = recovery、target = failed、slot = {slot} を指定してください。"
+        )
+    }
+}

@@ -1,0 +1,136 @@
+//! The backstop: one open Issue for each batch in trouble, which needs no channel to be set up.
+
+use anyhow::{bail, ensure};
+use http::Method;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+use shared::alert::Alert;
+use shared::github::{Client, Repo};
+use shared::text::Text;
+
+use crate::actions::{code_block, in_actions};
+use crate::config::{Config, GitHubKeys, StateKeys, base};
+
+/// The newest thousand open Issues and pull requests are searched.
+const MAX_PAGES: u32 = 10;
+/// GitHub refuses a body of over 65,536 characters.
+const MAX_DETAIL_BYTES: usize = 30_000;
+
+pub(super) async fn report(config: &Config, batch: &str, alert: &Alert) -> anyhow::Result<()> {
+    let Some(issues) = Issues::open(config)? else { return Ok(()) };
+    let text = markdown(config, alert);
+    match issues.find(batch).await? {
+        Search::Found(number) => issues.comment(number, &text).await,
+        Search::Absent => {
+            let title =
+                shared::text!("Batch {batch} needs attention", "バッチ {batch} の確認が必要です");
+            let title = title.get(config.channels.language());
+            let body = json!({ "title": title, "body": format!("{}\n{text}", marker(batch)) });
+            issues.send(Method::POST, "", &body).await
+        }
+        Search::Barred(why) => {
+            bail!("{why}; give the job `permissions: issues: write`, or set `issues = false`")
+        }
+    }
+}
+
+pub(super) async fn close(config: &Config, batch: &str, alert: &Alert) -> anyhow::Result<()> {
+    // Where no Issue could have been opened, a success has nothing to warn of.
+    let Ok(Some(issues)) = Issues::open(config) else { return Ok(()) };
+    let Search::Found(number) = issues.find(batch).await? else { return Ok(()) };
+    issues.comment(number, &markdown(config, alert)).await?;
+    let body = json!({ "state": "closed", "state_reason": "completed" });
+    issues.send(Method::PATCH, &format!("/{number}"), &body).await
+}
+
+/// Starts the Issue's body. Labels would be dropped without push access, and titles get edited.
+fn marker(batch: &str) -> String {
+    format!("<!-- runner-batch: {batch} -->")
+}
+
+fn markdown(config: &Config, alert: &Alert) -> String {
+    let say = |text: &Text| text.get(config.channels.language()).to_owned();
+    let detail = say(&alert.detail);
+    let detail = &detail[..detail.floor_char_boundary(MAX_DETAIL_BYTES)];
+    let detail = if detail.is_empty() { String::new() } else { code_block(detail) };
+    let link = alert.link.as_ref().map(|link| format!("<{link}>")).unwrap_or_default();
+    let parts = [format!("**{}**", say(&alert.summary)), detail, say(&alert.hint), link];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+}
+
+enum Search {
+    Found(u64),
+    Absent,
+    /// The token may not read Issues, or the repository has none.
+    Barred(String),
+}
+
+struct Issues {
+    client: Client,
+    repo: Repo,
+}
+
+impl Issues {
+    /// Those of the repository that holds the state, or else of the one that the job runs in.
+    fn open(config: &Config) -> anyhow::Result<Option<Self>> {
+        let keys = match &config.state {
+            _ if !config.issues => return Ok(None),
+            Some(StateKeys::Github(keys)) => keys.clone(),
+            _ if in_actions() => GitHubKeys::default(),
+            _ => return Ok(None),
+        };
+        let client = Client::new(&keys.api_url()?, Some(&keys.token().read(base())?))?;
+        Ok(Some(Self { client, repo: keys.repo()? }))
+    }
+
+    async fn find(&self, batch: &str) -> anyhow::Result<Search> {
+        #[derive(Deserialize)]
+        struct Issue {
+            number: u64,
+            body: Option<String>,
+            pull_request: Option<IgnoredAny>,
+        }
+        let marker = marker(batch);
+        for page in 1..=MAX_PAGES {
+            let path = format!("/repos/{}/issues?state=open&per_page=100&page={page}", self.repo);
+            let reply = self.client.get(&path).await?;
+            if matches!(reply.status.as_u16(), 403 | 404 | 410) {
+                return Ok(Search::Barred(format!("GitHub answered {reply}")));
+            }
+            ensure!(reply.status == 200, "GitHub answered {reply}");
+            let issues: Vec<Issue> = reply.json().map_err(anyhow::Error::msg)?;
+            let ours = issues.iter().find(|issue| {
+                issue.pull_request.is_none()
+                    && issue.body.as_ref().is_some_and(|body| body.starts_with(&marker))
+            });
+            if let Some(issue) = ours {
+                return Ok(Search::Found(issue.number));
+            }
+            if !reply.has_next_page() {
+                break;
+            }
+        }
+        Ok(Search::Absent)
+    }
+
+    async fn comment(&self, number: u64, text: &str) -> anyhow::Result<()> {
+        self.send(Method::POST, &format!("/{number}/comments"), &json!({ "body": text })).await
+    }
+
+    /// Never retried: with no idempotency key, a second try could open a second Issue.
+    async fn send(
+        &self,
+        method: Method,
+        path: &str,
+        body: &serde_json::Value,
+    ) -> anyhow::Result<()> {
+        let path = format!("/repos/{}/issues{path}", self.repo);
+        let reply = self.client.send(method, &path, body).await?;
+        ensure!(
+            reply.status.is_success(),
+            "GitHub answered {reply}; check that Issues are on and the job has `issues: write`"
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,168 @@
+//! A record on the state branch. Its version is its blob's `sha`.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use http::Method;
+use serde::Deserialize;
+use serde_json::json;
+use shared::cli::Stop;
+use shared::github::{Client, Reply, Repo};
+use shared::http::NoReply;
+use shared::record::{BRANCH, Record};
+use shared::time::{Clock, Span};
+use tokio::time::{Instant, sleep_until};
+
+use super::{Fault, Snapshot, Swap};
+use crate::config::{GitHubKeys, base};
+
+/// GitHub allows 80 content writes a minute. The rest is for making the branch, and an Issue.
+const WRITES_A_MINUTE: usize = 70;
+
+const README: &str = "# Batch records\n\n`runner` keeps each batch's claims and last success \
+                      here. Deleting or reverting a record lets a slot run twice.\n";
+
+pub(super) struct Branch {
+    client: Client,
+    repo: Repo,
+    name: String,
+    clock: Clock,
+    recent_writes: VecDeque<Instant>,
+    is_made: bool,
+}
+
+#[derive(Deserialize)]
+struct Object {
+    sha: String,
+}
+
+impl Branch {
+    pub(super) fn open(keys: &GitHubKeys, name: String, clock: Clock) -> Result<Self, Stop> {
+        let (repo, api) = (keys.repo()?, keys.api_url()?);
+        let token = keys.token().read(base()).map_err(|stop| {
+            Stop::credential(format!(
+                "{stop}. In a workflow, give the step `env: GITHUB_TOKEN: ${{{{ github.token }}}}`"
+            ))
+        })?;
+        let client = Client::new(&api, Some(&token))?;
+        Ok(Self { client, repo, name, clock, recent_writes: VecDeque::new(), is_made: false })
+    }
+
+    pub(super) async fn read(&self) -> Result<Option<Snapshot>, Fault> {
+        let path = format!("/repos/{}/contents/{}?ref={BRANCH}", self.repo, self.name);
+        let reply = self.client.get(&path).await?;
+        match reply.status.as_u16() {
+            // A body that was cut short says nothing about the record.
+            200 if reply.json::<Object>().is_err() => Err(passing("the answer was cut short")),
+            200 => match Record::from_contents(&reply) {
+                Ok((record, version)) => Ok(Some(Snapshot { record, version })),
+                Err(why) => {
+                    Err(Fault::Lasting(Stop::failed(format!("{} on {BRANCH}: {why}", self.name))))
+                }
+            },
+            404 => Ok(None),
+            _ => Err(self.fault(&reply)),
+        }
+    }
+
+    pub(super) async fn swap(&mut self, old: Option<&str>, record: &Record) -> Result<Swap, Fault> {
+        #[derive(Deserialize)]
+        struct Written {
+            content: Object,
+        }
+        let mut body = json!({
+            "message": format!("Update {} to revision {}", self.name, record.revision),
+            "content": BASE64.encode(record.to_json()),
+            "branch": BRANCH,
+        });
+        if let Some(sha) = old {
+            body["sha"] = sha.into();
+        }
+        self.pace().await;
+        let path = format!("/repos/{}/contents/{}", self.repo, self.name);
+        let reply = self.client.send(Method::PUT, &path, &body).await?;
+        match reply.status.as_u16() {
+            200 | 201 => {
+                Ok(Swap::Took { version: reply.json::<Written>().map_err(passing)?.content.sha })
+            }
+            // This file changed, or only the branch moved: a fresh read tells which.
+            409 => Ok(Swap::Lost { why: reply.to_string() }),
+            422 if old.is_none() && reply.message().contains("sha") => {
+                Ok(Swap::Lost { why: reply.to_string() })
+            }
+            404 if old.is_none() && !self.is_made => {
+                self.make_branch().await?;
+                Ok(Swap::Lost { why: format!("{BRANCH} had to be made first") })
+            }
+            404 => Err(passing(reply)),
+            _ => Err(self.fault(&reply)),
+        }
+    }
+
+    async fn pace(&mut self) {
+        if self.recent_writes.len() >= WRITES_A_MINUTE
+            && let Some(oldest) = self.recent_writes.pop_front()
+        {
+            sleep_until(oldest + Duration::from_secs(60)).await;
+        }
+        self.recent_writes.push_back(Instant::now());
+    }
+
+    /// An orphan, so that it holds no workflow and no code.
+    async fn make_branch(&mut self) -> Result<(), Fault> {
+        let file =
+            json!({ "path": "README.md", "mode": "100644", "type": "blob", "content": README });
+        let tree = self.make("trees", json!({ "tree": [file] })).await?;
+        let commit = json!({ "message": "Start the batch records", "tree": tree, "parents": [] });
+        let commit = self.make("commits", commit).await?;
+        let body = json!({ "ref": format!("refs/heads/{BRANCH}"), "sha": commit });
+        let reply = self.post("refs", &body).await?;
+        self.is_made = reply.status == 201
+            || (reply.status == 422 && reply.message().contains("already exists"));
+        if self.is_made { Ok(()) } else { Err(self.fault(&reply)) }
+    }
+
+    async fn make(&self, kind: &str, body: serde_json::Value) -> Result<String, Fault> {
+        let reply = self.post(kind, &body).await?;
+        if reply.status != 201 {
+            return Err(self.fault(&reply));
+        }
+        Ok(reply.json::<Object>().map_err(passing)?.sha)
+    }
+
+    async fn post(&self, kind: &str, body: &serde_json::Value) -> Result<Reply, NoReply> {
+        self.client.send(Method::POST, &format!("/repos/{}/git/{kind}", self.repo), body).await
+    }
+
+    fn fault(&self, reply: &Reply) -> Fault {
+        if let Some(wait) = reply.rate_limited(self.clock.now()) {
+            return Fault::Passing { why: reply.to_string(), wait: Some(Span(wait).to_std()) };
+        }
+        let said = format!("the record in {}: GitHub answered {reply}", self.repo);
+        Fault::Lasting(match reply.status.as_u16() {
+            401 => Stop::credential(format!("{said}; the token is wrong or has expired")),
+            403 | 404 => Stop::credential(format!(
+                "{said}; check the repository's name, and give the job `permissions: contents: write`"
+            )),
+            300..400 => {
+                Stop::failed(format!("{said}; if it was renamed, correct `repo` in [state]"))
+            }
+            400..500 => Stop::failed(format!(
+                "{said}; check that no protection rule covers the branch {BRANCH}"
+            )),
+            _ => return passing(reply),
+        })
+    }
+}
+
+fn passing(why: impl ToString) -> Fault {
+    Fault::Passing { why: why.to_string(), wait: None }
+}
+
+impl From<NoReply> for Fault {
+    fn from(no_reply: NoReply) -> Self {
+        passing(no_reply)
+    }
+}

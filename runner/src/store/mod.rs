@@ -1,0 +1,213 @@
+//! Where a record is kept, and the compare-and-swap loop that changes it.
+
+mod file;
+mod github;
+
+use std::time::Duration;
+
+use shared::cli::Stop;
+use shared::record::{self, Environment, Record};
+use shared::time::Clock;
+use tokio::time::{Instant, sleep};
+
+use crate::config::{Config, GitHubKeys, StateKeys};
+use crate::rules::Change;
+
+/// The waits after a request that failed, in milliseconds. Then the store counts as down.
+const BACKOFF: [u64; 6] = [250, 500, 1000, 2000, 4000, 8000];
+/// A secondary rate limit lasts about a minute. A longer one is not waited out.
+const LONGEST_WAIT: Duration = Duration::from_secs(90);
+/// How long lost swaps and stale reads may go on. A read can be stale for ten seconds or more.
+const CONTENTION: Duration = Duration::from_secs(45);
+/// The waits, in milliseconds, before something that a stale read may hide is taken for absent.
+const SECOND_LOOKS: [u64; 4] = [500, 1000, 2000, 4000];
+
+/// A record as it was read or written, and what names that version in a swap.
+#[derive(Debug)]
+struct Snapshot {
+    record: Record,
+    version: String,
+}
+
+enum Fault {
+    /// It may pass. A write may have landed all the same.
+    Passing {
+        why: String,
+        wait: Option<Duration>,
+    },
+    Lasting(Stop),
+}
+
+enum Swap {
+    Took {
+        version: String,
+    },
+    /// Someone else wrote first, to this record or beside it.
+    Lost {
+        why: String,
+    },
+}
+
+enum Backend {
+    File(file::File),
+    GitHub(Box<github::Branch>),
+    /// The record lasts as long as the process.
+    None,
+}
+
+/// One batch's record in one environment.
+pub(crate) struct Store {
+    backend: Backend,
+    seen: Option<Snapshot>,
+    /// Whether `seen` is the best that is known. After our own write it beats any read.
+    is_fresh: bool,
+    second_looks: usize,
+}
+
+impl Store {
+    pub(crate) fn open(
+        config: &Config,
+        batch: &str,
+        environment: Environment,
+        clock: Clock,
+    ) -> Result<Self, Stop> {
+        let name = record::path(batch, environment);
+        let backend =
+            match &config.state.clone().unwrap_or(StateKeys::Github(GitHubKeys::default())) {
+                StateKeys::Github(keys) => {
+                    Backend::GitHub(Box::new(github::Branch::open(keys, name, clock)?))
+                }
+                StateKeys::File { path } => Backend::File(file::File::new(path, &name)),
+                StateKeys::None {} => Backend::None,
+            };
+        Ok(Self { backend, seen: None, is_fresh: false, second_looks: 0 })
+    }
+
+    /// Like [`Self::open`], for a command that may write: a set clock must not reach real state.
+    pub(crate) fn open_to_write(
+        config: &Config,
+        batch: &str,
+        environment: Environment,
+        clock: Clock,
+    ) -> Result<Self, Stop> {
+        let api = match &config.state {
+            _ if !clock.is_set() => None,
+            Some(StateKeys::Github(keys)) => Some(keys.api_url()?),
+            Some(_) => None,
+            None => Some(GitHubKeys::default().api_url()?),
+        };
+        if api.is_some_and(|api| !api.is_loopback()) {
+            return Err(Stop::bad_input(
+                "--now would put a made-up time into the real record; it needs [state] to be a \
+                 file, or on loopback",
+            ));
+        }
+        Self::open(config, batch, environment, clock)
+    }
+
+    pub(crate) fn keeps_nothing(&self) -> bool {
+        matches!(self.backend, Backend::None)
+    }
+
+    /// The record as last read or written.
+    pub(crate) fn record(&self) -> Option<&Record> {
+        self.seen.as_ref().map(|seen| &seen.record)
+    }
+
+    pub(crate) async fn read(&mut self) -> Result<Option<&Record>, Stop> {
+        self.change(|_| Change::Settled(())).await?;
+        Ok(self.record())
+    }
+
+    /// Waits, so that the next read may show what the last did not. False once that is futile.
+    pub(crate) async fn look_again(&mut self) -> bool {
+        let can_be_stale = matches!(self.backend, Backend::GitHub(_));
+        let Some(wait) = SECOND_LOOKS.get(self.second_looks).filter(|_| can_be_stale) else {
+            return false;
+        };
+        sleep(Duration::from_millis(*wait)).await;
+        self.second_looks += 1;
+        self.is_fresh = false;
+        true
+    }
+
+    /// Drives `rule` until it is settled; see [`crate::rules`].
+    pub(crate) async fn change<T>(
+        &mut self,
+        mut rule: impl FnMut(Option<&Record>) -> Change<T>,
+    ) -> Result<T, Stop> {
+        let (mut backoff, mut contended, mut rounds) = (BACKOFF.into_iter(), None, 0);
+        loop {
+            let wait = match self.round(&mut rule).await {
+                Ok(Round::Settled(result)) => return Ok(result),
+                Ok(Round::Written) => continue,
+                Ok(Round::Contended(why)) => {
+                    tracing::debug!("reading the record again: {why}");
+                    if contended.get_or_insert_with(Instant::now).elapsed() > CONTENTION {
+                        return Err(Stop::failed(format!("the record cannot be changed: {why}")));
+                    }
+                    rounds += 1;
+                    Duration::from_millis(fastrand::u64(10..=25 << rounds.min(7)))
+                }
+                Err(Fault::Lasting(stop)) => return Err(stop),
+                Err(Fault::Passing { why, wait }) => {
+                    let usual = backoff.next().map(Duration::from_millis);
+                    let wait = usual.map(|usual| wait.unwrap_or_default().max(usual));
+                    let Some(wait) = wait.filter(|wait| *wait <= LONGEST_WAIT) else {
+                        return Err(Stop::failed(format!("the record is out of reach: {why}")));
+                    };
+                    tracing::warn!("trying the record again: {}", crate::actions::inert(why));
+                    wait
+                }
+            };
+            sleep(wait).await;
+        }
+    }
+
+    async fn round<T>(
+        &mut self,
+        rule: &mut impl FnMut(Option<&Record>) -> Change<T>,
+    ) -> Result<Round<T>, Fault> {
+        if !self.is_fresh {
+            match &self.backend {
+                Backend::File(file) => self.seen = file.read().map_err(Fault::Lasting)?,
+                Backend::GitHub(branch) => self.seen = branch.read().await?,
+                Backend::None => {}
+            }
+        }
+        self.is_fresh = false;
+        let record = match rule(self.record()) {
+            Change::Settled(result) => {
+                self.is_fresh = true;
+                return Ok(Round::Settled(result));
+            }
+            Change::Stale if matches!(self.backend, Backend::GitHub(_)) => {
+                return Ok(Round::Contended("it is absent, or older than it was".to_owned()));
+            }
+            Change::Stale => {
+                let stop = Stop::failed("the record was deleted or replaced during this run");
+                return Err(Fault::Lasting(stop));
+            }
+            Change::Write(record) => *record,
+        };
+        let old = self.seen.as_ref().map(|seen| seen.version.as_str());
+        let swap = match &mut self.backend {
+            Backend::File(file) => file.swap(old, &record).map_err(Fault::Lasting)?,
+            Backend::GitHub(branch) => branch.swap(old, &record).await?,
+            Backend::None => Swap::Took { version: String::new() },
+        };
+        Ok(match swap {
+            Swap::Took { version } => {
+                (self.seen, self.is_fresh) = (Some(Snapshot { record, version }), true);
+                Round::Written
+            }
+            Swap::Lost { why } => Round::Contended(why),
+        })
+    }
+}
+
+enum Round<T> {
+    Settled(T),
+    Written,
+    Contended(String),
+}
