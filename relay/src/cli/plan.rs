@@ -33,14 +33,14 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     count: Option<u32>,
     /// Draw months, with run days, days off and shifts marked
-    #[arg(long, conflicts_with_all = ["ics", "json"])]
+    #[arg(long, conflicts_with = "ics")]
     calendar: bool,
     /// How many months to draw [default: 3, or as many as --count slots take]
     #[arg(long, value_name = "N", requires = "calendar", conflicts_with = "count",
           value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_MONTHS)))]
     months: Option<u32>,
     /// Print an iCalendar file, for a calendar program to import
-    #[arg(long, conflicts_with = "json")]
+    #[arg(long)]
     ics: bool,
 }
 
@@ -57,6 +57,12 @@ struct Planned<'a> {
 }
 
 pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
+    if global.json && (args.calendar || args.ics) {
+        return Err(Stop::bad_input(
+            "--json is for the list of slots; leave it out with --calendar or --ics",
+        )
+        .into());
+    }
     let now = Clock::System.now();
     let config = planner::load(&global.config, now).await?;
     let jobs = config.select(args.job.as_deref())?;

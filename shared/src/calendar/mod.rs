@@ -10,9 +10,9 @@ mod refresh;
 mod source;
 mod table;
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use self::cache::Cache;
 use self::country::Place;
@@ -103,10 +103,13 @@ impl Calendars {
         let loaded = match self.defined.get(name) {
             Some(None) => return Err(format!("calendar `{name}` has a mistake; mend it first")),
             Some(Some(definition)) => self.load(name, definition),
-            None => {
-                let place = Place::find(name).map_err(|why| self.unknown(name, &why))?;
-                self.once(name, || Ok(definition::of_place(place)))
-            }
+            None => match self.loaded().entry(name.to_owned()) {
+                Entry::Occupied(known) => known.get().clone(),
+                Entry::Vacant(slot) => {
+                    let place = Place::find(name).map_err(|why| self.unknown(name, &why))?;
+                    slot.insert(Ok(definition::of_place(place).into())).clone()
+                }
+            },
         };
         let loaded =
             loaded.map_err(|problem| format!("calendar `{name}` cannot be used: {problem}"))?;
@@ -124,18 +127,13 @@ impl Calendars {
 
     fn load(&self, name: &str, definition: &Definition) -> Result<Arc<Loaded>, Problem> {
         let Self { base, cache, downloads_optional, .. } = self;
-        self.once(name, || {
-            definition.load(name, Folders { base, cache, downloads_optional: *downloads_optional })
-        })
+        let folders = Folders { base, cache, downloads_optional: *downloads_optional };
+        let load = || definition.load(name, folders).map(Arc::new);
+        self.loaded().entry(name.to_owned()).or_insert_with(load).clone()
     }
 
-    fn once(
-        &self,
-        name: &str,
-        load: impl FnOnce() -> Result<Loaded, Problem>,
-    ) -> Result<Arc<Loaded>, Problem> {
-        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
-        loaded.entry(name.to_owned()).or_insert_with(|| load().map(Arc::new)).clone()
+    fn loaded(&self) -> MutexGuard<'_, BTreeMap<String, Result<Arc<Loaded>, Problem>>> {
+        self.loaded.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn definitions(&self) -> impl Iterator<Item = (&str, &Definition)> {

@@ -12,6 +12,9 @@ fn a_list_reads_the_same_however_it_was_saved() {
         "# closures\rApril 3 2026|A\r24-Dec-26|B\r20261225|C",
         "name;date\nA;April 3, 2026\nB;December 24, 2026\nC;December 25, 2026",
         "Name,Start date,End date\nA,2026-04-03,\n\"B\nand C\",2026-12-24,2026-12-25",
+        "Subject,Start Date,Start Time,End Date,End Time\nA,4/3/2026,0:00,4/4/2026,0:00\n\
+         B,12/24/2026,12:00:00 AM,12/26/2026,12:00:00 AM",
+        "From,To\n2026-04-03,2026-04-03\n2026-12-24,2026-12-25",
         "日付,名称\n2026年4月3日(金),創立記念日\n日付,名称\n2026/12/24〜2026/12/25,休業",
     ] {
         let calendar = of_file(text, "").unwrap_or_else(|error| panic!("{text}: {error}"));
@@ -67,6 +70,7 @@ fn a_row_in_doubt_is_an_error_with_its_line() {
         ("date,name\n46023,A", "line 2: `46023` is a spreadsheet's number"),
         ("2026-03-01,\"A\n2026-03-02,B\n", "line 1: a quote opens here"),
         ("2026-07-04,2026-07-03", "line 1: columns 1 and 2 both hold dates"),
+        ("Date,Moved to\n2026-07-04,2026-07-10", "line 2: columns 1 and 2 both hold dates"),
         ("start,end\n2026-07-04,2026-07-03", "line 2: it ends on 2026-07-03"),
         ("date,name\n", "it gives no day off"),
         ("Sign in to continue", "no column of it holds dates"),

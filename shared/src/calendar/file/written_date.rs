@@ -105,6 +105,11 @@ fn date(year: Number, month: u32, day: u32) -> Option<NaiveDate> {
     NaiveDate::from_ymd_opt(year.try_into().ok()?, month, day)
 }
 
+/// Whether a cell holds only a time of day, and that is midnight.
+pub(super) fn is_midnight(cell: &str) -> bool {
+    without_time(&format!(" {}", cell.to_lowercase())) == ("", true)
+}
+
 /// The text before any time of day, and whether that is midnight, as spreadsheets add it.
 fn without_time(text: &str) -> (&str, bool) {
     static TIME: LazyLock<Regex> = LazyLock::new(|| {

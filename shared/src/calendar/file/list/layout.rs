@@ -3,7 +3,7 @@
 use csv::StringRecord;
 
 use crate::calendar::file::Fault;
-use crate::calendar::file::written_date::Written;
+use crate::calendar::file::written_date::{Written, is_midnight};
 use crate::calendar::source::Column;
 use crate::text::{outside, suggest};
 
@@ -18,7 +18,8 @@ const DATE_WORDS: &[&str] = &[
     "date", "start", "from", "datum", "von", "fecha", "data", "日付", "月日", "開始", "日期",
     "날짜",
 ];
-const END_WORDS: &[&str] = &["end", "to", "until", "through", "last", "bis", "ende", "fin", "終了"];
+const END_WORDS: &[&str] = &["end", "until", "through", "bis", "ende", "fin", "終了"];
+const TIME_WORDS: &[&str] = &["time", "時刻"];
 const NAME_WORDS: &[&str] = &[
     "name",
     "holiday",
@@ -43,11 +44,6 @@ impl Row {
 
     fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.is_empty()).count()
-    }
-
-    fn column_headed(&self, words: &[&str], other_than: usize) -> Option<usize> {
-        (0..self.cells.len())
-            .find(|column| *column != other_than && heads(self.cell(*column), words))
     }
 }
 
@@ -111,6 +107,8 @@ pub(super) struct Layout<'a> {
     pub(super) date: usize,
     /// The last day, where a row can be a range.
     pub(super) end: Option<usize>,
+    /// The time of day at which the last day ends, as in Outlook's export.
+    end_time: Option<usize>,
     name: Option<usize>,
 }
 
@@ -124,12 +122,18 @@ impl<'a> Layout<'a> {
         };
         let first_row = first_row(rows, date)?;
         let header = first_row.checked_sub(1).map(|above| &rows[above]);
-        let headed = |words| header?.column_headed(words, date);
-        let mut layout = Self { header, first_row, date, end: None, name: None };
-        let has_dates =
-            |column: &usize| layout.data(rows).any(|row| looks_like_date(row.cell(*column)));
-        let end = headed(END_WORDS).filter(has_dates);
-        (layout.end, layout.name) = (end, headed(NAME_WORDS).filter(|name| Some(*name) != end));
+        let mut layout = Self { header, first_row, date, end: None, end_time: None, name: None };
+        let headed = |test: &dyn Fn(&str) -> bool| {
+            let mut headings = header?.cells.iter().enumerate();
+            headings.position(|(column, heading)| column != date && test(heading))
+        };
+        // "To" counts only alone: a day that is "moved to" another is no range.
+        let is_end =
+            |heading: &str| heads(heading, END_WORDS) || heading.eq_ignore_ascii_case("to");
+        let has_dates = |end: &usize| layout.data(rows).any(|row| looks_like_date(row.cell(*end)));
+        layout.end = headed(&is_end).filter(has_dates);
+        layout.end_time = headed(&|heading| is_end(heading) && heads(heading, TIME_WORDS));
+        layout.name = headed(&|heading| heads(heading, NAME_WORDS) && !is_end(heading));
         if chosen.is_none() {
             layout.refuse_other_dates(rows)?;
         }
@@ -140,6 +144,11 @@ impl<'a> Layout<'a> {
     pub(super) fn data(&self, rows: &'a [Row]) -> impl Iterator<Item = &'a Row> {
         let header = self.header.map(|header| &header.cells);
         rows[self.first_row..].iter().filter(move |row| Some(&row.cells) != header)
+    }
+
+    /// Whether the row ends as its last date begins, so that this date is not part of it.
+    pub(super) fn ends_at_midnight(&self, row: &Row) -> bool {
+        self.end_time.is_some_and(|column| is_midnight(row.cell(column)))
     }
 
     pub(super) fn name(&self, row: &'a Row) -> &'a str {

@@ -29,7 +29,9 @@ pub(super) fn read(text: &str, reading: &Reading, listing: &mut Listing) -> Resu
     let orders = possible_orders(cells, reading.date_order)?;
     for (row, [first, last]) in ranges {
         let reason = listing.reason(layout.name(row));
-        let added = listing.add(first.date(&orders)?, last.date(&orders)?, &reason);
+        let (first, last) = (first.date(&orders)?, last.date(&orders)?);
+        let eve = last.pred_opt().filter(|eve| *eve >= first && layout.ends_at_midnight(row));
+        let added = listing.add(first, eve.unwrap_or(last), &reason);
         added.map_err(|why| Fault::at(row.line, why))?;
     }
     Ok(())
