@@ -1,7 +1,6 @@
 //! Each place where a workflow treats `schedule` specially: widened, or listed for a person.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -12,6 +11,9 @@ use yamlpath::Route;
 
 use super::expression::{comparisons, widening};
 use super::source::{Edit, Scalar, Source};
+
+/// Far above any real workflow. Each is looked up from the top of the file.
+const MAX_VALUES: usize = 500;
 
 /// The event's name or its cron line, as expressions, shells and `github-script` spell them.
 static MENTION: LazyLock<Regex> = LazyLock::new(|| {
@@ -52,31 +54,38 @@ pub(super) struct Survey {
 
 /// `only` is the relay's event types, where the workflow listens for others too.
 pub(super) fn survey(source: &Source, only: Option<&[&str]>) -> Result<Survey, String> {
-    let mut scalars = BTreeMap::new();
-    collect(source, &source.tree, &Route::default(), false, &mut scalars)?;
+    let mut routes = Vec::new();
+    collect(&source.tree, &Route::default(), false, &mut routes);
+    if routes.len() > MAX_VALUES {
+        return Err(format!(
+            "over {MAX_VALUES} of its values name the event; work that out once, under `env`, and try again"
+        ));
+    }
+    // Keyed by where each scalar is, so that one reached through several aliases counts once.
+    let mut scalars = BTreeMap::<_, bool>::new();
+    for (route, is_condition) in routes {
+        let span = source.value(&route)?;
+        *scalars.entry((span.start, span.end)).or_default() |= is_condition;
+    }
     let mut survey = Survey::default();
-    for (span, bare) in scalars.into_values() {
-        survey.scalar(source, &Scalar::at(source, span), bare, only);
+    for ((start, end), bare) in scalars {
+        survey.scalar(source, &Scalar::at(source, start..end), bare, only);
     }
     Ok(survey)
 }
 
-/// Keyed by where each scalar starts, so that one reached through several aliases counts once.
+/// Finds each string with a mention, and whether it is a job's or a step's `if:`.
 fn collect(
-    source: &Source,
     value: &Value,
-    route: &Route<'_>,
+    route: &Route<'static>,
     is_condition: bool,
-    scalars: &mut BTreeMap<usize, (Range<usize>, bool)>,
-) -> Result<(), String> {
+    found: &mut Vec<(Route<'static>, bool)>,
+) {
     match value {
-        Value::String(text) if MENTION.is_match(text) => {
-            let span = source.value(route)?;
-            scalars.entry(span.start).or_insert((span, false)).1 |= is_condition;
-        }
+        Value::String(text) if MENTION.is_match(text) => found.push((route.clone(), is_condition)),
         Value::Sequence(items) => {
             for (index, item) in items.iter().enumerate() {
-                collect(source, item, &route.with_key(index), false, scalars)?;
+                collect(item, &route.with_key(index), false, found);
             }
         }
         Value::Mapping(entries) => {
@@ -84,13 +93,16 @@ fn collect(
                 ["run", "uses", "steps"].iter().any(|key| entries.contains_key(key));
             for (key, item) in entries.iter().filter_map(|(key, item)| Some((key.as_str()?, item)))
             {
-                let route = route.with_key(key.to_owned());
-                collect(source, item, &route, is_job_or_step && key == "if", scalars)?;
+                collect(
+                    item,
+                    &route.with_key(key.to_owned()),
+                    is_job_or_step && key == "if",
+                    found,
+                );
             }
         }
         _ => {}
     }
-    Ok(())
 }
 
 impl Survey {
@@ -114,7 +126,8 @@ impl Survey {
             };
             let at = scalar.offset(at);
             let line = source.line_number(at);
-            if self.places.last().is_none_or(|last| (last.line, last.kind) != (line, kind)) {
+            let mut on_this_line = self.places.iter().rev().take_while(|place| place.line == line);
+            if on_this_line.all(|place| place.kind != kind) {
                 self.places.push(Place {
                     line,
                     kind,

@@ -194,6 +194,10 @@ fn bad_input_is_named_and_left_alone() {
         (b"on: push".to_vec(), "no `schedule`"),
         (b"name: \x93\xfa".to_vec(), "UTF-8"),
         (format!("on: {}", "[".repeat(5000)).into_bytes(), "not a workflow"),
+        (
+            format!("{PLAIN}{}", "      - run: echo $GITHUB_EVENT_NAME\n".repeat(500)).into_bytes(),
+            "over 500",
+        ),
         (vec![b'#'; 2 << 20], "over the limit"),
     ] {
         let team = Team::with("");
