@@ -1,0 +1,4 @@
+      - name: Install runner
+        uses: @ACTION@
+        with:
+          command: install
