@@ -42,7 +42,7 @@ impl<'a> From<&'a SlotRow> for SlotView<'a> {
     }
 }
 
-/// Where a slot stands, in a few words: `skipped: Marine Day`.
+/// Where a slot stands, in a few words: `skipped: Saturday (weekend)`.
 pub(crate) fn outcome(row: &SlotRow) -> String {
     let status = row.status.to_string().replace('_', " ");
     let note = match row.lateness().filter(|_| row.status == Status::Sent) {

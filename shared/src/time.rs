@@ -50,7 +50,8 @@ pub fn iso(at: Timestamp) -> String {
 
 /// Reads an instant that a person typed. The offset is required: the host's zone never counts.
 pub fn parse_instant(text: &str) -> Result<Timestamp, String> {
-    DateTime::parse_from_rfc3339(text.trim())
+    text.trim()
+        .parse::<DateTime<chrono::FixedOffset>>()
         .ok()
         .map(|at| at.to_utc())
         .filter(|at| YEARS.contains(&at.year()))
@@ -116,10 +117,12 @@ impl fmt::Display for Span {
 
 impl<'de> Deserialize<'de> for Span {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = String::deserialize(deserializer).map_err(|_| {
-            de::Error::custom("write a length of time in quotes, with its unit, like \"10m\"")
-        })?;
-        text.parse().map_err(de::Error::custom)
+        match toml::Value::deserialize(deserializer)? {
+            toml::Value::String(text) => text.parse().map_err(de::Error::custom),
+            _ => Err(de::Error::custom(
+                "write a length of time in quotes, with its unit, like \"10m\"",
+            )),
+        }
     }
 }
 

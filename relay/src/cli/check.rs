@@ -27,9 +27,8 @@ struct Verdict<'a> {
     zone_rules: &'static str,
 }
 
-pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
-    let mut config = Config::salvage(&global.config)?;
-    config.calendars.check(&mut config.problems);
+pub(crate) fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
+    let config = Config::for_checking(&global.config)?;
     let (problems, warnings) = (&config.problems, config.warnings(args.now.for_reading().now()));
     let (ok, jobs, zone_rules) = (!problems.has_errors(), config.jobs.len(), rules_edition());
     if global.json {

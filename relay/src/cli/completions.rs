@@ -1,12 +1,16 @@
 //! `relay completions`
 
-use shared::cli::Exit;
-
-use super::Global;
+use clap::CommandFactory;
+use shared::cli::{Exit, print};
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    shell: clap_complete::Shell,
+}
 
-pub(crate) async fn run(_args: Args, _global: &Global) -> anyhow::Result<Exit> {
-    anyhow::bail!("`relay completions` is not built yet")
+pub(crate) fn run(args: Args) -> anyhow::Result<Exit> {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut super::Cli::command(), "relay", &mut script);
+    print(String::from_utf8(script)?);
+    Ok(Exit::Done)
 }

@@ -4,10 +4,11 @@ use shared::cli::Exit;
 
 use super::Global;
 use super::time::Now;
-use crate::config::Config;
+
 use crate::{daemon, web};
 
 #[derive(Debug, clap::Args)]
+#[group(skip)]
 pub(crate) struct Args {
     #[command(flatten)]
     web: web::Args,
@@ -16,9 +17,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
-    let seen = daemon::Fingerprint::of([global.config.as_path()]);
-    let config = Config::salvage(&global.config)?;
-    let clock = args.now.for_writing(&config)?;
-    daemon::run(config, seen, clock, |config| web::start(&args.web, config, clock)).await?;
+    let loaded = daemon::load(&global.config, args.now.for_reading().now()).await?;
+    let clock = args.now.for_writing(&loaded.config)?;
+    daemon::run(loaded, clock, |config| web::start(&args.web, config, clock)).await?;
     Ok(Exit::Done)
 }

@@ -10,6 +10,7 @@ use shared::schedule::Cron;
 use shared::zone::Zone;
 
 use super::Global;
+use crate::config::Guard;
 
 const TEMPLATE: &str = include_str!("../../templates/relay.toml");
 
@@ -24,11 +25,21 @@ pub(crate) struct Args {
     /// A five-field cron line
     #[arg(long, value_name = "CRON", default_value = "15 21 * * *")]
     schedule: Cron,
+    /// What the workflow does; say `claim` if it uses `runner run`, as that of `runner init` does
+    #[arg(long, value_enum, default_value = "none")]
+    guard: Guard,
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let quoted = |value: &dyn ToString| toml::Value::from(value.to_string()).to_string();
+    let (guard, batch) = match args.guard {
+        Guard::None => ("none", ""),
+        Guard::Derive => ("derive", ""),
+        Guard::Claim => ("claim", r#"batch = "daily", "#),
+    };
     let text = TEMPLATE
+        .replace("{guard}", guard)
+        .replace("{batch}", batch)
         .replace("{repo}", &quoted(&args.repo))
         .replace("{timezone}", &quoted(&args.timezone))
         .replace("{schedule}", &quoted(&args.schedule));

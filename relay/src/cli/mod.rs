@@ -100,7 +100,7 @@ enum Command {
     /// Take in overlapping fetches, with nothing lost and nothing doubled
     Inbox(inbox::Args),
     /// Print the JSON Schema of the configuration
-    Schema(schema::Args),
+    Schema,
     /// Print completions for a shell
     Completions(completions::Args),
     /// Write the man pages
@@ -111,7 +111,7 @@ impl Command {
     async fn run(self, global: &Global) -> anyhow::Result<Exit> {
         match self {
             Self::Init(args) => init::run(args, global),
-            Self::Check(args) => check::run(args, global).await,
+            Self::Check(args) => check::run(args, global),
             Self::Plan(args) => plan::run(args, global).await,
             Self::Tick(args) => tick::run(args, global).await,
             Self::Daemon(args) => daemon::run(args, global).await,
@@ -129,9 +129,9 @@ impl Command {
             Self::Drift(args) => drift::run(args, global).await,
             Self::Migrate(args) => migrate::run(args, global).await,
             Self::Inbox(args) => inbox::run(args, global).await,
-            Self::Schema(args) => schema::run(args, global).await,
-            Self::Completions(args) => completions::run(args, global).await,
-            Self::Man(args) => man::run(args, global).await,
+            Self::Schema => schema::run(),
+            Self::Completions(args) => completions::run(args),
+            Self::Man(args) => man::run(args),
         }
     }
 }

@@ -1,12 +1,10 @@
 //! `relay schema`
 
-use shared::cli::Exit;
+use shared::cli::{Exit, print_json};
 
-use super::Global;
+use crate::config::FileKeys;
 
-#[derive(Debug, clap::Args)]
-pub(crate) struct Args {}
-
-pub(crate) async fn run(_args: Args, _global: &Global) -> anyhow::Result<Exit> {
-    anyhow::bail!("`relay schema` is not built yet")
+pub(crate) fn run() -> anyhow::Result<Exit> {
+    print_json(&shared::config::schema::<FileKeys>())?;
+    Ok(Exit::Done)
 }

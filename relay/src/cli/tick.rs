@@ -43,7 +43,8 @@ pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
         config.problems.errors().for_each(|problem| tracing::error!("{problem}"));
         pass::preview(&config, args.now.for_reading().now())?
     } else {
-        let config = Arc::new(Config::salvage(&global.config)?);
+        let config =
+            Arc::new(Config::fetching(&global.config, args.now.for_reading().now()).await?);
         let clock = args.now.for_writing(&config)?;
         guarded(&config, clock, async {
             Relay::open(Arc::clone(&config), clock, Driver::Command)?.pass().await

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use shared::alert::Channels;
-use shared::calendar::Calendars;
+use shared::alert::{ChannelConfig, Channels};
+use shared::calendar::{CalendarKeys, Calendars};
 use shared::config::{Document, Problems, Section};
 use shared::github::ApiUrl;
 use shared::secret::{SecretSource, UrlSource};
+use shared::text::Language;
 use shared::zone::Zone;
 
 use super::job_keys::{self, JobKeys, Surroundings};
@@ -31,7 +32,15 @@ pub(crate) struct FileKeys {
     /// A URL that is fetched after each sound pass, so that someone watches the relay.
     heartbeat: Option<UrlSource>,
     github: Option<GitHubKeys>,
+    /// The jobs, by name.
     jobs: Option<BTreeMap<String, JobKeys>>,
+    /// Business calendars, by name.
+    calendars: Option<BTreeMap<String, CalendarKeys>>,
+    /// Alert channels, by name.
+    alerts: Option<BTreeMap<String, ChannelConfig>>,
+    /// The language of alerts. A channel may have its own.
+    language: Option<Language>,
+    inbox: Option<crate::inbox::Settings>,
 }
 
 /// Where GitHub is, and how to sign in.
@@ -47,7 +56,15 @@ struct GitHubKeys {
     pace: Option<bool>,
 }
 
-pub(super) fn compile(document: &Document, path: &Path) -> Config {
+/// Whether a calendar's URL must have been downloaded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Downloads {
+    Required,
+    /// Good for finding mistakes, never for deciding what is due.
+    Optional,
+}
+
+pub(super) fn compile(document: &Document, path: &Path, downloads: Downloads) -> Config {
     let base = path.parent().unwrap_or(Path::new("")).to_owned();
     // A mistake that lands in `general` may concern every job; one in `problems` concerns its own table.
     let (mut root, mut general) = document.root();
@@ -61,7 +78,10 @@ pub(super) fn compile(document: &Document, path: &Path) -> Config {
     let keys: FileKeys = root.salvage(&mut general).unwrap_or_default();
 
     let ledger = base.join(keys.ledger.as_deref().unwrap_or(Path::new("relay.db")));
-    let calendars = calendars.with_cache(SideFiles::of(&ledger).calendars());
+    let mut calendars = calendars.with_cache(SideFiles::of(&ledger).calendars());
+    if downloads == Downloads::Optional {
+        calendars = calendars.with_downloads_optional();
+    }
     let api_url = github.api_url.unwrap_or_default();
     let surroundings = Surroundings {
         zone: keys.timezone.as_ref(),

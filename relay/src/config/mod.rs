@@ -24,6 +24,12 @@ use shared::config::{Document, Problems};
 use shared::github::ApiUrl;
 use shared::secret::UrlSource;
 use shared::text::{outside, suggest};
+use shared::time::Timestamp;
+
+use self::load::Downloads;
+
+/// The sound jobs wait for a first download, so it gets little time. The pass tries again after them.
+const FIRST_DOWNLOAD: std::time::Duration = std::time::Duration::from_secs(2);
 
 /// Whatever is sound in a configuration file, and what is wrong with the rest.
 pub struct Config {
@@ -66,6 +72,27 @@ impl Config {
 
     /// Reads whatever can be read. It fails only if the file cannot be opened.
     pub(crate) fn salvage(path: &Path) -> Result<Self, Stop> {
+        Self::read(path, Downloads::Required)
+    }
+
+    /// Like [`Self::salvage`], after downloading any calendar that a job lacks.
+    pub(crate) async fn fetching(path: &Path, now: Timestamp) -> Result<Self, Stop> {
+        let config = Self::salvage(path)?;
+        if config.broken_jobs.is_empty() || !config.calendars.refresh_due(now) {
+            return Ok(config);
+        }
+        let _ = tokio::time::timeout(FIRST_DOWNLOAD, config.calendars.refresh(now)).await;
+        Self::salvage(path)
+    }
+
+    /// Finds every mistake that can be found offline, also in what no job uses.
+    pub(crate) fn for_checking(path: &Path) -> Result<Self, Stop> {
+        let mut config = Self::read(path, Downloads::Optional)?;
+        config.calendars.check(&mut config.problems);
+        Ok(config)
+    }
+
+    fn read(path: &Path, downloads: Downloads) -> Result<Self, Stop> {
         let document = Document::read(path).map_err(|stop| match path.try_exists() {
             Ok(false) => Stop::bad_input(format!(
                 "there is no {}; write one with `relay init`, or name yours with --config",
@@ -73,12 +100,12 @@ impl Config {
             )),
             _ => stop,
         })?;
-        Ok(load::compile(&document, path))
+        Ok(load::compile(&document, path, downloads))
     }
 
     /// Compiles `text` as if it stood in the file `path`.
     pub fn from_text(path: &Path, text: &str) -> Self {
-        load::compile(&Document::new(path, text), path)
+        load::compile(&Document::new(path, text), path, Downloads::Required)
     }
 
     pub(crate) fn job(&self, name: &str) -> Result<&Job, Stop> {

@@ -14,9 +14,10 @@ use chrono::TimeDelta;
 use futures_util::future::{LocalBoxFuture, join_all};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
-pub(crate) use reload::Fingerprint;
-use reload::Watch;
+pub(crate) use reload::load;
+use reload::{Loaded, Watch};
 use sd_notify::NotifyState;
+use shared::cli::Stop;
 use shared::time::{Clock, Span, Timestamp};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
@@ -39,12 +40,13 @@ struct Daemon {
     kept_house: Instant,
     in_force: watch::Sender<Arc<Config>>,
     running: FuturesUnordered<LocalBoxFuture<'static, ()>>,
+    /// A reload under way. It may download a calendar, which no slot should wait for.
+    loading: FuturesUnordered<LocalBoxFuture<'static, Result<Loaded, Stop>>>,
 }
 
 /// Runs until SIGTERM or SIGINT. `serve` starts whatever shows the configuration in force.
 pub(crate) async fn run(
-    config: Config,
-    loaded: Fingerprint,
+    Loaded { config, watch }: Loaded,
     clock: Clock,
     serve: impl FnOnce(watch::Receiver<Arc<Config>>) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
@@ -60,9 +62,17 @@ pub(crate) async fn run(
         Ok(relay)
     };
     let relay = Rc::new(guarded(&config, clock, start).await?);
-    let (alarm, watch, running) = (Alarm::default(), Watch::new(loaded), FuturesUnordered::new());
-    let mut daemon =
-        Daemon { relay, driver, alarm, watch, kept_house: Instant::now(), in_force, running };
+    let (alarm, running, loading) = Default::default();
+    let mut daemon = Daemon {
+        relay,
+        driver,
+        alarm,
+        watch,
+        kept_house: Instant::now(),
+        in_force,
+        running,
+        loading,
+    };
     tracing::info!(jobs = config.jobs.len(), "started");
     drop(config);
     notify(NotifyState::Ready);
@@ -72,6 +82,7 @@ pub(crate) async fn run(
         tokio::select! {
             () = tokio::time::sleep(length) => {}
             Some(()) = daemon.running.next() => {}
+            Some(loaded) = daemon.loading.next() => daemon.take_up(loaded),
             _ = hangup.recv() => daemon.reload(),
             _ = terminate.recv() => break,
             _ = interrupt.recv() => break,
@@ -93,7 +104,7 @@ impl Daemon {
         if self.kept_house.elapsed() >= HOUSEKEEPING {
             self.kept_house = Instant::now();
             notify(NotifyState::Watchdog);
-            if self.watch.has_changed(self.fingerprint()) {
+            if self.watch.has_changed() {
                 self.reload();
             }
         }
@@ -107,19 +118,25 @@ impl Daemon {
         }
     }
 
-    fn fingerprint(&self) -> Fingerprint {
-        Fingerprint::of([self.relay.config.path.as_path()])
+    fn reload(&mut self) {
+        self.watch.acknowledge();
+        let (path, now) = (self.relay.config.path.clone(), self.relay.clock.now());
+        self.loading.clear();
+        self.loading.push(async move { load(&path, now).await }.boxed_local());
     }
 
     /// Passes under way finish on the configuration that they began with.
-    fn reload(&mut self) {
-        self.watch = Watch::new(self.fingerprint());
+    fn take_up(&mut self, loaded: Result<Loaded, Stop>) {
         let clock = self.relay.clock;
-        let open = |config| {
-            Relay::open(Arc::new(config), clock, self.driver.clone())
-                .map_err(|error| vec![format!("{error:#}")])
-        };
-        match reload::successor(&self.relay.config, clock.is_set()).and_then(open) {
+        let next =
+            loaded.map_err(|stop| vec![stop.message]).and_then(|Loaded { config, watch }| {
+                // Also when it is turned down: the mistake may be mended in one of its calendar files.
+                self.watch = watch;
+                reload::may_replace(&self.relay.config, &config, clock.is_set())?;
+                Relay::open(Arc::new(config), clock, self.driver.clone())
+                    .map_err(|error| vec![format!("{error:#}")])
+            });
+        match next {
             Ok(relay) => {
                 tracing::info!(jobs = relay.config.jobs.len(), "reloaded the configuration");
                 self.in_force.send_replace(Arc::clone(&relay.config));

@@ -1,14 +1,39 @@
-//! What a pass does besides, after the dispatches: pruning and the self-check, once a day.
+//! What a pass does besides, after the dispatches: fresh calendars, pruning and the self-check.
 
 use chrono::TimeDelta;
 
 use super::Relay;
+use crate::decide::notice::Condition;
 
 /// Under a day, so that a daily timer that wanders still gets them each time.
 const EVERY: TimeDelta = TimeDelta::hours(23);
 
 impl Relay {
     pub(super) async fn chores(&self) -> anyhow::Result<()> {
+        self.refresh_calendars().await?;
+        self.daily().await
+    }
+
+    /// A new copy counts from the next pass.
+    async fn refresh_calendars(&self) -> anyhow::Result<()> {
+        let (calendars, now) = (&self.config.calendars, self.clock.now());
+        let topic = Condition::CalendarSource.topic();
+        // While a failure is open its end is looked for too, as the URL may have left the file.
+        if !calendars.refresh_due(now)
+            && self.ledger.relay_state()?.stories.open_topics().all(|open| open != topic)
+        {
+            return Ok(());
+        }
+        let sources = calendars.refresh(now).await;
+        let lasting = sources
+            .iter()
+            .filter(|source| source.failure.as_ref().is_some_and(|failure| failure.lasting));
+        let findings: Vec<String> =
+            lasting.filter_map(|source| Some(source.trouble()?.en)).collect();
+        self.report(Condition::CalendarSource, &findings).await
+    }
+
+    async fn daily(&self) -> anyhow::Result<()> {
         let is_due = || {
             let now = self.clock.now();
             anyhow::Ok(

@@ -98,7 +98,10 @@ impl<'a> Work<'a> {
         relay.ledger.write(|| {
             // Read as the only writer, so that time never runs backwards from one commit to the next.
             decisions(self, relay.clock.now())?;
-            if self.sending.is_none() && !self.decided.is_empty() {
+            let is_request = |(_, action): &(_, Action)| {
+                matches!(action, Action::Dispatch(_) | Action::ReadSchedule(_))
+            };
+            if self.sending.is_none() && self.decided.iter().any(is_request) {
                 self.sending = Some(relay.ledger.files.lock_for_sending()?);
             }
             Ok(())

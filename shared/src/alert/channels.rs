@@ -28,7 +28,7 @@ impl Channels {
     /// Takes `[alerts.*]` and the top-level `language` out of `root`. A channel with a mistake is
     /// reported and left out; the others work. A relative file starts at `base`.
     pub fn take(root: &mut Section, base: &Path, problems: &mut Problems) -> Self {
-        let language = take_language(root, problems);
+        let language = root.take_value("language", problems).unwrap_or_default();
         let mut channels = Self { language, ..Self::default() };
         for (name, section) in root.take_named("alerts", problems) {
             channels.declared.push(name.clone());
@@ -76,17 +76,6 @@ impl Channels {
         }
         failures
     }
-}
-
-fn take_language(root: &mut Section, problems: &mut Problems) -> Language {
-    #[derive(serde::Deserialize)]
-    struct Top {
-        language: Language,
-    }
-    let top = root.has("language").then(|| root.parse::<Top>(problems)).flatten();
-    // Only to remove the key, which the file's own reader does not know. It is no table.
-    root.take_table("language", &mut Problems::default());
-    top.map(|top| top.language).unwrap_or_default()
 }
 
 async fn insist(channel: &Channel, alert: &Alert, now: Timestamp) -> Result<(), Undelivered> {

@@ -42,6 +42,11 @@ pub fn read_text(path: &Path, limit: u64) -> Result<String, String> {
     }
 }
 
+/// The JSON Schema of a configuration, in the draft that TOML editors read.
+pub fn schema<T: schemars::JsonSchema>() -> schemars::Schema {
+    schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<T>()
+}
+
 /// A configuration file's text.
 #[derive(Debug)]
 pub struct Document {

@@ -43,6 +43,19 @@ impl<'a> Section<'a> {
         self.document.problem(offset, self.path_to(key), message)
     }
 
+    /// Takes out one key's value.
+    pub fn take_value<T: DeserializeOwned>(
+        &mut self,
+        key: &str,
+        problems: &mut Problems,
+    ) -> Option<T> {
+        let parsed = T::deserialize(self.table.get(key)?.clone().into_deserializer());
+        let value =
+            parsed.map_err(|error| problems.push(self.problem(key, reword(error.message())))).ok();
+        self.table.remove(key);
+        value
+    }
+
     /// Takes out the table `[key]`.
     pub fn take_table(&mut self, key: &str, problems: &mut Problems) -> Option<Self> {
         let value = self.table.remove(key)?;

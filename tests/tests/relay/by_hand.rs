@@ -1,0 +1,159 @@
+//! `send` and `backfill`.
+
+use std::sync::{Arc, Mutex};
+
+use dispatch_tests::{Signal, TOKEN, Token};
+use serde_json::Value;
+
+use crate::follow::{BOTH, WORKFLOW, claim, put_record};
+use crate::world::{SLOT, World, daily, slot};
+
+fn actions(lines: &Value) -> Vec<&str> {
+    lines.as_array().unwrap().iter().map(|line| line["action"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn a_test_dispatch_needs_a_guard_and_has_a_slot_of_its_own() {
+    let world = World::new(&daily(""));
+    world.relay("send daily", "13 12:15").run().exits(2).stderr_has("would be a real run");
+    assert_eq!(world.posts(), 0);
+
+    world.configure("", &daily("guard = 'derive'\npayload = { mode = 'run' }"));
+    world.relay("send daily", "13 12:15").run().exits(0);
+    world.tick("13 12:15").exits(0);
+    let modes: Vec<Value> =
+        world.github.dispatches().iter().map(|dispatch| dispatch.payload["mode"].clone()).collect();
+    assert_eq!(modes, ["test", "run"]);
+    assert_ne!(world.sent()[0], SLOT);
+}
+
+#[test]
+fn wait_prints_the_runs_outcome_or_else_the_page() {
+    let world = World::new(&daily(BOTH));
+    world.repo().add_workflow("daily.yml", WORKFLOW);
+    world.github.on_dispatch(|repo, dispatch| repo.finish_run(dispatch.runs[0], "failure"));
+    world
+        .relay("send daily --wait", "13 01:00")
+        .run()
+        .exits(1)
+        .stdout_has("failed")
+        .stdout_has("/actions/runs/");
+    world.github.add_token(Token::new(TOKEN).write("contents"));
+    world
+        .relay("send daily --wait", "13 02:00")
+        .run()
+        .exits(0)
+        .stdout_has("/actions/workflows/daily.yml");
+}
+
+#[test]
+fn a_real_slot_goes_only_with_yes_and_only_once() {
+    let world = World::new(&daily(""));
+    world
+        .relay("send daily --real", "13 12:16")
+        .run()
+        .exits(0)
+        .stdout_has(SLOT)
+        .stdout_has("--yes");
+    assert_eq!(world.posts(), 0);
+    world.relay("send daily --real --yes", "13 12:16").run().exits(0);
+    world.tick("13 12:17").exits(0);
+    world.relay("send daily --real --yes", "13 12:18").run().exits(2).stderr_has("--again");
+    assert_eq!(world.sent(), [SLOT]);
+    world.relay("send daily --real --yes --again", "13 12:18").run().exits(0);
+    assert_eq!(world.github.dispatches()[1].payload["relay"]["attempt"], 2);
+}
+
+#[test]
+fn a_slot_is_named_by_id_or_date_and_must_be_one() {
+    let world = World::new(&daily("calendar = 'JP'"));
+    let send = |named: &str| {
+        world.relay(&format!("send daily --real --yes --slot {named}"), "15 00:00").run()
+    };
+    send(SLOT).exits(0);
+    send("2026/7/14").exits(0);
+    for (named, why) in [
+        ("2026-07-12", "no slot then"),
+        ("2026-07-16", "not due yet"),
+        ("x@2026-07-13T12:15:00Z", "not a slot of"),
+    ] {
+        send(named).exits(2).stderr_has(why);
+    }
+    assert_eq!(world.sent(), [slot("13 12:15"), slot("14 12:15")]);
+}
+
+#[test]
+fn a_claimed_slot_needs_recovery() {
+    let world = World::new(&daily(BOTH));
+    put_record(&world.repo(), &[claim("13 12:15", "failed", 7)]);
+    world
+        .relay("send daily --real --yes --again", "13 13:00")
+        .run()
+        .exits(2)
+        .stderr_has("recovery");
+    assert_eq!(world.posts(), 0);
+}
+
+#[test]
+fn backfill_lists_first_then_sends_oldest_first_waiting_for_each() {
+    let world = World::new(&daily(BOTH));
+    world.repo().add_workflow("daily.yml", WORKFLOW);
+    let claims = Arc::new(Mutex::new(vec![
+        claim("10 12:15", "succeeded", 1),
+        claim("12 12:15", "failed", 2),
+    ]));
+    put_record(&world.repo(), &claims.lock().unwrap());
+    let command = "backfill daily --from 2026-07-10 --to 2026-07-20 --json";
+    let listed = world.relay(command, "15 00:00").run().exits(0).json();
+    assert_eq!(
+        (actions(&listed), world.posts()),
+        (vec!["skip", "send", "needs_recovery", "send", "send"], 0)
+    );
+
+    // The first is not finished, so nothing else may leave; then the command is interrupted.
+    let backfill = world.relay(&format!("{command} --yes"), "15 00:00").spawn();
+    dispatch_tests::wait_until("two polls", || world.github.requests_to("GET", "/runs").len() >= 2);
+    world
+        .relay(&format!("{command} --yes"), "15 00:00")
+        .run()
+        .exits(1)
+        .stderr_has("another backfill");
+    backfill.stop(Signal::SIGINT);
+    assert_eq!(world.sent(), [slot("11 12:15")]);
+
+    claims.lock().unwrap().push(claim("11 12:15", "succeeded", 3));
+    put_record(&world.repo(), &claims.lock().unwrap());
+    world.github.on_dispatch(move |repo, dispatch| {
+        let mut claims = claims.lock().unwrap();
+        claims.push(claim(
+            &dispatch.payload["relay"]["slot"].as_str().unwrap()[6..],
+            "succeeded",
+            dispatch.runs[0],
+        ));
+        put_record(repo, &claims);
+    });
+    world
+        .relay(&format!("{command} --yes"), "15 00:01")
+        .run()
+        .exits(1)
+        .stderr_has("[5/5]")
+        .stderr_has("mode = recovery");
+    assert_eq!(world.sent(), [slot("11 12:15"), slot("13 12:15"), slot("14 12:15")]);
+}
+
+#[test]
+fn backfill_stops_at_a_failure_and_repeats_nothing() {
+    let world = World::new(&daily("follow = { workflow = 'daily.yml' }"));
+    world.repo().add_workflow("daily.yml", WORKFLOW);
+    world.github.on_dispatch(|repo, dispatch| repo.finish_run(dispatch.runs[0], "failure"));
+    let command = "backfill daily --from 2026-07-13 --to 2026-07-14 --yes";
+    world.relay(command, "15 00:00").run().exits(1).stderr_has("stopped");
+    assert_eq!(world.sent(), [SLOT]);
+    world.relay(command, "15 00:01").run().exits(1);
+    assert_eq!(world.sent(), [slot("13 12:15"), slot("14 12:15")]);
+    world
+        .relay("backfill daily --from 2020-01-01 --to 2026-01-01", "15 00:00")
+        .run()
+        .exits(2)
+        .stderr_has("in parts");
+}
