@@ -19,6 +19,7 @@ mod ledger;
 mod migrate;
 mod pass;
 mod planner;
+mod serve;
 mod status;
 mod view;
 mod web;

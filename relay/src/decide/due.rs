@@ -15,7 +15,7 @@ use crate::config::MAX_EARLY;
 /// slot falls due still runs.
 const LOOK_BACK: TimeDelta = TimeDelta::minutes(5);
 /// `early` and an ordinary correction of the clock stay within this.
-const MARK_TOLERANCE: TimeDelta = TimeDelta::minutes(30);
+pub(crate) const MARK_TOLERANCE: TimeDelta = TimeDelta::minutes(30);
 /// After a longer outage, or a wild clock, older slots are named only by the range in the alert.
 const LONGEST_WALK: TimeDelta = TimeDelta::days(400);
 const MAX_ROWS_AT_ONCE: usize = 2000;

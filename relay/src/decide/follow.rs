@@ -12,7 +12,7 @@ use crate::config::Follow;
 /// whatever else uses the token; conditional requests make most polls free besides.
 const POLLS_PER_HOUR: i32 = 2000;
 /// Polls that fail for this long are alerted.
-const BLIND_LIMIT: TimeDelta = TimeDelta::minutes(15);
+pub(crate) const BLIND_LIMIT: TimeDelta = TimeDelta::minutes(15);
 /// A slot that went wrong is still looked at, in case a re-run mends it: this often, for this long.
 const AFTERCARE_INTERVAL: TimeDelta = TimeDelta::minutes(1);
 pub(super) const AFTERCARE: TimeDelta = TimeDelta::days(3);

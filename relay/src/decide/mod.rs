@@ -17,7 +17,8 @@ mod story;
 mod yielding;
 
 pub use answer::{Answer, Cause, Failure, RunLink};
-pub(crate) use follow::poll_interval;
+pub(crate) use due::MARK_TOLERANCE;
+pub(crate) use follow::{BLIND_LIMIT, poll_interval};
 pub use pace::Pace;
 pub(crate) use pace::{BURST, PER_HOUR};
 pub use sighting::{Run, RunState, Sighting, Source};
