@@ -5,6 +5,7 @@
 mod changes;
 mod downloads;
 mod looking;
+mod refreshing;
 mod runner;
 
 use dispatch_tests::{GitHub, Output, REPO, Sandbox, Sink, TOKEN};
