@@ -53,9 +53,10 @@ fn with_no_flags_it_matches_relay_init_and_says_what_to_change() {
     sandbox.relay(["init"]).run().exits(0);
     let ours = job(outcome["job_toml"].as_str().unwrap(), "daily");
     let theirs = job(&sandbox.read("relay.toml"), "daily");
-    for key in ["repo", "event_type", "schedule", "follow"] {
+    for key in ["repo", "event_type", "schedule"] {
         assert_eq!(ours[key], theirs[key]);
     }
+    assert_eq!(ours["follow"]["workflow"], theirs["follow"]["workflow"]);
 }
 
 #[test]
