@@ -9,7 +9,7 @@ use super::shift::{Held, Shift};
 use super::{Global, trigger};
 use crate::actions;
 use crate::notify::Notifier;
-use crate::rules::{self, Arrival, Claim, Event, Halt, Outcome, Trouble};
+use crate::rules::{self, Arrival, Claim, Event, Halt, Outcome, Run, Trouble};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -72,7 +72,8 @@ async fn find(shift: &Shift<'_>) -> Result<Option<Held>, Stop> {
     let mut store = shift.open_store()?;
     if store.keeps_nothing() {
         // There is no record to find it in, but heartbeats and alerts still want the outcome.
-        let Arrival::Won(claim) = shift.arrive(&mut store).await? else { return Ok(None) };
+        let run = Run { token: token.unwrap_or_default(), ..shift.run.clone() };
+        let Arrival::Won(claim) = shift.arrive(&run, &mut store).await? else { return Ok(None) };
         return Ok(Some(Held { claim: *claim, store }));
     }
     let (batch, run, token) = (&shift.batch, &shift.run, token.as_deref());

@@ -131,3 +131,13 @@ pub fn main() -> ExitCode {
         Stop { exit: Exit::of(&error), message }.into()
     }))
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn every_command_is_well_formed() {
+        super::Cli::command().debug_assert();
+    }
+}

@@ -121,7 +121,7 @@ impl<'a> Shift<'a> {
             Err(stop) if stop.exit == Exit::BadInput && !actions::in_actions() => return Err(stop),
             Err(stop) => return Err(self.not_run(stop).await),
         };
-        let report = match self.arrive(&mut store).await {
+        let report = match self.arrive(&self.run, &mut store).await {
             Ok(Arrival::Won(claim)) => {
                 let held = Held { claim: *claim, store };
                 self.announce(&held).await;
@@ -156,8 +156,8 @@ impl<'a> Shift<'a> {
         Ok(Entrance::Away(Box::new(report)))
     }
 
-    pub(super) async fn arrive(&self, store: &mut Store) -> Result<Arrival, Stop> {
-        let Self { batch, request, run, .. } = self;
+    pub(super) async fn arrive(&self, run: &Run, store: &mut Store) -> Result<Arrival, Stop> {
+        let Self { batch, request, .. } = self;
         loop {
             let rule =
                 |record: Option<&_>| rules::arrive(batch, request, run, record, self.clock().now());

@@ -15,6 +15,7 @@ use crate::rules::{self, Batch, Event, Request};
 const MAX_EVENT_BYTES: u64 = 25 * 1024 * 1024;
 
 #[derive(Debug, clap::Args)]
+#[group(id = "trigger")]
 pub(super) struct Args {
     /// The batch [default: the one that the event points to, or the only one]
     pub(super) batch: Option<String>,

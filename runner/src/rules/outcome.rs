@@ -54,8 +54,8 @@ impl Outcome {
     pub fn retry_after(&self, task: &Task, tries: u32) -> Option<TimeDelta> {
         let may_repeat = match self {
             Self::Failed(_) => true,
-            Self::TimedOut(_) => task.idempotent,
-            Self::Succeeded | Self::Empty | Self::Interrupted(_) => false,
+            Self::TimedOut(_) | Self::Interrupted(_) => task.idempotent,
+            Self::Succeeded | Self::Empty => false,
         };
         (may_repeat && (1..=task.retries).contains(&tries)).then(|| {
             let first = task.backoff.map_or(DEFAULT_BACKOFF, |span| span.0);

@@ -100,7 +100,9 @@ impl Workshop {
             process.env("BATCH_TASK", &task.name).env("BATCH_TRY", tries.to_string());
             let outcome =
                 process::run(process, task, self.deadline, &mut self.signals, self.console).await;
-            if let Some(wait) = outcome.retry_after(task, tries).map(Span) {
+            if let Some(wait) = outcome.retry_after(task, tries).map(Span)
+                && self.halt().await.is_none()
+            {
                 let reason = outcome.trouble().map(|trouble| trouble.reason.as_str());
                 tracing::warn!(task = task.name, reason, "trying again in {wait}");
                 tokio::select! {
@@ -122,11 +124,14 @@ impl Workshop {
         command: &Command,
         window: Option<Window>,
     ) -> tokio::process::Command {
-        let words: Vec<&str> = match command {
-            Command::Shell(line) => vec!["/bin/sh", "-c", line],
-            Command::Arguments(words) => words.iter().map(String::as_str).collect(),
+        let words = match command {
+            // TOML keeps the CRs of a file saved on Windows, and `sh` takes them for part of a word.
+            Command::Shell(line) => {
+                &vec!["/bin/sh".into(), "-c".into(), line.replace("\r\n", "\n")]
+            }
+            Command::Arguments(words) => words,
         };
-        let mut process = tokio::process::Command::new(words[0]);
+        let mut process = tokio::process::Command::new(&words[0]);
         process.args(&words[1..]);
         if let Some(dir) = &task.dir {
             process.current_dir(dir);

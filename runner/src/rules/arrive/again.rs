@@ -1,0 +1,107 @@
+//! A run meets a slot that has been claimed before: a duplicate, a re-run or a recovery.
+
+use shared::record::{Entry, EntryState, Holder, Record};
+
+use super::{Arrival, Desk, duplicate, refused};
+use crate::config::ALL_FAILED;
+use crate::rules::{Wanted, plan};
+
+/// Far more recoveries than one slot ever sees. A run that is forgotten cannot be re-run.
+const KEPT_EARLIER_RUNS: usize = 20;
+
+impl Desk<'_> {
+    /// The slot has been claimed. Only a re-run of a run that held it, or a recovery, goes on.
+    pub(super) fn come_again(&self, entry: &Entry) -> Result<Record, Arrival> {
+        self.check_params(entry)?;
+        if !self.may_resume(entry) {
+            return Err(self.taken(entry));
+        }
+        let holder = self.holder();
+        if !self.has_work(entry, &holder) {
+            return Err(Arrival::Complete(Box::new(entry.clone())));
+        }
+        // GitHub starts an attempt only when the one before is over, whatever its claim says.
+        let is_over = |it: &Holder| {
+            self.run.id.is_some() && it.run_id == self.run.id && it.attempt < self.run.attempt
+        };
+        let mut running = self.record.claims.iter().filter(|it| it.is_running(self.now));
+        if let Some(Entry { slot, holder, .. }) = running.find(|it| !is_over(&it.holder)) {
+            let expires = self.batch.zone.show(holder.expires_at);
+            return Err(refused(
+                "still_running",
+                format!(
+                    "{slot} is still claimed by {holder}; wait for that run. If it has died, \
+                     re-run it, or wait until its claim expires at {expires}"
+                ),
+            ));
+        }
+        let mut entry = entry.clone();
+        let earlier = std::mem::replace(&mut entry.holder, holder);
+        if let Some(id) = earlier.run_id.filter(|id| Some(id) != self.run.id.as_ref()) {
+            if entry.earlier_runs.len() >= KEPT_EARLIER_RUNS {
+                entry.earlier_runs.pop_first();
+            }
+            entry.earlier_runs.insert(id, earlier.attempt);
+        }
+        self.take(entry)
+    }
+
+    fn check_params(&self, entry: &Entry) -> Result<(), Arrival> {
+        let differing = self.request.insisted.iter().find_map(|(name, asked)| {
+            Some((name, asked, entry.params.get(name).filter(|claimed| *claimed != asked)?))
+        });
+        let Some((name, asked, claimed)) = differing else { return Ok(()) };
+        Err(refused(
+            "params_differ",
+            format!(
+                "{} was claimed with `{name} = {claimed}` and this run has `{asked}`; a slot runs \
+                 once, so values that must all run need a batch each",
+                entry.slot
+            ),
+        ))
+    }
+
+    fn may_resume(&self, entry: &Entry) -> bool {
+        match self.last_attempt_at(entry) {
+            None => self.is_recovery(),
+            Some(attempt) if attempt < self.run.attempt => true,
+            // The same attempt, a second time: it goes on only to ask for something else.
+            Some(_) => {
+                self.is_recovery()
+                    && self.run.is_attempt_of(&entry.holder)
+                    && entry.holder.target != self.request.target
+            }
+        }
+    }
+
+    fn taken(&self, entry: &Entry) -> Arrival {
+        if !matches!(self.request.wanted, Wanted::Latest(_)) {
+            return duplicate(entry);
+        }
+        let Entry { slot, holder, state, .. } = entry;
+        refused(
+            "slot_taken",
+            format!(
+                "the latest slot, {slot}, is taken by {holder} ({state}); choose \
+                 `mode = recovery` to repeat tasks of it, or `slot = new` for one more whole run"
+            ),
+        )
+    }
+
+    /// A slot that is incomplete is always taken up, if only to say what holds it back.
+    fn has_work(&self, entry: &Entry, holder: &Holder) -> bool {
+        let is_named = holder.target.as_deref().is_some_and(|it| it != ALL_FAILED);
+        let selected = self.batch.tasks.iter().any(|task| {
+            let state = entry.task(&task.name);
+            // A task added since the slot succeeded is not one that it owes.
+            (is_named || state.is_some()) && plan::selects(self.batch, holder, task, state)
+        });
+        let target_is_done =
+            plan::only(self.batch, holder).is_some_and(|it| plan::is_done(entry, it));
+        match entry.state {
+            EntryState::Running => true,
+            EntryState::Succeeded => selected,
+            _ => selected || !target_is_done,
+        }
+    }
+}
