@@ -1,0 +1,160 @@
+//! One run for each slot, whatever arrives.
+
+use dispatch_tests::{Process, wait_until};
+use shared::record::FateState;
+
+use super::*;
+
+/// `first` runs the batch; `second` names the winner and changes nothing.
+fn runs_once(first: (Job, &str), second: (Job, &str)) {
+    let team = Team::daily();
+    team.run(&first.0, first.1).exits(0);
+    let writes = team.github.writes();
+    team.run(&second.0, second.1).exits(0).stdout_has("taken by run 1 ");
+    assert_eq!(team.ran(), ["sum"]);
+    assert_eq!(team.github.writes(), writes);
+    assert_eq!(first.0.outputs()["real_run"], "true");
+    assert_eq!(second.0.outputs()["real_run"], "false");
+}
+
+#[test]
+fn the_late_schedule_event_meets_the_relay_even_past_midnight() {
+    runs_once((relayed(SLOT, 1), ON_TIME), (late(2), "2026-07-13T16:40:00Z"));
+    runs_once((late(1), ON_TIME), (relayed(SLOT, 2), "2026-07-13T12:50:00Z"));
+}
+
+#[test]
+fn a_bare_dispatch_six_minutes_early_takes_the_coming_slot() {
+    runs_once((dispatch(Value::Null, 1), "2026-07-13T12:09:00Z"), (late(2), ON_TIME));
+}
+
+#[test]
+fn two_relays_meet_whatever_their_jobs_are_called_and_even_at_other_times() {
+    runs_once((relayed(SLOT, 1), ON_TIME), (relayed("spare@2026-07-13T12:15:00Z", 2), ON_TIME));
+    runs_once((relayed(SLOT, 1), ON_TIME), (relayed("daily@2026-07-13T12:00:00Z", 2), ON_TIME));
+}
+
+#[test]
+fn a_relay_that_lost_its_ledger_or_resends_after_a_502_changes_nothing() {
+    for attempt in [1, 2] {
+        let again = dispatch(json!({ "relay": { "slot": SLOT, "attempt": attempt } }), 2);
+        runs_once((relayed(SLOT, 1), ON_TIME), (again, "2026-07-13T12:17:00Z"));
+    }
+}
+
+#[test]
+fn a_person_who_does_not_wait_for_the_late_run_takes_its_slot() {
+    runs_once((manual(json!({}), 1), "2026-07-13T12:40:00Z"), (late(2), "2026-07-13T13:30:00Z"));
+}
+
+#[test]
+fn the_same_attempt_starting_the_runner_twice_runs_once() {
+    runs_once((relayed(SLOT, 1), ON_TIME), (relayed(SLOT, 1), ON_TIME));
+    let new = || manual(json!({ "slot": "new" }), 1);
+    runs_once((new(), ON_TIME), (new(), "2026-07-13T12:16:00Z"));
+}
+
+#[test]
+fn a_rerun_a_day_later_keeps_to_its_own_slot() {
+    let team = Team::daily();
+    team.run(&late(1), ON_TIME).exits(0);
+    team.run(&late(1).attempt(2), NEXT_DAY).exits(0).stdout_has("nothing left");
+    team.run(&late(2).attempt(2), NEXT_DAY).exits(2).stderr_has("no_claim");
+    assert_eq!(team.ran(), ["sum"]);
+}
+
+#[test]
+fn without_a_schedule_the_events_own_line_gives_the_slot() {
+    let team = Team::new(&task("sum", "", ""));
+    team.run(&late(1), "2026-07-13T14:00:00Z").exits(0).stdout_has(SLOT);
+    team.run(&relayed(SLOT, 2), "2026-07-13T14:01:00Z").exits(0);
+    assert_eq!(team.ran(), ["sum"]);
+}
+
+#[test]
+fn a_person_is_told_that_the_latest_slot_is_taken_and_may_ask_for_a_new_one() {
+    let team = Team::daily();
+    team.run(&late(1), ON_TIME).exits(0);
+    team.run(&manual(json!({}), 2), ON_TIME)
+        .exits(2)
+        .stderr_has("recovery")
+        .stderr_has("slot = new");
+    team.run(&manual(json!({ "slot": "2026-07-13" }), 3), ON_TIME).exits(0);
+    assert_eq!(team.ran(), ["sum"]);
+    team.run(&manual(json!({ "slot": "new" }), 4), ON_TIME).exits(0);
+    assert_eq!(team.ran(), ["sum", "sum"]);
+    assert!(team.alert_kinds().is_empty());
+}
+
+#[test]
+fn dev_and_one_offs_never_take_the_real_slot() {
+    let team = Team::daily();
+    let dev = Job::workflow_dispatch(json!({ "confirm_dml": "true" }));
+    team.run(&dev, ON_TIME).exits(0);
+    assert_eq!(team.repo().paths(BRANCH), ["README.md", "daily.dev.json"]);
+    team.run(&manual(json!({ "slot": "new" }), 2), "2026-07-13T12:15:00Z").exits(0);
+    team.run(&late(3), ON_TIME).exits(0);
+    assert_eq!(team.ran().len(), 3);
+}
+
+#[test]
+fn a_second_arrival_with_other_params_is_refused() {
+    let params = "params = { region = ['east', 'west'] }\n".to_owned();
+    let team = Team::with(&[params, task("sum", "echo $BATCH_PARAM_REGION >> ran", "")]);
+    team.run(&dispatch(json!({ "region": "west" }), 1), ON_TIME).exits(0);
+    team.run(&late(2), ON_TIME).exits(2).stderr_has("a batch each");
+    team.run(&recovery("sum", 3), ON_TIME).exits(0);
+    assert_eq!(team.ran(), ["sum", "west", "sum", "west"]);
+    assert_eq!(team.alert_kinds(), ["event_refused"]);
+}
+
+#[test]
+fn another_slot_is_turned_away_while_one_is_running() {
+    let team = Team::new(&format!("schedule = '*/15 * * * *'\n{}", task("sum", HOLD, "")));
+    let (job, next) = (relayed(SLOT, 1), "daily@2026-07-13T12:30:00Z");
+    let first = team.step(&["run"], &job, ON_TIME).spawn();
+    wait_until("the task to start", || team.sandbox.exists("held"));
+    assert_eq!(team.fate(SLOT), FateState::Running);
+    team.run(&relayed(next, 2), "2026-07-13T12:30:10Z").exits(0).stdout_has("skipped");
+    team.run(&recovery("sum", 3), "2026-07-13T12:31:00Z").exits(2).stderr_has("still_running");
+    team.sandbox.write("go", "");
+    first.wait().exits(0);
+    assert_eq!((team.fate(SLOT), team.fate(next)), (FateState::Succeeded, FateState::TurnedAway));
+    assert_eq!(team.ran(), ["sum"]);
+    assert_eq!(team.ask(&["history", "--json"], NEXT_DAY).json()[0]["state"], "skipped");
+}
+
+#[test]
+fn starting_a_record_is_announced_and_is_refused_to_a_resent_dispatch() {
+    let team = Team::with(&[task("sum", "", ""), FILE_STATE.to_owned()]);
+    let resent = dispatch(json!({ "relay": { "slot": SLOT, "attempt": 2 } }), 1);
+    team.run(&resent, ON_TIME).exits(2).stderr_has("no_record");
+    team.run(&relayed(SLOT, 2).attempt(2), ON_TIME).exits(2).stderr_has("no_record");
+    assert!(team.ran().is_empty());
+    team.run(&relayed(SLOT, 3), ON_TIME)
+        .exits(0)
+        .stdout_has("::warning::starting a new prod record");
+    team.run(&late(4), NEXT_DAY).exits(0).never_says("starting a new");
+}
+
+fn race(state: &str) {
+    let team = Team::with(&[task("sum", "", ""), state.to_owned()]);
+    let jobs: Vec<Job> = (1..=24).map(|id| relayed(SLOT, id)).collect();
+    let racers: Vec<Process> =
+        jobs.iter().map(|job| team.step(&["run"], job, ON_TIME).spawn()).collect();
+    for racer in racers {
+        racer.wait().exits(0);
+    }
+    assert_eq!(team.ran(), ["sum"]);
+    assert_eq!(jobs.iter().filter(|job| job.outputs()["real_run"] == "true").count(), 1);
+}
+
+#[test]
+fn twenty_four_racers_on_a_branch_that_does_not_exist_yet_run_once() {
+    race("");
+}
+
+#[test]
+fn twenty_four_racers_on_a_file_run_once() {
+    race(FILE_STATE);
+}

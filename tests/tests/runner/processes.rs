@@ -1,0 +1,96 @@
+//! Signals, process groups, and output.
+
+use std::io::Read;
+use std::process::Stdio;
+
+use dispatch_tests::{Signal, wait_until};
+use shared::record::FateState;
+
+use super::*;
+
+/// A child that shrugs off SIGTERM, under a parent that does not.
+const STUBBORN: &str = "sh -c 'trap \"\" TERM; echo $$ > pid; touch held; exec sleep 60' & wait";
+
+fn wait_for_the_end_of(team: &Team) {
+    let pid = team.sandbox.read("pid");
+    wait_until("the grandchild to end", || {
+        let state = team.sandbox.command("sh").arg("-c");
+        let state = state.arg(format!("cat /proc/{}/stat", pid.trim())).run();
+        state.code != 0 || state.stdout.contains(") Z ")
+    });
+}
+
+#[test]
+fn a_signal_ends_the_whole_group_and_is_recorded() {
+    for signal in [Signal::SIGINT, Signal::SIGTERM] {
+        let team = Team::with(&[task("a", STUBBORN, ""), task("b", "", "")]);
+        let job = late(1);
+        let run = team.step(&["run"], &job, ON_TIME).spawn();
+        wait_until("the task to start", || team.sandbox.exists("held"));
+        run.stop(signal).exits(1);
+        wait_for_the_end_of(&team);
+        assert_eq!(team.fate(SLOT), FateState::Cancelled);
+        assert_eq!(team.alert_kinds(), ["run_cancelled"]);
+        team.run(&late(1).attempt(2), ON_TIME).exits(1);
+        assert_eq!(team.ran(), ["a", "b"]);
+    }
+}
+
+#[test]
+fn the_batchs_time_out_ends_the_group_and_starts_nothing_more() {
+    let tasks = [task("a", STUBBORN, ""), task("b", "", ""), FILE_STATE.into()].concat();
+    let team = Team::new(&format!("{DAILY}timeout = '4s'\n{tasks}"));
+    team.run(&late(1), ON_TIME).exits(1).stdout_has("timed out with the batch");
+    wait_for_the_end_of(&team);
+    assert_eq!(team.ran(), ["a"]);
+}
+
+#[test]
+fn what_a_task_leaves_running_does_not_hold_up_the_batch() {
+    let team = Team::with(&[task("a", "sleep 600 & echo $! > pid", "")]);
+    team.run(&late(1), ON_TIME).exits(0).stderr_has("left behind");
+    wait_for_the_end_of(&team);
+}
+
+#[test]
+fn output_is_fenced_on_one_stream_with_a_fresh_token() {
+    let script = r"echo '::error::a'; printf 'x ##[error]b\r::add-mask::c' >&2";
+    let team = Team::with(&[task("a", script, ""), task("b", script, "")]);
+    let output = team.run(&late(1), ON_TIME).exits(0);
+    let starts = output.stdout.lines().filter_map(|line| line.strip_prefix("::stop-commands::"));
+    let tokens: Vec<&str> = starts.collect();
+    assert!(tokens.len() == 2 && tokens[0] != tokens[1] && tokens[0].len() >= 32);
+    let mut outside = output.both();
+    for token in tokens {
+        let fenced = format!(
+            "::stop-commands::{token}\n::error::a\nx ##[error]b\r::add-mask::c\n::{token}::\n"
+        );
+        assert!(output.stdout.contains(&fenced), "{output}");
+        outside = outside.replace(&fenced, "");
+    }
+    assert!(!outside.contains("##[") && !outside.contains("::error"), "{outside}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn one_endless_line_of_a_gigabyte_leaves_the_runner_small() {
+    const MEASURE: &str = "grep VmHWM /proc/$PPID/status >> peak";
+    let team = Team::with(&[
+        task("before", MEASURE, ""),
+        task("flood", "head -c 1073741824 /dev/zero", "include_output = true"),
+        task("after", MEASURE, ""),
+        FILE_STATE.into(),
+    ]);
+    let mut run = team.sandbox.runner(["run", "--event", "schedule", "--now", ON_TIME]);
+    let mut child = run.command().stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let (mut stdout, mut chunk, mut total) = (child.stdout.take().unwrap(), vec![0; 1 << 16], 0);
+    while let length @ 1.. = stdout.read(&mut chunk).unwrap() {
+        total += length;
+    }
+    assert!(child.wait().unwrap().success() && total > 1 << 30);
+    let peak = team.sandbox.read("peak");
+    let kilobytes: Vec<u32> =
+        peak.split_whitespace().filter_map(|word| word.parse().ok()).collect();
+    // By growth, since most of an unoptimised build's memory is its own code.
+    assert!(kilobytes[1] - kilobytes[0] < 8_000, "{peak}");
+}

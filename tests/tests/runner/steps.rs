@@ -1,0 +1,61 @@
+//! `begin` and `finish`, around a workflow's own steps.
+
+use dispatch_tests::Fault;
+use shared::record::FateState;
+
+use super::*;
+
+fn begin(team: &Team, job: &Job) -> bool {
+    team.step(&["begin"], job, ON_TIME).run().exits(0);
+    job.outputs()["real_run"] == "true"
+}
+
+fn finish(team: &Team, job: &Job, outcome: &str) {
+    team.step(&["finish", "--outcome", outcome], job, ON_TIME).run().exits(0);
+}
+
+#[test]
+fn only_the_holder_finishes_even_among_the_jobs_of_one_run() {
+    let team = Team::new(DAILY);
+    let job = |run_id, folder: &str| {
+        team.sandbox.write(format!("{folder}/.keep"), "");
+        relayed(SLOT, run_id).env("RUNNER_TEMP", team.sandbox.path(folder).display())
+    };
+    let (winner, sibling, duplicate) = (job(1, "a"), job(1, "b"), job(2, "c"));
+    assert!(begin(&team, &winner));
+    for loser in [sibling, duplicate] {
+        assert!(!begin(&team, &loser));
+        finish(&team, &loser, "success");
+    }
+    assert_eq!(team.fate(SLOT), FateState::Running);
+    team.github.fail(Fault::stale_read().on("GET", RECORD).once());
+    finish(&team, &winner, "success");
+    finish(&team, &winner, "failure");
+    assert_eq!(team.fate(SLOT), FateState::Succeeded);
+}
+
+#[test]
+fn failed_steps_repeat_on_a_rerun_and_cancelled_ones_only_on_a_recovery() {
+    let team = Team::new(DAILY);
+    assert!(begin(&team, &late(1)));
+    finish(&team, &late(1), "failure");
+    assert!(begin(&team, &late(1).attempt(2)));
+    finish(&team, &late(1).attempt(2), "cancelled");
+    assert_eq!(team.fate(SLOT), FateState::Cancelled);
+    assert_eq!(team.alert_kinds(), ["run_failed", "run_cancelled"]);
+    team.step(&["begin"], &late(1).attempt(3), ON_TIME).run().exits(1).stdout_has("real_run=false");
+
+    let job = recovery("upload", 2);
+    assert!(begin(&team, &job));
+    assert_eq!((&*job.outputs()["target"], &*job.outputs()["slot"]), ("upload", SLOT));
+    finish(&team, &job, "success");
+    assert_eq!(team.record()["last_success"]["slot"], SLOT);
+}
+
+#[test]
+fn a_dry_run_makes_no_request_at_either_end() {
+    let (team, job) = (Team::new(DAILY), dispatch(json!({ "mode": "test" }), 1));
+    assert!(!begin(&team, &job));
+    finish(&team, &job, "failure");
+    assert!(team.github.requests().is_empty() && team.hook.requests().is_empty());
+}
