@@ -3,15 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::TimeDelta;
-use shared::text;
 use shared::text::Text;
 use shared::time::{Timestamp, iso};
 
 use super::{Config, Job};
 use crate::decide::{BURST, PER_HOUR};
 
-/// Time enough to get hold of next year's holidays.
-const COVERAGE_NOTICE: TimeDelta = TimeDelta::days(60);
 /// Long enough to meet every monthly slot.
 const RATE_HORIZON: TimeDelta = TimeDelta::days(32);
 /// A job that has this many slots shows its pattern within them.
@@ -19,15 +16,7 @@ const RATE_SLOTS_PER_JOB: usize = 120;
 
 /// Says so if the job's calendar ends within 60 days.
 pub(crate) fn coverage_warning(job: &Job, now: Timestamp) -> Option<Text> {
-    let last = job
-        .schedule
-        .covered_until()
-        .filter(|last| *last <= job.zone().date(now + COVERAGE_NOTICE))?;
-    let calendar = job.schedule.rule().calendar.as_deref()?;
-    Some(text!(
-        "the calendar `{calendar}` ends on {last}, and later slots are held; add a newer holiday file, or upgrade",
-        "カレンダー `{calendar}` の収録範囲は {last} までで、それ以降のスロットは保留されます。休日ファイルを更新するか、アップグレードしてください"
-    ))
+    job.schedule.calendar()?.coverage_warning(job.zone().date(now))
 }
 
 impl Config {

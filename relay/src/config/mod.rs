@@ -28,8 +28,8 @@ use shared::time::Timestamp;
 
 use self::load::Downloads;
 
-/// The sound jobs wait for a first download, so it gets little time. The pass tries again after them.
-const FIRST_DOWNLOAD: std::time::Duration = std::time::Duration::from_secs(2);
+/// Every job waits for this download, so it gets little time. The pass tries again after its dispatches.
+const QUICK_DOWNLOAD: std::time::Duration = std::time::Duration::from_secs(2);
 
 /// Whatever is sound in a configuration file, and what is wrong with the rest.
 pub struct Config {
@@ -75,13 +75,14 @@ impl Config {
         Self::read(path, Downloads::Required)
     }
 
-    /// Like [`Self::salvage`], after downloading any calendar that a job lacks.
+    /// Like [`Self::salvage`], after the daily download of its calendars: with a daily timer, a
+    /// holiday published yesterday must count today.
     pub(crate) async fn fetching(path: &Path, now: Timestamp) -> Result<Self, Stop> {
         let config = Self::salvage(path)?;
-        if config.broken_jobs.is_empty() || !config.calendars.refresh_due(now) {
+        if !config.calendars.refresh_due(now) {
             return Ok(config);
         }
-        let _ = tokio::time::timeout(FIRST_DOWNLOAD, config.calendars.refresh(now)).await;
+        let _ = tokio::time::timeout(QUICK_DOWNLOAD, config.calendars.refresh(now)).await;
         Self::salvage(path)
     }
 

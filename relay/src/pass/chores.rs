@@ -14,17 +14,9 @@ impl Relay {
         self.daily().await
     }
 
-    /// A new copy counts from the next pass.
+    /// Downloads what is still due, which counts from the next pass, and alerts a failure that lasts.
     async fn refresh_calendars(&self) -> anyhow::Result<()> {
-        let (calendars, now) = (&self.config.calendars, self.clock.now());
-        let topic = Condition::CalendarSource.topic();
-        // While a failure is open its end is looked for too, as the URL may have left the file.
-        if !calendars.refresh_due(now)
-            && self.ledger.relay_state()?.stories.open_topics().all(|open| open != topic)
-        {
-            return Ok(());
-        }
-        let sources = calendars.refresh(now).await;
+        let sources = self.config.calendars.refresh(self.clock.now()).await;
         let lasting = sources
             .iter()
             .filter(|source| source.failure.as_ref().is_some_and(|failure| failure.lasting));

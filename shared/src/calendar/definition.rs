@@ -90,15 +90,16 @@ pub(super) struct Definition {
     at_files: Problem,
 }
 
+pub(super) const GB_ALONE: &str = "`GB` alone has only the days that its four nations share, without \
+    Easter Monday or a summer bank holiday; write `GB-ENG`, `GB-NIR`, `GB-SCT` or `GB-WLS`";
+
 impl Definition {
     pub(super) fn read(table: &Section, problems: &mut Problems) -> Option<Self> {
         let keys: CalendarKeys = table.parse(problems)?;
         let places =
             keys.places().map_err(|(key, why)| problems.push(table.problem(key, why))).ok()?;
         if places.iter().any(|place| place.code() == "GB") {
-            let message = "`GB` alone has only the days that its four nations share, without Easter \
-                           Monday or a summer bank holiday; add region = \"ENG\", \"NIR\", \"SCT\" or \"WLS\"";
-            problems.push(table.problem("country", message).into_warning());
+            problems.push(table.problem("country", GB_ALONE).into_warning());
         }
         Some(Self {
             keys,

@@ -107,6 +107,9 @@ impl Calendars {
                 Entry::Occupied(known) => known.get().clone(),
                 Entry::Vacant(slot) => {
                     let place = Place::find(name).map_err(|why| self.unknown(name, &why))?;
+                    if place.code() == "GB" {
+                        return Err(definition::GB_ALONE.to_owned());
+                    }
                     slot.insert(Ok(definition::of_place(place).into())).clone()
                 }
             },

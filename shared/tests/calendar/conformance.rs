@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use dispatch_shared::calendar::{Calendars, Day};
+use dispatch_shared::calendar::Day;
 
 use crate::{date, days_off, of_file};
 
@@ -63,7 +63,7 @@ fn conformance_built_in_data_agrees_with_python_holidays() {
     assert!(places.lines().count() > 900);
     for row in places.lines() {
         let [code, first, flags] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
-        let calendar = Calendars::default().get(code).unwrap();
+        let (calendar, _) = crate::load(&format!("country = '{code}'"), &[]).unwrap();
         let last = calendar.covered_until().unwrap();
         assert!(
             date(first).iter_days().nth(flags.len()).unwrap() > last,

@@ -1,5 +1,7 @@
 //! The keys of a calendar's table, and the built-in data behind them.
 
+use dispatch_shared::calendar::Calendars;
+
 use crate::{assert_refused, date, load, why};
 
 #[test]
@@ -65,6 +67,7 @@ fn a_mistake_is_named_with_its_line() {
 #[test]
 fn the_united_kingdom_without_a_nation_is_warned_about() {
     assert!(load("country = 'GB'", &[]).unwrap().1[0].contains("Easter Monday"));
+    assert!(Calendars::default().get("gb").unwrap_err().contains("GB-ENG"));
 }
 
 #[test]

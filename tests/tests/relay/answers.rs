@@ -3,7 +3,7 @@
 use dispatch_tests::{Fault, Options, PROXIED_HOST, Proxy, Response, Signal, Token, wait_until};
 use serde_json::json;
 
-use crate::world::{SLOT, World, assert_has, daily};
+use crate::world::{SLOT, Spoiler, World, assert_has, daily};
 
 const CLAIM: &str = "guard = 'claim'";
 
@@ -15,7 +15,7 @@ fn failing(keys: &str, fault: Fault) -> World {
 
 #[test]
 fn a_refusal_is_alerted_with_its_likely_cause_and_never_sent_again() {
-    let cases: [(fn(&World), i32, &[&str]); 5] = [
+    let cases: [(Spoiler, i32, &[&str]); 5] = [
         (
             |world| world.github.revoke_token(dispatch_tests::TOKEN),
             3,

@@ -1,10 +1,10 @@
 //! The ledger as a file: its version, its retention, and when it cannot be written.
 
-use crate::world::{World, assert_has, daily, slot};
+use crate::world::{Spoiler, World, assert_has, daily, slot};
 
 #[test]
 fn a_ledger_that_cannot_be_written_sends_nothing_and_still_alerts() {
-    let spoilers: [(fn(&World), &str); 5] = [
+    let spoilers: [(Spoiler, &str); 5] = [
         (
             |world| world.configure("ledger = 'no/such/folder.db'", &daily("")),
             "cannot write the ledger",

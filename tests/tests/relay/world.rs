@@ -7,6 +7,9 @@ use shared::time::Timestamp;
 /// 21:15 in Tokyo on Monday 13 July 2026.
 pub(crate) const SLOT: &str = "daily@2026-07-13T12:15:00Z";
 
+/// Makes something go wrong.
+pub(crate) type Spoiler = fn(&World);
+
 pub(crate) struct World {
     pub(crate) github: GitHub,
     pub(crate) hook: Sink,

@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# Installs the real tools that the checks use, once, and puts them on PATH.
+
+CONDA_TOOLS=(act=0.2.87 actionlint=1.7.12 zizmor=1.23.1 mailpit=1.30.1 ntfy=2.21.0 shellcheck=0.11.0 ruff=0.16.9)
+PYTHON_PACKAGES=(holidays==0.111 jsonschema==4.26.0)
+DEBIAN_PACKAGES=(chromium cron curl git iproute2 jq prometheus systemd)
+
+install_tools() {
+  local home=${XDG_CACHE_HOME:-$HOME/.cache}/relay-and-runner/tools
+  local wanted="${CONDA_TOOLS[*]} ${PYTHON_PACKAGES[*]}"
+  install_debian_packages
+  if [[ ! -f $home/installed || $(<"$home/installed") != "$wanted" ]]; then
+    if ! command -v micromamba >/dev/null; then
+      echo "micromamba is not on PATH; install it, as it fetches act and the other tools from conda-forge" >&2
+      return 1
+    fi
+    rm -rf "$home"
+    micromamba create --yes --quiet --prefix "$home/conda" --channel conda-forge "${CONDA_TOOLS[@]}"
+    python3 -m venv "$home/python"
+    "$home/python/bin/pip" install --quiet --disable-pip-version-check "${PYTHON_PACKAGES[@]}"
+    echo "$wanted" >"$home/installed"
+  fi
+  export PATH=$home/python/bin:$home/conda/bin:$PATH:/usr/sbin
+}
+
+install_debian_packages() {
+  local package missing=() as_root=()
+  for package in "${DEBIAN_PACKAGES[@]}"; do
+    [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
