@@ -1,0 +1,206 @@
+//! GitHub, as far as the programs can tell: dispatches, runs and reads.
+
+use std::collections::BTreeMap;
+
+use chrono::TimeDelta;
+use relay::config::Job;
+use relay::decide::{
+    Answer, Cause, Failure, Run, RunLink, RunState, ScheduleSighting, Sighting, Source,
+};
+use runner::rules::Event;
+use shared::payload::Envelope;
+use shared::time::Timestamp;
+
+use crate::dice::Fault;
+use crate::world::{Happening, World};
+
+/// More than a person's slowest re-run reaches back.
+const KEPT_RUNS: usize = 600;
+/// The relay reads at least a page of runs, and on to this long before its oldest open slot.
+const PAGE: usize = 100;
+const RUNS_MARGIN: TimeDelta = TimeDelta::hours(2);
+/// How long a new run can be missing from the list.
+const LIST_LAG: TimeDelta = TimeDelta::seconds(20);
+
+#[derive(Default)]
+pub(crate) struct GitHub {
+    pub(crate) runs: BTreeMap<u64, WorkflowRun>,
+    /// When the workflow's `schedule` is removed.
+    pub(crate) cutover: Option<Timestamp>,
+    /// Until then, every request of a relay fails in this way.
+    outage: Option<(Timestamp, Cause)>,
+}
+
+/// What starts a run.
+#[derive(Clone)]
+pub(crate) struct Trigger {
+    pub(crate) event: Event,
+    /// The run's name, which holds the slot's id if a relay sent it.
+    pub(crate) title: String,
+    /// The slot that its sender had in mind. The runner is not told.
+    pub(crate) slot: Timestamp,
+}
+
+pub(crate) struct WorkflowRun {
+    pub(crate) trigger: Trigger,
+    pub(crate) attempt: u32,
+    pub(crate) listed: Run,
+}
+
+fn failure(cause: Cause) -> Failure {
+    Failure { cause, what: format!("{cause:?}"), wait: None }
+}
+
+impl World {
+    pub(crate) fn dispatch(&mut self, relay: usize, job: &Job, envelope: &Envelope) -> Answer {
+        if self.strikes(Fault::NoCredential) {
+            return Answer::Failed(failure(Cause::NoCredential));
+        }
+        self.check_request(relay, envelope);
+        if let Some(failure) = self.turned_down() {
+            return Answer::Failed(failure);
+        }
+        self.check_taken(envelope.slot.at);
+        self.check_occurrence(job, envelope.slot.at);
+        let body = job.target.body(envelope);
+        let event = if self.scenario.by_workflow_dispatch {
+            Event::new("workflow_dispatch", Some(&body["inputs"].to_string()), None)
+        } else {
+            let payload = body["client_payload"].to_string();
+            Event::new("repository_dispatch", Some(&payload), body["event_type"].as_str())
+        };
+        let event = event.expect("the runner reads what the relay sends");
+        let trigger = Trigger { event, title: envelope.slot.to_string(), slot: envelope.slot.at };
+
+        if self.strikes(Fault::TakenLate) {
+            self.within(TimeDelta::minutes(10), Happening::Trigger(trigger));
+            return Answer::Failed(failure(Cause::Lost));
+        }
+        // Only a claim can stand up to this.
+        if self.scenario.claims() && self.strikes(Fault::RunDuplicated) {
+            self.within(TimeDelta::seconds(30), Happening::Trigger(trigger.clone()));
+        }
+        let id =
+            if self.strikes(Fault::RunDropped) { None } else { Some(self.create_run(trigger)) };
+        if self.strikes(Fault::ReplyLost) {
+            Answer::Failed(failure(Cause::Lost))
+        } else if self.strikes(Fault::ErrorTaken) {
+            Answer::Failed(failure(Cause::Unexpected))
+        } else {
+            let id = id.filter(|_| self.scenario.by_workflow_dispatch);
+            Answer::Accepted(id.map(|id| RunLink { workflow_run_id: id, html_url: None }))
+        }
+    }
+
+    /// Why a dispatch is not taken, if it is not.
+    fn turned_down(&mut self) -> Option<Failure> {
+        use Cause::{
+            BadToken, Invalid, Lost, Moved, NoConnection, NotFound, Permission, Unexpected,
+        };
+        if let Some(failure) = self.outage() {
+            Some(failure)
+        } else if self.strikes(Fault::NoConnection) {
+            Some(failure(NoConnection))
+        } else if self.strikes(Fault::RateLimit) {
+            let wait = Some(self.dice.up_to(TimeDelta::hours(1)));
+            Some(Failure { wait, ..failure(Cause::RateLimit) })
+        } else if self.strikes(Fault::Refusal) {
+            Some(failure(self.dice.pick(&[Moved, BadToken, Permission, NotFound, Invalid])))
+        } else {
+            let strikes = self.strikes(Fault::ErrorUntaken);
+            strikes.then(|| failure(self.dice.pick(&[Unexpected, Lost])))
+        }
+    }
+
+    fn outage(&mut self) -> Option<Failure> {
+        self.github.outage.take_if(|(until, _)| *until <= self.now);
+        if self.github.outage.is_none() && self.strikes(Fault::Outage) {
+            let until = self.now + self.dice.up_to(self.scenario.long_while());
+            let cause = self.dice.pick(&[Cause::NoConnection, Cause::Unexpected, Cause::BadToken]);
+            self.github.outage = Some((until, cause));
+        }
+        self.github.outage.map(|(_, cause)| failure(cause))
+    }
+
+    fn has_schedule(&self) -> bool {
+        self.scenario.schedule_on && self.github.cutover.is_none_or(|at| self.now < at)
+    }
+
+    pub(crate) fn fire_schedule(&mut self, slot: Timestamp) {
+        if self.has_schedule() {
+            self.check_taken(slot);
+            let event = Event::Schedule { cron: None };
+            self.create_run(Trigger { event, title: "job".to_owned(), slot });
+        }
+    }
+
+    pub(crate) fn create_run(&mut self, trigger: Trigger) -> u64 {
+        let id = self.next_serial();
+        self.note(format_args!("run {id}: made, {:?}", trigger.event));
+        let listed = Run {
+            id,
+            title: trigger.title.clone(),
+            scheduled: matches!(trigger.event, Event::Schedule { .. }),
+            state: RunState::Queued,
+            url: String::new(),
+            created_at: self.now,
+            updated_at: self.now,
+        };
+        self.github.runs.insert(id, WorkflowRun { trigger, attempt: 1, listed });
+        if self.github.runs.len() > KEPT_RUNS {
+            self.github.runs.pop_first();
+        }
+        self.queue_run(id);
+        id
+    }
+
+    pub(crate) fn queue_run(&mut self, id: u64) {
+        let is_stuck = self.strikes(Fault::RunQueued);
+        let longest = if is_stuck { TimeDelta::hours(24) } else { TimeDelta::seconds(30) };
+        self.within(longest, Happening::Start(id));
+    }
+
+    pub(crate) fn set_run_state(&mut self, id: u64, state: RunState) {
+        self.note(format_args!("run {id}: {state:?}"));
+        if let Some(run) = self.github.runs.get_mut(&id) {
+            (run.listed.state, run.listed.updated_at) = (state, self.now);
+        }
+    }
+
+    /// What a relay's poll sees.
+    pub(crate) fn sighting(&mut self, relay: usize) -> Sighting {
+        let oldest = self.relays[relay].ledger.open.keys().next().copied();
+        let mut sighting = Sighting { runs: Source::Unused, record: Source::Unused };
+        if self.scenario.reads_runs() {
+            sighting.runs = self.list_runs(oldest.unwrap_or(self.now));
+        }
+        if self.scenario.reads_record() {
+            sighting.record = match self.failed_read() {
+                Some(failure) => Source::Failed(failure),
+                None => Source::Seen(self.read_record().as_deref().cloned()),
+            };
+        }
+        sighting
+    }
+
+    pub(crate) fn schedule_sighting(&mut self, slot: Timestamp) -> ScheduleSighting {
+        let has_schedule = self.failed_read().map_or(Ok(self.has_schedule()), |it| Err(it.what));
+        ScheduleSighting { has_schedule, runs: self.list_runs(slot) }
+    }
+
+    fn failed_read(&mut self) -> Option<Failure> {
+        self.outage().or_else(|| self.strikes(Fault::ReadFails).then(|| failure(Cause::Unexpected)))
+    }
+
+    fn list_runs(&mut self, since: Timestamp) -> Source<Vec<Run>> {
+        if let Some(failure) = self.failed_read() {
+            return Source::Failed(failure);
+        }
+        let as_of = if self.strikes(Fault::ReadStale) { self.now - LIST_LAG } else { self.now };
+        let runs = self.github.runs.values().rev().map(|run| &run.listed);
+        let listed = runs.skip_while(|run| run.created_at > as_of).enumerate();
+        let read =
+            listed.take_while(|(nth, run)| *nth < PAGE || run.created_at >= since - RUNS_MARGIN);
+        Source::Seen(read.map(|(_, run)| run.clone()).collect())
+    }
+}

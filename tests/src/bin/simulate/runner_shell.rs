@@ -1,0 +1,278 @@
+//! A run of the workflow. With claims it is the runner's shell, which can die at every wait.
+
+use std::rc::Rc;
+
+use chrono::TimeDelta;
+use relay::decide::RunState;
+use runner::rules::{
+    self, Arrival, Change, Claim, Halt, Next, Outcome, Request, Run, Saved, Task, Trouble,
+};
+use shared::record::Record;
+
+use crate::dice::Fault;
+use crate::scenario::Edition;
+use crate::store::Put;
+use crate::world::{Happening, Sabotage, World};
+
+/// Reads in a row, after which the runner gives up on the record.
+const MAX_READS: u32 = 5;
+const LATENCY: TimeDelta = TimeDelta::seconds(3);
+const USUAL_TASK: TimeDelta = TimeDelta::seconds(90);
+
+/// What a run got when it asked for its slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub(crate) enum Reception {
+    Won,
+    /// By a re-run or a recovery.
+    Resumed,
+    Duplicate,
+    Complete,
+    TurnedAway,
+    Refused,
+}
+
+pub(crate) struct Process {
+    id: u64,
+    edition: Rc<Edition>,
+    pub(crate) run: Run,
+    pub(crate) request: Request,
+    claim: Option<Box<Claim>>,
+    /// The record as last read or written.
+    known: Option<Rc<Record>>,
+    reads: u32,
+    /// Why the run is being ended early.
+    halt: Option<Halt>,
+    waits_for: Option<Wait>,
+}
+
+enum Wait {
+    Read,
+    Write(Rc<Record>),
+    Task(Task, Outcome),
+    /// The whole of a workflow that has no claims.
+    Steps(shared::time::Timestamp),
+}
+
+/// What to wait for next, or how the run concludes.
+type Flow = Result<Wait, RunState>;
+
+fn failed() -> RunState {
+    RunState::Failed("failure".to_owned())
+}
+
+impl World {
+    pub(crate) fn start_run(&mut self, id: u64) {
+        let Some(run) = self.github.runs.get(&id) else { return };
+        let (edition, attempt, slot) = (self.edition.clone(), run.attempt, run.trigger.slot);
+        let batch = self.scenario.claims().then_some(&edition.batch);
+        let request = rules::derive(batch, &run.trigger.event, attempt, self.now);
+        self.set_run_state(id, RunState::InProgress);
+        let request = match request {
+            Ok(request) => request,
+            Err(refusal) => {
+                self.receive(id, Reception::Refused, &refusal);
+                return self.conclude(id, failed());
+            }
+        };
+        // A workflow that passes the wrong mode. Only the record can give that away.
+        if self.scenario.reads_record() && self.strikes(Fault::RunDry) {
+            return self.conclude(id, RunState::Succeeded);
+        }
+        let token = self.next_serial().to_string();
+        let run = Run { id: Some(id.to_string()), attempt, url: None, token };
+        let (claim, known, halt, waits_for) = (None, None, None, None);
+        let process =
+            Process { id, edition, run, request, claim, known, reads: 0, halt, waits_for };
+        let first = if self.scenario.claims() { Wait::Read } else { Wait::Steps(slot) };
+        self.wait(Box::new(process), first);
+    }
+
+    fn wait(&mut self, mut process: Box<Process>, wait: Wait) {
+        let is_work = matches!(wait, Wait::Task(..) | Wait::Steps(_));
+        let length = match (&wait, &process.claim) {
+            (Wait::Task(_, Outcome::TimedOut(_)), Some(claim)) => {
+                claim.entry().holder.expires_at - self.now
+            }
+            (Wait::Steps(_), _) if self.strikes(Fault::TaskHangs) => process.edition.batch.timeout,
+            _ => self.dice.up_to(if is_work { USUAL_TASK } else { LATENCY }),
+        };
+        process.waits_for = Some(wait);
+        self.after(length, Happening::Step(process));
+    }
+
+    pub(crate) fn step_runner(&mut self, mut process: Box<Process>) {
+        let Some(wait) = process.waits_for.take() else { return };
+        // What was under way takes effect even if the runner does not live to see it.
+        let flow = self.complete(&mut process, wait);
+        let flow = match flow {
+            _ if self.strikes(Fault::RunnerKilled) => Err(failed()),
+            Some(flow) => flow,
+            None => self.go_on(&mut process),
+        };
+        match flow {
+            Ok(wait) => self.wait(process, wait),
+            Err(conclusion) => self.conclude(process.id, conclusion),
+        }
+    }
+
+    /// `None` if it is for the rules to say what comes next.
+    fn complete(&mut self, process: &mut Process, wait: Wait) -> Option<Flow> {
+        match wait {
+            Wait::Read if self.strikes(Fault::ReadFails) => return Some(process.read_again(self)),
+            Wait::Read => process.known = self.read_record(),
+            Wait::Write(record) => {
+                if !self.write_record(Put { over: process.known.clone(), record: record.clone() }) {
+                    return Some(process.read_again(self));
+                }
+                process.known = Some(record);
+            }
+            Wait::Task(task, mut outcome) => {
+                let claim = process.claim.as_mut()?;
+                self.task_ended(claim.entry().slot.at, &task, &outcome);
+                if self.sabotage == Some(Sabotage::HiddenFailure) {
+                    outcome = Outcome::Succeeded;
+                }
+                claim.report(&outcome, self.now);
+                if matches!(outcome, Outcome::Interrupted(_)) {
+                    process.stop(Halt::Cancelled, self);
+                }
+            }
+            Wait::Steps(slot) => {
+                return Some(Err(if self.strikes(Fault::TaskFails) {
+                    failed()
+                } else if self.strikes(Fault::RunCancelled) {
+                    RunState::Cancelled
+                } else {
+                    self.slot_succeeded(slot);
+                    RunState::Succeeded
+                }));
+            }
+        }
+        None
+    }
+
+    fn go_on(&mut self, process: &mut Process) -> Flow {
+        loop {
+            let Some(claim) = &mut process.claim else {
+                match self.arrive(process) {
+                    Some(flow) => return flow,
+                    None => continue,
+                }
+            };
+            match claim.next() {
+                Next::Run(_) if self.now >= claim.entry().holder.expires_at => {
+                    process.stop(Halt::Failed, self);
+                }
+                Next::Run(_) if self.strikes(Fault::RunCancelled) => {
+                    process.stop(Halt::Cancelled, self);
+                }
+                Next::Run(assignment) => {
+                    let (task, slot) = (assignment.task.clone(), assignment.entry().slot.at);
+                    self.check_start(process, slot, &task);
+                    return Ok(Wait::Task(task, self.task_outcome()));
+                }
+                Next::Save => match claim.save(process.known.as_deref()) {
+                    Change::Write(record) => return Ok(Wait::Write(record.into())),
+                    Change::Stale => return process.read_again(self),
+                    Change::Settled(Saved::Lost) => return Err(failed()),
+                    Change::Settled(Saved::Kept) => {
+                        self.progress_saved(claim.entry());
+                        process.reads = 0;
+                    }
+                },
+                Next::Done if claim.did_its_work() => return Err(RunState::Succeeded),
+                Next::Done if process.halt == Some(Halt::Cancelled) => {
+                    return Err(RunState::Cancelled);
+                }
+                Next::Done => return Err(failed()),
+            }
+        }
+    }
+
+    /// `None` once the claim is won.
+    fn arrive(&mut self, process: &mut Process) -> Option<Flow> {
+        let Process { id, edition, run, request, known, .. } = &*process;
+        let blinded =
+            known.as_deref().filter(|_| self.sabotage == Some(Sabotage::NoClaim)).map(|it| {
+                let own = it.claims.iter().filter(|entry| entry.holder.token == run.token);
+                Record { claims: own.cloned().collect(), ..it.clone() }
+            });
+        let record = blinded.as_ref().or(known.as_deref());
+        let arrival = match rules::arrive(&edition.batch, request, run, record, self.now) {
+            Change::Write(record) => return Some(Ok(Wait::Write(record.into()))),
+            Change::Settled(Arrival::NotFound(_)) if process.reads == 0 => {
+                return Some(process.read_again(self));
+            }
+            Change::Stale => return Some(process.read_again(self)),
+            Change::Settled(arrival) => arrival,
+        };
+        let (reception, conclusion, about): (_, _, &dyn std::fmt::Display) = match &arrival {
+            Arrival::Won(claim) if process.is_asked() => {
+                (Reception::Resumed, None, &claim.entry().slot)
+            }
+            Arrival::Won(claim) => (Reception::Won, None, &claim.entry().slot),
+            Arrival::Duplicate(it) => (Reception::Duplicate, Some(RunState::Succeeded), &it.slot),
+            Arrival::Complete(it) => (Reception::Complete, Some(RunState::Succeeded), &it.slot),
+            Arrival::TurnedAway(it) => (Reception::TurnedAway, Some(RunState::Succeeded), &it.slot),
+            Arrival::Refused(why) | Arrival::NotFound(why) => {
+                (Reception::Refused, Some(failed()), why)
+            }
+            Arrival::Idle => return Some(Err(RunState::Succeeded)),
+        };
+        self.receive(*id, reception, about);
+        if let Arrival::Won(claim) = arrival {
+            (process.claim, process.reads) = (Some(claim), 0);
+        }
+        conclusion.map(Err)
+    }
+
+    fn receive(&mut self, id: u64, reception: Reception, about: &dyn std::fmt::Display) {
+        self.tally.receptions.count(reception);
+        self.note(format_args!("run {id}: {reception:?} {about}"));
+    }
+
+    fn task_outcome(&mut self) -> Outcome {
+        if self.strikes(Fault::TaskFails) {
+            Outcome::Failed(Trouble::new("exit 1"))
+        } else if self.strikes(Fault::TaskHangs) {
+            Outcome::TimedOut(Trouble::new("timed out"))
+        } else if self.strikes(Fault::RunCancelled) {
+            Outcome::Interrupted(Trouble::new("cancelled"))
+        } else {
+            Outcome::Succeeded
+        }
+    }
+
+    fn conclude(&mut self, id: u64, conclusion: RunState) {
+        let went_well = conclusion == RunState::Succeeded;
+        self.set_run_state(id, conclusion);
+        self.react_to_run(id, went_well);
+    }
+}
+
+impl Process {
+    /// Whether a person asked for this slot to be taken up again.
+    pub(crate) fn is_asked(&self) -> bool {
+        self.run.attempt > 1 || self.request.target.is_some()
+    }
+
+    fn stop(&mut self, why: Halt, world: &World) {
+        self.halt = Some(why);
+        if let Some(claim) = &mut self.claim {
+            claim.stop(why, world.now);
+        }
+    }
+
+    /// A holder that cannot save starts nothing more, and has one more go at saying so.
+    fn read_again(&mut self, world: &World) -> Flow {
+        self.reads += 1;
+        if self.reads > MAX_READS {
+            if self.claim.is_none() || self.halt.is_some() {
+                return Err(failed());
+            }
+            self.stop(Halt::Failed, world);
+            self.reads = 0;
+        }
+        Ok(Wait::Read)
+    }
+}

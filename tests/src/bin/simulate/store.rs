@@ -1,0 +1,58 @@
+//! The record on its branch: compare-and-swap, with stale reads and writes of unknown fate.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use chrono::TimeDelta;
+use shared::record::Record;
+
+use crate::dice::Fault;
+use crate::world::{Happening, Sabotage, World};
+
+/// How many versions back a stale read can go.
+const VERSIONS: usize = 4;
+
+#[derive(Default)]
+pub(crate) struct Store {
+    /// Newest first.
+    versions: VecDeque<Rc<Record>>,
+}
+
+pub(crate) struct Put {
+    /// The version that was read, which stands for its `sha`.
+    pub(crate) over: Option<Rc<Record>>,
+    pub(crate) record: Rc<Record>,
+}
+
+impl World {
+    pub(crate) fn read_record(&mut self) -> Option<Rc<Record>> {
+        let is_stale = self.strikes(Fault::ReadStale);
+        let age = if is_stale { 1 + self.dice.below(VERSIONS as u32 - 1) } else { 0 };
+        self.store.versions.get(age as usize).cloned()
+    }
+
+    /// Whether the writer hears that it worked.
+    pub(crate) fn write_record(&mut self, put: Put) -> bool {
+        if self.strikes(Fault::WriteRefused) {
+            false
+        } else if self.strikes(Fault::WriteLandsLate) {
+            self.within(TimeDelta::minutes(2), Happening::LateWrite(put));
+            false
+        } else {
+            self.swap(put) && !self.strikes(Fault::WriteFailsButLands)
+        }
+    }
+
+    pub(crate) fn swap(&mut self, Put { over, record }: Put) -> bool {
+        let current = self.store.versions.front().cloned();
+        let matches = over.as_ref().map(Rc::as_ptr) == current.as_ref().map(Rc::as_ptr);
+        if !matches && self.sabotage != Some(Sabotage::NoCompareAndSwap) {
+            return false;
+        }
+        self.note(format_args!("record: revision {}", record.revision));
+        self.check_write(current.as_deref(), &record);
+        self.store.versions.push_front(record);
+        self.store.versions.truncate(VERSIONS);
+        true
+    }
+}
