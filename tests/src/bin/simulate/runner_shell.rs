@@ -48,7 +48,7 @@ pub(crate) struct Process {
 enum Wait {
     Read,
     Write(Rc<Record>),
-    Task(Task, Outcome),
+    Task(Box<Task>, Outcome),
     /// The whole of a workflow that has no claims.
     Steps(shared::time::Timestamp),
 }
@@ -169,7 +169,7 @@ impl World {
                 Next::Run(assignment) => {
                     let (task, slot) = (assignment.task.clone(), assignment.entry().slot.at);
                     self.check_start(process, slot, &task);
-                    return Ok(Wait::Task(task, self.task_outcome()));
+                    return Ok(Wait::Task(task.into(), self.task_outcome()));
                 }
                 Next::Save => match claim.save(process.known.as_deref()) {
                     Change::Write(record) => return Ok(Wait::Write(record.into())),
