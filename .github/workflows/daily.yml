@@ -1,12 +1,12 @@
 name: "daily"
 # The relay finds a run by the slot in its name.
-run-name: "daily: ${{ github.event.client_payload.relay.slot || inputs.slot || github.event_name }}"
+run-name: "daily ${{ github.event.client_payload.relay.slot || inputs.slot }}"
 
 on:
   repository_dispatch:
     types: ["daily-scheduled"]
-  # A late fallback for the relay: both meet on one claim, so the batch runs once. Remove it in a
-  # public repository, where 60 quiet days would switch off this whole file.
+  # A `schedule` here is a late fallback for the relay: both meet on one claim, so the batch runs
+  # once. Leave it out in a public repository, where 60 quiet days would switch off this whole file.
   schedule:
     - cron: "15 21 * * *"
       timezone: "Asia/Tokyo"

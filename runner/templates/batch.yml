@@ -1,6 +1,6 @@
 name: "@BATCH@"
 # The relay finds a run by the slot in its name.
-run-name: "@BATCH@: ${{ github.event.client_payload.relay.slot || inputs.slot || github.event_name }}"
+run-name: "@BATCH@ ${{ github.event.client_payload.relay.slot || inputs.slot }}"
 
 on:
   repository_dispatch:

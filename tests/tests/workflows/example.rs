@@ -49,7 +49,7 @@ fn conformance_a_tick_runs_the_batch_once_and_is_followed_to_success() {
 
     sandbox.relay(["tick", "--now", MONDAY]).run().exits(0);
     let [sent] = &github.dispatches()[..] else { panic!("expected one dispatch") };
-    assert_eq!(repo.runs()[0].display_title, format!("daily: daily@{MONDAY}"));
+    assert_eq!(repo.runs()[0].display_title, format!("daily daily@{MONDAY}"));
     let act = act_at(&sandbox, "2026-07-13T12:15:20Z");
     act.run("daily.yml", &repo.job(sent)).exits(0);
     repo.finish_run(sent.runs[0], "success");

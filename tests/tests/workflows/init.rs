@@ -70,7 +70,7 @@ fn the_printed_job_starts_the_written_workflow_and_batch() {
 
     let now = "--now=2026-07-13T07:30:00Z";
     sandbox.relay(["tick", now]).run().exits(0);
-    assert_eq!(repo.runs()[0].display_title, "1.0: 1.0@2026-07-13T07:30:00Z");
+    assert_eq!(repo.runs()[0].display_title, "1.0 1.0@2026-07-13T07:30:00Z");
     let run = sandbox.runner(["run", "1.0", "--config=ci/batch.toml", now]);
     run.in_job(&repo.job(&github.dispatches()[0])).run().exits(0).stdout_has("it's @BATCH@");
 }
