@@ -1,1 +1,144 @@
-//! How each job stands.
+//! How the relay stands: one pure model behind `relay status`, the page, its JSON and the metrics.
+
+mod concern;
+mod contents;
+pub(crate) mod history;
+mod json;
+pub(crate) mod metrics;
+pub(crate) mod words;
+
+use std::collections::HashSet;
+
+pub(crate) use concern::{Concern, Kind};
+pub(crate) use contents::{Backlog, Contents};
+use serde::Serialize;
+use shared::cli::Exit;
+use shared::time::Timestamp;
+
+use crate::config::{Config, Job};
+use crate::decide::{JobState, Pause, SlotRow};
+
+pub(crate) struct Report<'a> {
+    pub(crate) now: Timestamp,
+    pub(crate) last_pass: Option<Timestamp>,
+    /// All that needs a person: the relay's own first, then each job's.
+    pub(crate) concerns: Vec<Concern<'a>>,
+    /// The broken jobs, then the sound ones in the file's order.
+    pub(crate) jobs: Vec<JobReport<'a>>,
+    pub(crate) outbox: &'a [Backlog],
+}
+
+pub(crate) struct JobReport<'a> {
+    pub(crate) name: &'a str,
+    /// `None` for a job with a mistake.
+    pub(crate) job: Option<&'a Job>,
+    pub(crate) state: State,
+    /// The newest slot that was meant to run.
+    pub(crate) last: Option<&'a SlotRow>,
+    /// The next slot that is to be sent.
+    pub(crate) next: Option<Timestamp>,
+    pub(crate) pause: Option<&'a Pause>,
+}
+
+/// How a job stands, the most pressing first. The names are shown in JSON.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum State {
+    Broken,
+    Trouble,
+    Paused,
+    Ok,
+}
+
+impl State {
+    pub(crate) fn needs_person(self) -> bool {
+        matches!(self, Self::Broken | Self::Trouble)
+    }
+}
+
+impl<'a> Report<'a> {
+    pub(crate) fn new(config: &'a Config, contents: &'a Contents, now: Timestamp) -> Self {
+        let mut concerns = concern::of_relay(config, contents, now);
+        let mut jobs: Vec<JobReport> = config
+            .broken_jobs
+            .iter()
+            .map(|name| JobReport {
+                name,
+                job: None,
+                state: State::Broken,
+                last: contents.last.get(name),
+                next: None,
+                pause: contents.states.get(name).and_then(|state| state.pause(now)),
+            })
+            .collect();
+        for job in &config.jobs {
+            let (stored, last) = (contents.states.get(&job.name), contents.last.get(&job.name));
+            let pause = stored.and_then(|state| state.pause(now));
+            let found = concern::of_job(job, stored, last, contents.last_pass, now);
+            let state = match (found.is_empty(), pause) {
+                (false, _) => State::Trouble,
+                (true, Some(_)) => State::Paused,
+                (true, None) => State::Ok,
+            };
+            concerns.extend(found);
+            let from = stored.and_then(|state| state.mark).map_or(now, |mark| mark.max(now));
+            let next = first_to_send(job, stored, from);
+            jobs.push(JobReport { name: &job.name, job: Some(job), state, last, next, pause });
+        }
+        Self { now, last_pass: contents.last_pass, concerns, jobs, outbox: &contents.outbox }
+    }
+
+    /// Leaves the other jobs out. What concerns the relay as a whole concerns this job too.
+    pub(crate) fn narrow_to(&mut self, name: &str) {
+        self.jobs.retain(|job| job.name == name);
+        self.concerns.retain(|concern| concern.job.is_none_or(|job| job == name));
+    }
+
+    pub(crate) fn is_ok(&self) -> bool {
+        self.concerns.is_empty()
+    }
+
+    pub(crate) fn exit(&self) -> Exit {
+        let exit = |concern: &Concern| match concern.kind {
+            Kind::Config => Exit::BadInput,
+            _ => Exit::Failed,
+        };
+        self.concerns.iter().map(exit).max().unwrap_or_default()
+    }
+
+    pub(crate) fn headline(&self) -> String {
+        let jobs: HashSet<_> = self.concerns.iter().filter_map(|concern| concern.job).collect();
+        match jobs.len() {
+            0 if self.is_ok() => "All is well".to_owned(),
+            0 => "The relay needs a person".to_owned(),
+            1 => "1 job needs a person".to_owned(),
+            count => format!("{count} jobs need a person"),
+        }
+    }
+
+    /// `4 jobs, 1 paused. Last pass 12s ago.`
+    pub(crate) fn summary(&self) -> String {
+        let jobs = words::count(self.jobs.len(), "job");
+        let paused = match self.jobs.iter().filter(|job| job.pause.is_some()).count() {
+            0 => String::new(),
+            count => format!(", {count} paused"),
+        };
+        match self.last_pass {
+            Some(at) => format!("{jobs}{paused}. Last pass {}.", words::relative(at, self.now)),
+            None => format!("{jobs}{paused}. No pass yet."),
+        }
+    }
+}
+
+/// The first slot after `from` that no pause takes.
+fn first_to_send(job: &Job, state: Option<&JobState>, mut from: Timestamp) -> Option<Timestamp> {
+    loop {
+        let at = job.schedule.after(from).next()?.ok()?.at;
+        let Some(pause) = state.and_then(|state| state.pause(at)) else { return Some(at) };
+        // A slot at the very end of a pause is sent.
+        from = at.max(pause.until? - chrono::TimeDelta::seconds(1));
+    }
+}
+
+#[cfg(test)]
+mod tests;

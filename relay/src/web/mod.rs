@@ -1,20 +1,74 @@
-//! The status page.
+//! The status page, `/api/status`, `/metrics` and `/healthz`.
+//!
+//! The server has a thread of its own and only reads the ledger, so no request can hold up a
+//! dispatch. It answers one request at a time, which bounds it to one core and one page's memory.
 
+mod access;
+mod address;
+mod page;
+mod routes;
+
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
+use anyhow::Context;
 use shared::time::Clock;
 use tokio::sync::watch;
 
+use self::access::Access;
+use self::address::Address;
 use crate::config::Config;
+use crate::serve::{Limits, serve};
+
+const LIMITS: Limits = Limits {
+    // Ten browsers at once, and few enough to leave the daemon the files that it needs to send.
+    connections: 64,
+    // Enough to read the largest answer over a poor line.
+    time: Duration::from_secs(30),
+};
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {}
+#[group(id = "web")]
+pub(crate) struct Args {
+    /// Serve the status page on this port of loopback, or on IP:PORT; beyond loopback it needs a token
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<Address>,
+    /// The file that holds the page's token; or set RELAY_LISTEN_TOKEN
+    #[arg(long, value_name = "FILE", requires = "listen")]
+    listen_token_file: Option<PathBuf>,
+}
 
 /// Starts serving, if the arguments ask for it. `config` is always the one in force.
 pub(crate) fn start(
-    _args: &Args,
-    _config: watch::Receiver<Arc<Config>>,
-    _clock: Clock,
+    args: &Args,
+    config: watch::Receiver<Arc<Config>>,
+    clock: Clock,
 ) -> anyhow::Result<()> {
+    let Some(Address(address)) = args.listen else { return Ok(()) };
+    let access = Access::new(address, access::token_source(args.listen_token_file.as_deref()))?;
+    let listener = std::net::TcpListener::bind(address)
+        .with_context(|| format!("cannot listen on {address} (choose another with --listen)"))?;
+    listener.set_nonblocking(true)?;
+    let address = listener.local_addr()?;
+
+    let routes = routes::router(access, config, clock);
+    let run = move || {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        runtime.block_on(async {
+            let listener = tokio::net::TcpListener::from_std(listener)?;
+            // It writes nothing, so it may end with the process.
+            serve(listener, routes, LIMITS, std::future::pending()).await;
+            std::io::Result::Ok(())
+        })
+    };
+    std::thread::Builder::new().name("status-page".to_owned()).spawn(|| {
+        run().unwrap_or_else(|error| tracing::error!("cannot serve the status page: {error}"));
+    })?;
+
+    tracing::info!("the status page is at http://{address}/");
+    if !address.ip().is_loopback() {
+        tracing::warn!("{address} is plain HTTP: its token needs a TLS proxy or a private network");
+    }
     Ok(())
 }

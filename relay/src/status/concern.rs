@@ -1,0 +1,223 @@
+//! What needs a person.
+
+use std::fmt;
+
+use chrono::TimeDelta;
+use serde::Serialize;
+use shared::config::Problem;
+use shared::time::Timestamp;
+
+use super::{Backlog, Contents, first_to_send, words};
+use crate::config::{Config, Guard, Job};
+use crate::decide::notice::Condition;
+use crate::decide::{BLIND_LIMIT, JobState, MARK_TOLERANCE, SlotRow, Status};
+
+/// A slot gets `catch_up`, kept between these, for a pass to take it up: time for a pass that is
+/// under way, and for a timer that fires every five minutes.
+const LEAST_GRACE: TimeDelta = TimeDelta::minutes(1);
+const MOST_GRACE: TimeDelta = TimeDelta::minutes(5);
+/// An alert that no try has failed is on its way for this long, and stuck after that.
+const DELIVERY_TIME: TimeDelta = TimeDelta::minutes(2);
+
+/// These JSON fields are public; the wording is not.
+#[derive(Debug, Serialize)]
+pub(crate) struct Concern<'a> {
+    pub(crate) kind: Kind,
+    /// `None` for the relay as a whole.
+    pub(crate) job: Option<&'a str>,
+    pub(crate) message: String,
+    pub(crate) hint: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Kind {
+    Config,
+    NoPass,
+    Relay,
+    Outbox,
+    Slot,
+    PastDue,
+    Clock,
+    Blind,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl Concern<'_> {
+    fn new(kind: Kind, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { kind, job: None, message: message.into(), hint: hint.into() }
+    }
+}
+
+pub(super) fn of_relay<'a>(
+    config: &'a Config,
+    contents: &Contents,
+    now: Timestamp,
+) -> Vec<Concern<'a>> {
+    let mut found: Vec<_> = config.problems.errors().map(|error| mistake(config, error)).collect();
+    // The side files may be cleared at any time, so the ledger has a say too.
+    if contents.last_pass.is_none()
+        && contents.states.values().all(|state| state.mark.is_none())
+        && !config.jobs.is_empty()
+    {
+        found.push(Concern::new(
+            Kind::NoPass,
+            format!("No pass has ever used {}, so nothing is being sent.", config.ledger.display()),
+            "Set up the timer: relay install",
+        ));
+    }
+    // The mistakes above say it better; with none, the daemon has turned down an edit.
+    let is_told = |topic: &str| config.problems.has_errors() && topic == Condition::Config.topic();
+    found.extend(
+        contents.open_topics.iter().filter(|topic| !is_told(topic)).map(|topic| open_topic(topic)),
+    );
+    found.extend(contents.outbox.iter().filter_map(|backlog| stuck(backlog, now)));
+    found
+}
+
+fn mistake<'a>(config: &'a Config, problem: &Problem) -> Concern<'a> {
+    let is_about = |name: &&str| {
+        let rest = problem.key.strip_prefix("jobs.").and_then(|key| key.strip_prefix(name));
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    };
+    // A name may hold a dot, so the longest that fits is the one.
+    let job = config
+        .broken_jobs
+        .iter()
+        .map(String::as_str)
+        .filter(is_about)
+        .max_by_key(|name| name.len());
+    Concern {
+        job,
+        ..Concern::new(Kind::Config, problem.to_string(), "Mend the file, then: relay check")
+    }
+}
+
+fn open_topic(topic: &str) -> Concern<'static> {
+    use Condition::{CalendarSource, Config, Credential, Heartbeat};
+    let known = [Config, Credential, CalendarSource, Heartbeat]
+        .into_iter()
+        .find(|known| known.topic() == topic);
+    let Some(alert) = known.map(|condition| condition.alert(&[], &[])) else {
+        let message = format!("The alert `{topic}` is still open.");
+        return Concern::new(Kind::Relay, message, "Look for the cause: relay doctor");
+    };
+    let what = alert.summary.en.trim_start_matches("relay: ");
+    Concern::new(Kind::Relay, format!("At the last pass, {what}."), alert.hint.en)
+}
+
+fn stuck(backlog: &Backlog, now: Timestamp) -> Option<Concern<'static>> {
+    let why = match &backlog.error {
+        Some(error) => error,
+        None if now - backlog.since > DELIVERY_TIME => "no pass has delivered to it",
+        None => return None,
+    };
+    let channel = match backlog.channel.as_str() {
+        "" => "a sound channel".to_owned(),
+        name => format!("channel `{name}`"),
+    };
+    let (alerts, since) =
+        (words::count(backlog.alerts, "alert"), words::relative(backlog.since, now));
+    Some(Concern::new(
+        Kind::Outbox,
+        format!("{alerts} waiting for {channel}, the oldest from {since}: {why}"),
+        "They are kept until it takes them. Check it: relay doctor",
+    ))
+}
+
+pub(super) fn of_job<'a>(
+    job: &'a Job,
+    state: Option<&JobState>,
+    last: Option<&SlotRow>,
+    last_pass: Option<Timestamp>,
+    now: Timestamp,
+) -> Vec<Concern<'a>> {
+    let found = [
+        last.and_then(|row| in_trouble(job, row)),
+        past_due(job, state, last, last_pass, now),
+        state.and_then(|state| mark_ahead(job, state, now)),
+        state.and_then(|state| blind(job, state, now)),
+    ];
+    found.into_iter().flatten().map(|found| Concern { job: Some(&job.name), ..found }).collect()
+}
+
+fn in_trouble(job: &Job, row: &SlotRow) -> Option<Concern<'static>> {
+    if !row.status.is_trouble() {
+        return None;
+    }
+    let (name, slot) = (&job.name, &row.slot);
+    let hint = match row.status {
+        Status::Failed | Status::Cancelled if job.guard == Guard::Claim => {
+            "Read the run's log, then start the workflow by hand with mode `recovery`.".to_owned()
+        }
+        Status::Failed | Status::Cancelled | Status::Overdue | Status::DryRun => {
+            "Read the run's log.".to_owned()
+        }
+        Status::Refused | Status::GaveUp | Status::NeverStarted => {
+            format!("Look for the cause: relay doctor {name}")
+        }
+        Status::Unknown => "Look for its run on GitHub before you send it again.".to_owned(),
+        _ => format!("If it should still run: relay send {name} --real --slot {slot}"),
+    };
+    let (due, what) = (job.zone().show(slot.at), words::what_happened(row));
+    Some(Concern::new(Kind::Slot, format!("Slot of {due}: {what}"), hint))
+}
+
+/// A slot that no pass has taken up, or that one took up and left unsent.
+fn past_due(
+    job: &Job,
+    state: Option<&JobState>,
+    last: Option<&SlotRow>,
+    last_pass: Option<Timestamp>,
+    now: Timestamp,
+) -> Option<Concern<'static>> {
+    let deadline = now - job.catch_up.clamp(LEAST_GRACE, MOST_GRACE);
+    let is_left = |row: &&SlotRow| {
+        matches!(row.status, Status::Waiting | Status::Checking | Status::Sending)
+            && row.wake_at.is_some_and(|wake| wake < deadline)
+    };
+    let left = state.and_then(|state| state.open.iter().find(is_left)).map(|row| row.slot.at);
+    // The last pass counts too: a job that is new or edited since has no claim on earlier slots.
+    let handled = state.and_then(|state| state.mark).max(last_pass.filter(|at| *at <= now));
+    let untaken = handled
+        .and_then(|handled| first_to_send(job, state, handled))
+        .filter(|at| *at < deadline && last.is_none_or(|row| row.slot.at != *at))
+        // A pause also takes what was unsent when it began.
+        .filter(|_| state.is_none_or(|state| state.pause(now).is_none()));
+    let at = left.or(untaken)?;
+    Some(Concern::new(
+        Kind::PastDue,
+        format!(
+            "Slot of {}: due {}, and no pass has sent it.",
+            job.zone().show(at),
+            words::relative(at, now)
+        ),
+        "See that the timer or the daemon is running: relay doctor",
+    ))
+}
+
+fn mark_ahead(job: &Job, state: &JobState, now: Timestamp) -> Option<Concern<'static>> {
+    let mark = state.mark.filter(|mark| *mark > now + MARK_TOLERANCE)?;
+    Some(Concern::new(
+        Kind::Clock,
+        format!(
+            "Slots up to {} count as handled, which is ahead of the clock.",
+            job.zone().show(mark)
+        ),
+        format!("Check this host's clock. If it is right now: relay resume {} --rewind", job.name),
+    ))
+}
+
+fn blind(job: &Job, state: &JobState, now: Timestamp) -> Option<Concern<'static>> {
+    let since = state.blind_since.filter(|since| now - *since >= BLIND_LIMIT)?;
+    Some(Concern::new(
+        Kind::Blind,
+        format!("Its runs cannot be followed: polls have failed since {}.", job.zone().show(since)),
+        format!("Look for the cause: relay doctor {}", job.name),
+    ))
+}

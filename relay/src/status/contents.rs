@@ -1,0 +1,70 @@
+//! What the model needs from the ledger. It costs a few lookups a job, however many slots there are.
+
+use std::collections::HashMap;
+
+use clap::ValueEnum;
+use serde::Serialize;
+use shared::time::Timestamp;
+
+use crate::config::Config;
+use crate::decide::{JobState, SlotRow, Status};
+use crate::ledger::{Ledger, SlotFilter};
+
+#[derive(Debug, Default)]
+pub(crate) struct Contents {
+    pub(super) last_pass: Option<Timestamp>,
+    /// The relay's own troubles that have been alerted and have not ended.
+    pub(super) open_topics: Vec<String>,
+    pub(super) outbox: Vec<Backlog>,
+    pub(super) states: HashMap<String, JobState>,
+    /// Each job's newest slot that was meant to run.
+    pub(super) last: HashMap<String, SlotRow>,
+}
+
+/// The alerts that wait for one channel. These JSON fields are public.
+#[derive(Debug, Serialize)]
+pub(crate) struct Backlog {
+    /// Empty for alerts raised while every channel had a mistake.
+    pub(super) channel: String,
+    pub(super) alerts: usize,
+    pub(super) since: Timestamp,
+    /// Why the last try failed.
+    pub(super) error: Option<String>,
+}
+
+impl Contents {
+    pub(crate) fn read(ledger: &Ledger, config: &Config) -> anyhow::Result<Self> {
+        // Read first, so that a pass under way can make the rest newer than this, but never older.
+        let last_pass = ledger.files.last_pass();
+        let states = ledger.job_states()?;
+        let open_topics = ledger.relay_state()?.stories.open_topics().map(str::to_owned).collect();
+
+        let mut statuses = Status::value_variants().to_vec();
+        statuses.retain(|status| is_meant_to_run(*status));
+        let filter = SlotFilter { statuses: &statuses, limit: Some(1), ..SlotFilter::default() };
+        let mut last = HashMap::new();
+        for name in config.jobs.iter().map(|job| &job.name).chain(&config.broken_jobs) {
+            let row = ledger.slots(&SlotFilter { job: Some(name), ..filter })?.pop();
+            last.extend(row.map(|row| (name.clone(), row)));
+        }
+
+        let mut outbox = Vec::new();
+        for (channel, _) in ledger.backlog()? {
+            let letters = ledger.letters(&channel)?;
+            let Some((_, oldest)) = letters.first() else { continue };
+            let error = letters.iter().find_map(|(_, letter)| letter.error.clone());
+            outbox.push(Backlog {
+                channel,
+                alerts: letters.len(),
+                since: oldest.written_at,
+                error,
+            });
+        }
+        Ok(Self { last_pass, open_topics, outbox, states, last })
+    }
+}
+
+/// A day off or a pause says nothing of whether the job works, and must not hide a failure.
+fn is_meant_to_run(status: Status) -> bool {
+    !matches!(status, Status::Skipped | Status::Paused)
+}

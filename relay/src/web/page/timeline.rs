@@ -1,0 +1,71 @@
+//! One slot, from due to finished.
+
+use chrono::TimeDelta;
+use shared::time::{Span, Timestamp};
+
+use super::{Tone, card, link};
+use crate::config::Job;
+use crate::decide::SlotRow;
+use crate::status::words;
+
+pub(super) struct Timeline {
+    pub(super) slot: String,
+    pub(super) when: String,
+    pub(super) status: String,
+    pub(super) tone: Tone,
+    pub(super) note: String,
+    pub(super) attempts: u32,
+    pub(super) steps: Vec<Step>,
+    pub(super) run: Option<String>,
+}
+
+pub(super) struct Step {
+    pub(super) name: &'static str,
+    pub(super) time: Option<String>,
+    /// How long after the step before, or why there is no time.
+    pub(super) detail: String,
+}
+
+impl Timeline {
+    pub(super) fn new(job: &Job, row: &SlotRow) -> Self {
+        let zone = job.zone();
+        let clock = |at: Timestamp| {
+            let format = if zone.date(at) == zone.date(row.slot.at) {
+                "%H:%M:%S"
+            } else {
+                "%-d %b %H:%M:%S"
+            };
+            zone.local(at).format(format).to_string()
+        };
+        let absent = match (row.is_open(), row.sent_at) {
+            (true, _) => "not yet",
+            (false, Some(_)) if job.follow.is_none() => "not followed",
+            (false, _) => "",
+        };
+        let mut before = row.slot.at;
+        let mut steps =
+            vec![Step { name: "Due", time: Some(clock(before)), detail: row.date.to_string() }];
+        for (name, at) in
+            [("Sent", row.sent_at), ("Started", row.started_at), ("Finished", row.finished_at)]
+        {
+            let detail = at.map_or_else(|| absent.to_owned(), |at| signed(at - before));
+            steps.push(Step { name, time: at.map(clock), detail });
+            before = at.unwrap_or(before);
+        }
+        Self {
+            slot: row.slot.to_string(),
+            when: card::local(zone, row.slot.at),
+            status: words::status(row.status),
+            tone: Tone::of(row),
+            note: row.note.clone(),
+            attempts: row.attempts,
+            steps,
+            run: row.run_url.as_deref().and_then(link),
+        }
+    }
+}
+
+/// `+12ms`
+pub(super) fn signed(length: TimeDelta) -> String {
+    format!("{}{}", if length < TimeDelta::zero() { "" } else { "+" }, Span(length))
+}
