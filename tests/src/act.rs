@@ -68,15 +68,21 @@ impl<'a> Act<'a> {
     }
 
     /// Runs `.github/workflows/FILE` as it is in the sandbox now, for the job's event, run id,
-    /// API and token. act ignores `types:`, and exits 1 for any step that fails.
+    /// API and token. act ignores `types:`, and exits 1 for any step that fails. What the
+    /// steps printed follows act's own standard output.
     #[track_caller]
     pub fn run(&self, file: &str, job: &Job) -> Output {
         let variables = job.variables();
         let passed_on = PASSED_ON.iter().map(|name| format!("--env={name}={}", variables[*name]));
         let mut path = vec![self.home.path("bin"), runner_path().parent().unwrap().to_owned()];
         path.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
-        self.sandbox
+        // act can lose what a failing step printed last, so each step's shell writes to a file.
+        let log = self.home.write("steps.log", "");
+        let prelude = format!("unset BASH_ENV; exec >>'{}' 2>&1", log.display());
+        let mut output = self
+            .sandbox
             .command("act")
+            .env("BASH_ENV", self.home.write("prelude.sh", prelude))
             .env("HOME", self.home.root())
             .env("PATH", env::join_paths(path).unwrap())
             .env("ACT_DISABLE_VERSION_CHECK", "1")
@@ -91,7 +97,9 @@ impl<'a> Act<'a> {
             ])
             .args(passed_on)
             .args(&self.options)
-            .run()
+            .run();
+        output.stdout += &self.home.read("steps.log");
+        output
     }
 }
 

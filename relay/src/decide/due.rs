@@ -32,7 +32,7 @@ impl Turn<'_> {
         let newest_due = entries.iter().rposition(|entry| matches!(entry, Entry::Due(_)));
         let mut held = SlotList::default();
         for (index, entry) in entries.into_iter().enumerate() {
-            let at = instant(&entry);
+            let at = entry.at();
             self.state.mark = Some(at);
             match entry {
                 Entry::Due(due) => self.take(&due, Some(index) == newest_due, pass, &mut missed),
@@ -100,7 +100,7 @@ impl Turn<'_> {
         missed: &mut SlotList,
     ) {
         for entry in self.walk(old, mark, self.now, missed) {
-            let at = instant(&entry);
+            let at = entry.at();
             let also_new = at > start && self.latest_until(at).is_some_and(|due| due.at == at);
             let (date, status, note) = match (entry, self.paused(at)) {
                 _ if also_new || self.state.sent_ahead.contains(&at) => continue,
@@ -274,12 +274,6 @@ impl Turn<'_> {
         if !self.state.sent_ahead.contains(&row.slot.at) {
             self.state.open.push(row);
         }
-    }
-}
-
-fn instant(entry: &Entry) -> Timestamp {
-    match entry {
-        Entry::Due(Due { at, .. }) | Entry::DayOff { at, .. } | Entry::Held { at, .. } => *at,
     }
 }
 

@@ -168,9 +168,10 @@ impl Sighting {
             return Some(newest);
         }
         // A duplicate that lost the claim concludes `success`, so a success counts only when every
-        // run that could hold the claim has one. Those are ours, and a `schedule` run before ours ended.
+        // run that could hold the claim has one. Those are ours, and a `schedule` run that was made
+        // before ours ended. It takes its slot as it leaves the queue, so it may be older than the slot.
         let rival = |run: &&Run| {
-            run.scheduled && (row.slot.at..=newest.updated_at).contains(&run.created_at)
+            run.scheduled && run.created_at <= newest.updated_at && run.updated_at >= row.slot.at
         };
         runs.iter().filter(|run| ours(run) || rival(run)).min_by_key(|run| match run.state {
             RunState::InProgress => 0,

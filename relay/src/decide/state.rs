@@ -30,6 +30,8 @@ pub struct JobState {
     pub(crate) pauses: Vec<Pause>,
     /// Whether the last look found the workflow's `schedule` gone.
     pub(super) schedule_gone: bool,
+    /// The latest `schedule` runs that have each been counted for a slot.
+    pub(super) matched_runs: BTreeSet<u64>,
     /// Since when polls have told nothing.
     pub(crate) blind_since: Option<Timestamp>,
     pub(crate) stories: Stories,

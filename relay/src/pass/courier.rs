@@ -15,9 +15,12 @@ use crate::config::Job;
 use crate::decide::notice::fold;
 use crate::ledger::{Letter, Lock, RelayState};
 
-/// Alerts of one moment are gathered for this long, to leave as one message. It is shorter than the
-/// wait before a dispatch's first retry.
-const GATHER: Duration = Duration::from_secs(1);
+/// Alerts that come closer together than this are gathered, to leave as one message.
+const LULL: Duration = Duration::from_secs(1);
+/// How long the first of them may wait.
+pub(super) const GATHER: Duration = Duration::from_secs(10);
+/// The same when a dispatch is to be tried again, which its alert must come before.
+pub(super) const GATHER_BEFORE_RETRY: Duration = Duration::from_millis(1500);
 /// A fresh alert gets a second try inside the pass, since the next pass may be a day away.
 const SECOND_TRY: Duration = Duration::from_secs(1);
 const QUICK: Duration = Duration::from_secs(5);
@@ -96,12 +99,20 @@ impl Relay {
     }
 
     /// Delivers after each piece of news, until its sender is dropped.
-    pub(super) async fn deliver(&self, news: watch::Receiver<()>) -> anyhow::Result<()> {
+    pub(super) async fn deliver(&self, news: watch::Receiver<Duration>) -> anyhow::Result<()> {
         let courier = async |channel| {
             let mut news = news.clone();
             while news.changed().await.is_ok() {
-                // Ends at the time-out, or as soon as the pass has nothing more to do.
-                let _ = timeout(GATHER, async { while news.changed().await.is_ok() {} }).await;
+                let started = Instant::now();
+                // Also ends as soon as the pass has nothing more to do.
+                loop {
+                    let left = news.borrow().saturating_sub(started.elapsed());
+                    if left.is_zero()
+                        || !matches!(timeout(left.min(LULL), news.changed()).await, Ok(Ok(())))
+                    {
+                        break;
+                    }
+                }
                 self.flush(channel).await?;
             }
             anyhow::Ok(())

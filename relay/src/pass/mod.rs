@@ -121,7 +121,7 @@ impl Relay {
         &'a self,
         begin: impl FnOnce(&mut Work<'a>) -> anyhow::Result<()>,
     ) -> anyhow::Result<Report> {
-        let (news, listener) = watch::channel(());
+        let (news, listener) = watch::channel(courier::GATHER);
         let mut work = Work::new(self, news);
         begin(&mut work)?;
         let (report, delivered) = tokio::join!(work.finish(), self.deliver(listener));

@@ -10,6 +10,7 @@ use futures_util::{FutureExt, StreamExt};
 use shared::time::{Span, Timestamp};
 use tokio::sync::watch;
 
+use super::courier::GATHER_BEFORE_RETRY;
 use super::{Driver, Relay, Report};
 use crate::config::{Credential, Job, Mode};
 use crate::decide::{self, Action, Answer, Event, JobState, Pass, SlotRow};
@@ -30,13 +31,14 @@ pub(super) struct Work<'a> {
     /// How many requests a round of polls takes, over all jobs that have something to follow.
     poll_requests: usize,
     sending: Option<Lock>,
-    /// Tells the couriers of new alerts; dropping it tells them that no more will come.
-    news: watch::Sender<()>,
+    /// Tells the couriers of new alerts, and how long they may gather more. Dropping it tells them
+    /// that no more will come.
+    news: watch::Sender<Duration>,
     report: Report,
 }
 
 impl<'a> Work<'a> {
-    pub(super) fn new(relay: &'a Relay, news: watch::Sender<()>) -> Self {
+    pub(super) fn new(relay: &'a Relay, news: watch::Sender<Duration>) -> Self {
         Self {
             relay,
             observer: Rc::new(Observer::new(&relay.hub, Some(&relay.ledger))),
@@ -80,7 +82,7 @@ impl<'a> Work<'a> {
             Ok(ledger.files.put_last_pass(now)?)
         })?;
         if !ledger.backlog()?.is_empty() {
-            self.news.send_replace(());
+            self.news.send_modify(|_| ());
         }
         Ok(())
     }
@@ -106,9 +108,12 @@ impl<'a> Work<'a> {
             }
             Ok(())
         })?;
+        let retries = self.decided.iter().any(|(_, action)| matches!(action, Action::WakeAt(_)));
         for alert in &self.report.alerts[alerts_before..] {
             alert.log(relay.config.channels.language());
-            self.news.send_replace(());
+            self.news.send_modify(|gather| {
+                *gather = if retries { GATHER_BEFORE_RETRY } else { *gather }
+            });
         }
         let mut decided = std::mem::take(&mut self.decided);
         decided.sort_by_key(|(_, action)| !matches!(action, Action::Dispatch(_)));

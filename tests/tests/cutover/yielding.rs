@@ -139,3 +139,15 @@ fn a_dry_run_of_the_pass_sends_nothing_after_the_cutover() {
     team.relay(&["tick", "--dry-run", "--now", "2026-07-01T12:15:00Z"]).exits(0);
     assert_eq!(team.github.writes(), 0);
 }
+
+#[test]
+fn one_late_run_does_not_vouch_for_two_slots() {
+    let team = Team::with(&PLAIN.replace("15 12", "15 *"));
+    team.add(&["--force"]);
+    team.tick(night(1, 0)).exits(0);
+    team.tick(night(1, 60)).exits(0);
+    team.schedule_fires(night(1, 70));
+    team.switch();
+    team.tick(night(1, 80));
+    assert_eq!((team.sent().len(), team.alerts().len()), (0, 1), "{:#?}", team.alerts());
+}

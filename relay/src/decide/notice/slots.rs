@@ -111,7 +111,9 @@ pub(in crate::decide) fn left_behind(job: &Job, row: &SlotRow, unread: Option<&F
         "スロットを GitHub に任せた後で `schedule` が削除されました"
     );
     let detail = match unread.map(|failure| &failure.what) {
-        None => text!("No run has started for it.", "このスロットの実行は始まっていません。"),
+        None => {
+            text!("No run can be matched to it.", "このスロットに対応する実行が見つかりません。")
+        }
         Some(what) => text!(
             "Whether it ran could not be read: {what}",
             "実行されたかどうかを確認できません: {what}"
