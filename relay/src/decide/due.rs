@@ -261,7 +261,8 @@ impl Turn<'_> {
             .filter(|_| !held.is_empty())
         {
             self.step.exit = Some(Exit::Failed);
-            self.raise(notice::uncovered(self.job, &held, row), "");
+            let cause = held.range_start().unwrap_or_default();
+            self.raise(notice::uncovered(self.job, &held, row), cause);
         }
     }
 
