@@ -1,34 +1,31 @@
-//! The daily self-check, which alerts on news.
-
-use shared::alert::Alert;
-use shared::text;
-use shared::text::Text;
+//! The daily self-check: the cheap checks of `relay doctor`, alerted when they are news.
 
 use super::Relay;
-use crate::config::coverage_warning;
+use crate::config::Job;
+use crate::decide::notice::About;
+use crate::doctor::{self, Depth};
 
 impl Relay {
+    /// Its own failure is only logged: the dispatches are done, and the exit code is theirs.
     pub(super) async fn self_check(&self) -> anyhow::Result<()> {
-        let now = self.clock.now();
-        let found: Vec<Text> =
-            self.config.jobs.iter().filter_map(|job| coverage_warning(job, now)).collect();
-        self.announce(|state, _| {
-            let known = std::mem::replace(
-                &mut state.findings,
-                found.iter().map(|text| text.en.clone()).collect(),
-            );
-            let detail = Text::join(found.iter().filter(|text| !known.contains(&text.en)), "\n");
-            (!detail.en.is_empty()).then(|| Alert {
-                kind: "self_check".to_owned(),
-                topic: "relay:self_check".to_owned(),
-                summary: text!(
-                    "relay: the daily self-check has news",
-                    "relay: 日次の自己診断で問題が見つかりました"
-                ),
-                detail,
-                ..Alert::default()
-            })
-        })
-        .await
+        if let Err(error) = self.alert_news().await {
+            tracing::warn!("the daily self-check failed: {error:#}");
+        }
+        Ok(())
+    }
+
+    async fn alert_news(&self) -> anyhow::Result<()> {
+        let Self { config, hub, ledger, clock, .. } = self;
+        let mut findings =
+            doctor::examine_jobs(config, &config.jobs, hub, *clock, Depth::Daily).await;
+        findings.extend(doctor::examine_channels(config, ledger, clock.now())?);
+
+        let states = ledger.job_states()?;
+        let is_failing = |job: &&Job| {
+            let (state, topic) = (states.get(&job.name), About::Dispatch.topic(job));
+            state.is_some_and(|state| state.stories.open_topics().any(|open| open == topic))
+        };
+        doctor::already_told(&mut findings, &Vec::from_iter(config.jobs.iter().filter(is_failing)));
+        self.announce(|state, _| doctor::news(&mut state.findings, &findings)).await
     }
 }

@@ -1,0 +1,44 @@
+//! Sending a test through each channel.
+
+use futures_util::future::join_all;
+use shared::alert::{Alert, Channel};
+use shared::text;
+use shared::time::Clock;
+
+use super::Finding;
+use super::finding::Check;
+
+/// These go past the outbox, so a test that fails is not delivered later.
+pub(crate) async fn test_alerts(channels: &[&Channel], clock: Clock) -> Vec<Finding> {
+    join_all(channels.iter().map(|channel| test(channel, clock))).await
+}
+
+async fn test(channel: &Channel, clock: Clock) -> Finding {
+    let (name, check) = (channel.name(), Check::new("channel.test", channel.name()));
+    let alert = Alert {
+        kind: "test".to_owned(),
+        topic: "relay:test".to_owned(),
+        summary: text!("relay: this is a test alert", "relay: これはテスト通知です"),
+        detail: text!(
+            "`relay doctor --test-alerts` sent it through `{name}`. Nothing is wrong.",
+            "`relay doctor --test-alerts` が `{name}` に送信しました。対応は不要です。"
+        ),
+        ..Alert::default()
+    };
+    if let Err(failure) = channel.deliver(&alert, clock.now()).await {
+        return check.failed(
+            format!("the test alert was not taken: {failure}"),
+            format!("Check [alerts.{name}], and that this host can reach the service."),
+        );
+    }
+    // Only there would the test stay open, and keep paging.
+    if channel.kind() == "pagerduty"
+        && let Err(failure) = channel.deliver(&Alert { resolved: true, ..alert }, clock.now()).await
+    {
+        return check.failed(
+            format!("the test incident was opened, and could not be resolved: {failure}"),
+            "Resolve it in PagerDuty.",
+        );
+    }
+    check.ok("the test alert was taken; see that it reached a person")
+}
