@@ -35,8 +35,10 @@ struct Report {
 }
 
 pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
-    let mut config = Config::load_usable(&global.config)?;
-    config.calendars.check(&mut config.problems);
+    let config = Config::for_checking(&global.config)?;
+    if !config.usable {
+        config.problems.check()?;
+    }
     let (jobs, clock) = (config.select(args.job.as_deref())?, args.now.for_reading());
     let fixed = if args.fix { fix(&config, clock.now())? } else { Vec::new() };
 

@@ -26,8 +26,8 @@ pub(crate) struct Args {
     /// Tells this relay from others on the host. The default is relay
     #[arg(long)]
     name: Option<Name>,
-    /// Have the service serve the status page
-    #[arg(long, value_name = "ADDR")]
+    /// Have the service serve the status page; beyond loopback it needs RELAY_LISTEN_TOKEN
+    #[arg(long, value_name = "IP:PORT")]
     listen: Option<SocketAddr>,
     /// Pass on this variable too, as the secrets are
     #[arg(long = "env", value_name = "NAME")]
@@ -49,7 +49,8 @@ struct Outcome<'a> {
 }
 
 pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
-    let config = Config::load(&global.config)?;
+    let config = Config::for_checking(&global.config)?;
+    config.problems.check()?;
     let path = install::identify(&config.path)?;
     let old = Timer::all().find(|timer| timer.config == path);
     let timer = args.choose(old.as_ref(), path)?;

@@ -53,7 +53,11 @@ pub(super) fn needed(config: &Config, timer: &Timer) -> Vec<String> {
         SecretSource::Env(name) => Some(name),
         SecretSource::File(_) => None,
     });
-    names.chain(&timer.variables).cloned().collect::<BTreeSet<_>>().into_iter().collect()
+    let mut names: BTreeSet<String> = names.chain(&timer.variables).cloned().collect();
+    if timer.listen.is_some_and(|address| !address.ip().is_loopback()) {
+        names.insert("RELAY_LISTEN_TOKEN".to_owned());
+    }
+    names.into_iter().collect()
 }
 
 pub(super) fn review(path: &Path, needed: &[String]) -> anyhow::Result<Review> {

@@ -139,14 +139,12 @@ pub(super) fn remove(timer: &Timer, keep: &[Unit]) -> anyhow::Result<Vec<String>
         let path = folder.join(&unit);
         let is_kept = keep.iter().any(|kept| kept.path == path);
         if !is_kept && files::read(&path)?.is_some_and(|text| is_ours(&text)) {
-            // Where systemd does not answer, nothing is running, and the files should still go.
-            if is_running(timer.scope) {
-                systemctl(timer.scope, &["disable", "--now", &unit])?;
-            }
+            // Without its file, a unit that could not be stopped would run on unseen.
+            systemctl(timer.scope, &["disable", "--now", &unit])?;
             steps.extend(files::remove(&path)?);
         }
     }
-    if !steps.is_empty() && is_running(timer.scope) {
+    if !steps.is_empty() {
         systemctl(timer.scope, &["daemon-reload"])?;
     }
     Ok(steps)

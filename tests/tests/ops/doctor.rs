@@ -160,7 +160,7 @@ fn holiday_data_must_last() {
     let on = |date: &str| world.relay(&format!("doctor --json --now {date}T00:00:00Z")).run();
     on("2030-10-31").finds("calendar.coverage", "ok", "2030-12-31");
     on("2030-11-02").exits(0).finds("calendar.coverage", "warning", "2030-12-31");
-    on("2031-01-01").exits(1).finds("calendar.coverage", "failed", "held");
+    on("2031-01-01").exits(1).finds("calendar.coverage", "failed", "2030-12-31");
 }
 
 #[test]

@@ -76,6 +76,7 @@ fn a_service_is_restarted_only_when_something_changed() {
     world.relay("install --user").run().exits(0);
     assert_eq!(world.host.lines("restarts").len(), 2);
     assert!(world.host.read(SERVICE).contains("relay.toml --listen 127.0.0.1:8080\n"));
+    world.relay("install --listen 0.0.0.0:8080").run().exits(3).stderr_has("RELAY_LISTEN_TOKEN");
 }
 
 #[test]
@@ -117,6 +118,15 @@ fn what_belongs_to_another_is_not_overwritten() {
             && world.host.lines("crontab").len() == 1
     );
     assert!(world.host.exists(SERVICE));
+}
+
+#[test]
+fn a_service_that_cannot_be_stopped_is_not_called_removed() {
+    let world = World::new();
+    world.relay("install --user").run().exits(0);
+    world.host.write("no-systemd", "");
+    world.relay("uninstall").run().exits(1).stderr_has("Failed to connect");
+    assert!(world.host.exists(SERVICE) && world.host.exists(SECRETS));
 }
 
 #[test]
