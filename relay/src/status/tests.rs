@@ -115,11 +115,12 @@ fn a_topic_that_has_no_words_here_still_counts() {
 }
 
 #[test]
-fn a_broken_name_stays_inside_its_label() {
-    let config = config(&format!("{CONFIG}[jobs.'a\"b\\']"));
+fn a_broken_job_has_metrics_and_a_refused_name_reaches_no_label() {
+    let config = config(&format!("{CONFIG}[jobs.other]\n[jobs.'a\"b\\']"));
     let contents = ledger(Status::Sent, |_, _| {});
     let report = Report::new(&config, &contents, july("13T12:01"));
     assert_eq!(report.exit(), Exit::BadInput);
     let text = metrics::Metrics(&report).to_string();
-    assert!(text.contains(r#"relay_job_needs_person{job_name="a\"b\\"} 1"#), "{text}");
+    assert!(text.contains(r#"relay_job_needs_person{job_name="other"} 1"#), "{text}");
+    assert!(!text.contains('\\'), "{text}");
 }
