@@ -1,9 +1,12 @@
 # shellcheck shell=bash
 # Installs the real tools that the checks use, once, and puts them on PATH.
 
-CONDA_TOOLS=(act=0.2.87 actionlint=1.7.12 zizmor=1.23.1 mailpit=1.30.1 ntfy=2.21.0 shellcheck=0.11.0 ruff=0.16.9)
+CONDA_TOOLS=(
+  act=0.2.87 actionlint=1.7.12 cargo-deny=0.19.0 mailpit=1.30.1 ntfy=2.21.0 prometheus=2.34.0 ruff=0.16.9
+  shellcheck=0.11.0 zizmor=1.23.1
+)
 PYTHON_PACKAGES=(holidays==0.111 jsonschema==4.26.0)
-DEBIAN_PACKAGES=(chromium cron curl git iproute2 jq prometheus systemd)
+DEBIAN_PACKAGES=(chromium cron curl git iproute2 jq systemd)
 
 install_tools() {
   local home=${XDG_CACHE_HOME:-$HOME/.cache}/relay-and-runner/tools
