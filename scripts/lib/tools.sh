@@ -2,7 +2,7 @@
 # Installs the real tools that the checks use, once, and puts them on PATH.
 
 CONDA_TOOLS=(
-  act=0.2.87 actionlint=1.7.12 cargo-deny=0.19.0 mailpit=1.30.1 ntfy=2.21.0 prometheus=2.34.0 ruff=0.16.9
+  act=0.2.87 actionlint=1.7.12 cargo-deny=0.19.0 mailpit=1.30.1 ntfy=2.21.0 ruff=0.16.9
   shellcheck=0.11.0 zizmor=1.23.1
 )
 PYTHON_PACKAGES=(holidays==0.111 jsonschema==4.26.0)
@@ -21,18 +21,24 @@ install_tools() {
     micromamba create --yes --quiet --prefix "$home/conda" --channel conda-forge "${CONDA_TOOLS[@]}"
     python3 -m venv "$home/python"
     "$home/python/bin/pip" install --quiet --disable-pip-version-check "${PYTHON_PACKAGES[@]}"
+    # Unpacked, not installed: the package would also start a server.
+    (cd "$home" && as_root apt-get update -qq && apt-get download -qq prometheus &&
+      dpkg-deb --fsys-tarfile prometheus_*.deb | tar -x ./usr/bin/promtool && rm prometheus_*.deb)
     echo "$wanted" >"$home/installed"
   fi
-  export PATH=$home/python/bin:$home/conda/bin:$PATH:/usr/sbin
+  export PATH=$home/python/bin:$home/conda/bin:$home/usr/bin:$PATH:/usr/sbin
 }
 
 install_debian_packages() {
-  local package missing=() as_root=()
+  local package missing=()
   for package in "${DEBIAN_PACKAGES[@]}"; do
     [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
-  ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
