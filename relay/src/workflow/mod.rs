@@ -4,9 +4,8 @@ mod steps;
 mod triggers;
 
 use base64::Engine;
-use http::StatusCode;
 use serde::Deserialize;
-use shared::github::{Client, Repo, encode};
+use shared::github::{Reply, Repo, encode};
 use shared::text::outside;
 
 use steps::Jobs;
@@ -98,28 +97,13 @@ impl Workflow {
     }
 }
 
-/// Reads `.github/workflows/FILE` on the default branch. `None` is GitHub's 404, which a token
-/// that cannot see the repository gets too.
-pub(crate) async fn fetch(
-    client: &Client,
-    repo: &Repo,
-    file: &str,
-) -> Result<Option<Workflow>, String> {
-    let reply = client.get(&contents_path(repo, file)).await.map_err(|error| error.to_string())?;
-    match reply.status {
-        StatusCode::OK => Workflow::from_contents(&reply).map(Some),
-        StatusCode::NOT_FOUND => Ok(None),
-        _ => Err(format!("GitHub answered {reply}")),
-    }
-}
-
 pub(crate) fn contents_path(repo: &Repo, file: &str) -> String {
     format!("/repos/{repo}/contents/.github/workflows/{}", encode(file))
 }
 
 impl Workflow {
     /// From a 200 at [`contents_path`].
-    pub(crate) fn from_contents(reply: &shared::github::Reply) -> Result<Self, String> {
+    pub(crate) fn from_contents(reply: &Reply) -> Result<Self, String> {
         #[derive(Deserialize)]
         struct Contents {
             content: String,
