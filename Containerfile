@@ -12,11 +12,11 @@ RUN --mount=from=build,source=/packages,target=/packages \
     apt-get update \
     && apt-get install --yes --no-install-recommends /packages/*.deb \
     && rm -rf /var/lib/apt/lists/* \
-    && useradd --uid 10001 --user-group --home-dir /var/lib/relay --shell /usr/sbin/nologin relay \
+    && useradd --uid 65532 --user-group --home-dir /var/lib/relay --shell /usr/sbin/nologin relay \
     && install -d -o relay -g relay -m 700 /var/lib/relay
 
 # A number, so that Kubernetes can tell that it is not root.
-USER 10001:10001
+USER 65532:65532
 # The ledger's default place is beside the configuration, so both are on the volume.
 ENV RELAY_CONFIG=/var/lib/relay/relay.toml
 WORKDIR /var/lib/relay

@@ -24,12 +24,21 @@ jobs:
         with:
           persist-credentials: false
 
-      - name: Install the oldest supported Rust
+      - name: Install micromamba, which fetches the checks' tools
         run: |
-          rust=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
-          rustup toolchain install "$rust" --profile minimal --component clippy,rustfmt
-          rustup default "$rust"
+          "$CONDA/bin/conda" create --yes --quiet --prefix "$RUNNER_TEMP/mamba" \
+            --override-channels --channel conda-forge micromamba
 
-      # Root, for the system packages and the namespaces that conformance needs.
-      - name: Run the checks
-        run: sudo env "PATH=$PATH" "HOME=$HOME" CI=true .ci/run
+      # The checks install Debian's packages, and make namespaces of their own.
+      - name: Run the checks on Debian
+        run: |
+          docker run --rm --init --cap-add SYS_ADMIN --cap-add NET_ADMIN \
+            --security-opt apparmor=unconfined --env CI --workdir /checkout \
+            --volume "$PWD:/checkout" --volume "$RUNNER_TEMP/mamba:/opt/mamba:ro" \
+            rust:1.95-bookworm sh -ec '
+              git config --system --add safe.directory /checkout
+              rustup component add clippy rustfmt
+              apt-get update -qq
+              apt-get install -qq --no-install-recommends python3-venv
+              PATH=$PATH:/opt/mamba/bin .ci/run
+            '

@@ -128,7 +128,8 @@ fn conformance_cargo_install_from_git_does_the_main_job() {
         cargo
     };
     // Offline, Cargo will not read even a local URL. Asking for no such package fetches only that.
-    run(install().arg("absent")).exits(101).stderr_has("could not find `absent`");
+    let fetched = run(install().env("CARGO_NET_OFFLINE", "false").arg("absent"));
+    fetched.exits(101).stderr_has("could not find `absent`");
     run(install().args(["--offline", "dispatch-relay", "dispatch-runner"])).exits(0);
     assert_eq!(built(), before);
     do_the_main_job(&sandbox.path("bin"));
