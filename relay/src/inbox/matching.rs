@@ -4,11 +4,13 @@
 //! doubled, and leaves over the latest arrivals, which are the ones that can be new. Old rows take
 //! part like any other: left out, their twins would be free for a boundary row to take.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use chrono::TimeDelta;
 
-use super::range::{Moment, Range};
+use super::range::{Moment, Range, Standing};
+use super::when::When;
 
 /// A stored row, as matching sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,16 +25,6 @@ pub(super) type Place = (Moment, i64);
 impl Twin {
     pub(super) fn place(self) -> Place {
         (self.range.until, self.id)
-    }
-
-    /// The earlier start that this twin must have from now on, after pairing with `row`.
-    ///
-    /// Up to the watermark every event is stored, so pairs in order are the true pairs. Past it,
-    /// partial fetches leave holes, and the twin may have paired with an earlier event than its
-    /// own. It then stands for that event, and has to be found by it in later fetches.
-    pub(super) fn stretched(self, row: Range, watermark: Option<Moment>) -> Option<Moment> {
-        let unsettled = watermark.is_none_or(|watermark| self.range.until > watermark);
-        (unsettled && row.after < self.range.after).then_some(row.after)
     }
 }
 
@@ -78,6 +70,39 @@ pub(super) fn pair<E>(
         }
     }
     Ok(twins)
+}
+
+/// The twins that must start earlier from now on, given what [`pair`] found for `arriving`.
+///
+/// Up to the watermark every event is stored, so pairs in order are the true pairs. Past it,
+/// partial fetches leave holes: an earlier event may take a twin whose own event is then added
+/// again. The count is right, but the twin now stands for the earlier event, which has to find it
+/// in later fetches. A wider twin can also be taken by a row that is new, so only those are
+/// stretched that may have been passed down in this way from an added row.
+pub(super) fn stretched(
+    arriving: &[When],
+    twins: &[Option<Twin>],
+    watermark: Option<Moment>,
+) -> Vec<Twin> {
+    let rows = || arriving.iter().zip(twins);
+    let added =
+        rows().filter(|(row, twin)| twin.is_none() && row.against(watermark) != Standing::Old);
+    // The earliest start among the rows whose own twin may have gone to another.
+    let Some(mut reach) = added.map(|(row, _)| row.range.after).min() else { return Vec::new() };
+    let mut pairs: Vec<(Moment, Twin)> =
+        rows().filter_map(|(row, twin)| Some((row.range.after, (*twin)?))).collect();
+    pairs.sort_by_key(|(_, twin)| Reverse(twin.place()));
+    let mut stretched = Vec::new();
+    for (after, Twin { id, range }) in pairs {
+        if range.until <= reach || range.against(watermark) == Standing::Old {
+            break;
+        }
+        reach = reach.min(after);
+        if after < range.after {
+            stretched.push(Twin { id, range: Range { after, ..range } });
+        }
+    }
+    stretched
 }
 
 #[cfg(test)]

@@ -196,12 +196,14 @@ impl SentRow<'_> {
 
 impl Fetch {
     /// The same for the same rows in any order. With key, time and status, it tells a resend.
+    ///
+    /// A row that can be read at last, because `timezone` has been set, makes it another fetch:
+    /// as a resend, the row would be called a duplicate though it was never added.
     pub(super) fn fingerprint(&self) -> Digest {
-        let mut rows: Vec<[Digest; 2]> = self
-            .rows
-            .iter()
-            .map(|row| [digest_of(row.text.as_bytes()), row.values.digest])
-            .collect();
+        let time =
+            |row: &Row| digest_of(&[&[row.when.is_ok().into()], row.text.as_bytes()].concat());
+        let mut rows: Vec<[Digest; 2]> =
+            self.rows.iter().map(|row| [time(row), row.values.digest]).collect();
         rows.sort_unstable();
         digest_of(rows.as_flattened().as_flattened())
     }

@@ -33,6 +33,8 @@ fn a_request_reads_the_same_however_it_was_written() {
         \"when\": \"４５分前\"}], \"status\": \"Partial\", \"fetched_at\": \"2026-07-13 21:01:00+09:00\",
         \"key\": {\"Grade\": \"NEW \", \"target\": \"a1\"}}]}\r\n";
     assert_eq!(counts(&inbox.add(typed)), [1, 0, 1, 0, 0]);
+    assert_eq!(counts(&inbox.add(&typed.replace("+09:00", "+0900"))), [1, 0, 1, 0, 0]);
+    assert_eq!(inbox.json("status")[0]["last_fetch"]["fetched_at"], "2026-07-13T12:01:00Z");
 }
 
 #[test]
@@ -66,6 +68,8 @@ fn a_bad_request_is_refused_whole_with_its_place() {
         (":2}", r#":2,"price":3}"#, "rows[1].values: `price` is given twice"),
         (":2}", &format!(":{deep}}}"), "rows[1].values: this nests deeper than the limit of 16"),
         (":2}", &format!(r#":"{}"}}"#, "x".repeat(70_000)), "limit of 64 KiB"),
+        ("2分前", &"x".repeat(1025), "rows[1].when: this is over the limit of 1024 bytes"),
+        ("A1", &"x".repeat(4097), "fetches[0].key: this is over the limit of 4 KiB"),
         ("]}]}", "]}", "line 1, column "),
     ];
     for (from, to, message) in cases {
@@ -75,6 +79,14 @@ fn a_bad_request_is_refused_whole_with_its_place() {
     inbox.command("add -").stdin(no_rows).run().exits(2).stderr_has("rows: this is missing");
     assert_eq!(inbox.json("status"), json!([]));
     assert!(!inbox.0.exists("inbox.db"));
+}
+
+#[test]
+fn too_many_fetches_are_refused() {
+    let fetch =
+        json!({ "key": { "a": 1 }, "fetched_at": "2026-07-13T12:00:00Z", "status": "failed" });
+    let request = json!({ "fetches": vec![fetch; 10_081] }).to_string();
+    Inbox::new().command("add -").stdin(request).run().exits(2).stderr_has("limit of 10080");
 }
 
 #[test]

@@ -148,6 +148,17 @@ fn a_body_past_the_limit_is_refused_declared_or_not() {
 }
 
 #[test]
+fn headers_past_the_limit_are_refused() {
+    let server = Server::start("");
+    let with_cookie = |kib: usize| {
+        let cookie = format!("cookie: {}\r\n", "x".repeat(kib << 10));
+        finish(server.begin("GET /inbox/rows", &server.read, &cookie), "").status
+    };
+    // The limit is checked between reads, so a head that is somewhat over it may get through.
+    assert_eq!([31, 96].map(with_cookie), [200, 431]);
+}
+
+#[test]
 fn each_token_has_its_own_rate() {
     let server = Server::start("[inbox]\nrequests_per_minute = 2");
     assert_eq!([(); 3].map(|()| server.post("", "").status), [401, 401, 429]);

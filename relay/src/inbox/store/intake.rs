@@ -9,11 +9,12 @@ use shared::time::Timestamp;
 use super::twins::Twins;
 use super::{Holder, Store, tokens};
 use crate::inbox::key::Key;
-use crate::inbox::matching::{Twin, pair};
+use crate::inbox::matching::{Twin, pair, stretched};
 use crate::inbox::range::{Moment, Range};
 use crate::inbox::report::{Answer, Explanation, FetchReport, Outcome, RowReport};
 use crate::inbox::request::{Fetch, Request, Row, Status};
 use crate::inbox::values::Digest;
+use crate::inbox::when::When;
 
 impl Store {
     /// Takes in a request. `sender` is the token that it came with, if it came by HTTP.
@@ -75,12 +76,12 @@ impl<'a> Feed<'a> {
     fn take(&mut self, fetch: &Fetch, request: &str) -> rusqlite::Result<FetchReport> {
         let fetch_id = self.record(fetch, request)?;
         let resent = fetch_id.is_none();
-        let twins = self.find_twins(&fetch.rows)?;
+        let twins = self.pair_up(&fetch.rows, resent)?;
         let mut rows = Vec::with_capacity(fetch.rows.len());
         for (row, twin) in fetch.rows.iter().zip(twins) {
             let standing = row.when.ok().map(|when| when.against(self.watermark));
             let outcome = Outcome::of(standing, twin.is_some(), resent);
-            let cursor = fetch_id.map(|id| self.save(id, row, twin, outcome)).transpose()?;
+            let cursor = fetch_id.map(|id| self.save(id, row, outcome)).transpose()?;
             let twin = twin.map(|twin| twin.id);
             rows.push(RowReport::new(row, standing, twin, outcome, cursor.flatten()));
         }
@@ -122,17 +123,23 @@ impl<'a> Feed<'a> {
     }
 
     /// Runs before any of `rows` is saved, so that they cannot match each other.
-    fn find_twins(&self, rows: &[Row]) -> rusqlite::Result<Vec<Option<Twin>>> {
-        let mut equal: BTreeMap<Digest, (Vec<usize>, Vec<Range>)> = BTreeMap::new();
+    fn pair_up(&mut self, rows: &[Row], resent: bool) -> rusqlite::Result<Vec<Option<Twin>>> {
+        let mut equal: BTreeMap<Digest, (Vec<usize>, Vec<When>)> = BTreeMap::new();
         for (index, row) in rows.iter().enumerate() {
             if let Ok(when) = row.when {
-                equal.entry(row.values.digest).or_default().extend([(index, when.range)]);
+                equal.entry(row.values.digest).or_default().extend([(index, when)]);
             }
         }
         let mut twins = vec![None; rows.len()];
-        for (digest, (indexes, ranges)) in equal {
+        for (digest, (indexes, arriving)) in equal {
             let stored = self.twins(digest);
+            let ranges: Vec<Range> = arriving.iter().map(|when| when.range).collect();
             let found = pair(&ranges, self.widest, |place, horizon| stored.next(place, horizon))?;
+            if !resent {
+                for twin in stretched(&arriving, &found, self.watermark) {
+                    self.put_twin(digest, twin)?;
+                }
+            }
             indexes.into_iter().zip(found).for_each(|(index, twin)| twins[index] = twin);
         }
         Ok(twins)
@@ -143,7 +150,6 @@ impl<'a> Feed<'a> {
         &mut self,
         fetch_id: i64,
         row: &Row,
-        twin: Option<Twin>,
         outcome: Outcome,
     ) -> rusqlite::Result<Option<i64>> {
         let Ok(range) = row.when.map(|when| when.range) else {
@@ -152,25 +158,17 @@ impl<'a> Feed<'a> {
                 .execute(params![fetch_id, row.text, row.values.json])?;
             return Ok(None);
         };
-        if outcome == Outcome::Added {
-            let id = self
-                .db
-                .prepare_cached(
-                    "INSERT INTO rows (fetch_id, text, after, until, json) VALUES (?, ?, ?, ?, ?)",
-                )?
-                .insert(params![fetch_id, row.text, range.after, range.until, row.values.json])?;
-            self.put_twin(row.values.digest, Twin { id, range })?;
-            return Ok(Some(id));
+        if outcome != Outcome::Added {
+            return Ok(None);
         }
-        if let Some(twin) = twin
-            && let Some(after) = twin.stretched(range, self.watermark)
-        {
-            self.put_twin(
-                row.values.digest,
-                Twin { range: Range { after, ..twin.range }, ..twin },
-            )?;
-        }
-        Ok(None)
+        let id = self
+            .db
+            .prepare_cached(
+                "INSERT INTO rows (fetch_id, text, after, until, json) VALUES (?, ?, ?, ?, ?)",
+            )?
+            .insert(params![fetch_id, row.text, range.after, range.until, row.values.json])?;
+        self.put_twin(row.values.digest, Twin { id, range })?;
+        Ok(Some(id))
     }
 
     fn twins(&self, digest: Digest) -> Twins<'a> {

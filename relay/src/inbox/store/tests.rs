@@ -176,6 +176,35 @@ fn a_twin_from_a_partial_fetch_stands_for_the_row_that_took_it() {
 }
 
 #[test]
+fn a_twin_passed_down_through_several_rows_stands_for_the_row_that_took_it() {
+    // Three events, at 12:00:10, 12:00:50 and 12:01:50. The first fetch misses the earliest.
+    let mut inbox = Inbox::new();
+    inbox.partial("12:02:25", &["0分前", "1分前"]);
+    assert_eq!(inbox.partial("12:03:35", &["1分前", "2分前", "3分前"]), [1, 2, 0, 0]);
+    assert_eq!(inbox.partial("12:04:20", &["4分前"]), [0, 1, 0, 0]);
+}
+
+#[test]
+fn a_twin_that_is_only_seen_again_swallows_no_earlier_row() {
+    // An event at 11:59:30 is seen twice, the second time beside a later one that is far from it.
+    for (rows, added) in [(&["1時間前"][..], 0), (&["1時間前", "5分前"], 1)] {
+        let mut inbox = Inbox::new();
+        inbox.partial("12:00:00", &["0分前"]);
+        assert_eq!(inbox.partial("13:30:00", rows), [added, 1, 0, 0]);
+        assert_eq!(inbox.partial("20:00:00", &["2026-07-13 11:40Z"]), [1, 0, 0, 0]);
+    }
+}
+
+#[test]
+fn rows_that_can_be_read_at_last_are_not_called_duplicates() {
+    let (mut inbox, rows) = (Inbox::new(), ["2026/7/13 20:30", "1分前"]);
+    assert_eq!(inbox.partial("12:00:00", &rows), [1, 0, 0, 1]);
+    inbox.1.zone = Some("Asia/Tokyo".parse().unwrap());
+    assert_eq!(inbox.partial("12:00:00", &rows), [1, 1, 0, 0]);
+    assert_eq!(inbox.partial("12:00:00", &rows), [0, 2, 0, 0]);
+}
+
+#[test]
 fn only_a_complete_fetch_moves_the_watermark_and_never_back() {
     let mut inbox = Inbox::new();
     inbox.partial("11:00:00", &["1分前"]);
