@@ -18,6 +18,9 @@ use crate::decide::{SlotRow, Source};
 use crate::ledger::{Ledger, SlotFilter, Steering};
 use crate::pass::Relay;
 
+/// Two instants of one date, in any two zones, are no further apart.
+const SAME_DATE: TimeDelta = TimeDelta::hours(50);
+
 /// The schedule's slots inside `range`, oldest first.
 pub(crate) fn slots_in(
     job: &Job,
@@ -47,20 +50,32 @@ pub(crate) fn look_up(
     due: Due,
     record: &Source<Option<Record>>,
 ) -> anyhow::Result<Known> {
-    let mut row = ledger.slot(&job.slot(due.at))?;
-    if job.schedule.has_one_time_of_day() && !row.as_ref().is_some_and(SlotRow::may_have_left) {
-        // Before an edit, the day's batch may have gone out at another time.
-        let (from, to) = (Some(due.at - TimeDelta::days(2)), Some(due.at + TimeDelta::days(2)));
-        let near = ledger.slots(&SlotFilter {
-            job: Some(&job.name),
-            from,
-            to,
-            ..SlotFilter::default()
-        })?;
-        row =
-            near.into_iter().find(|other| other.date == due.date && other.may_have_left()).or(row);
+    Ok(Known::new(job, due, telling_row(ledger, job, due)?, record))
+}
+
+/// The slot's own row, unless its batch went out under a former name, or at another time that day.
+fn telling_row(ledger: &Ledger, job: &Job, due: Due) -> anyhow::Result<Option<SlotRow>> {
+    let own = ledger.slot(&job.slot(due.at))?;
+    if own.as_ref().is_some_and(SlotRow::is_taken) {
+        return Ok(own);
     }
-    Ok(Known::new(job, due, row, record))
+    let same_date = |row: &SlotRow| {
+        job.schedule.has_one_time_of_day()
+            && (row.date == due.date || job.zone().date(row.slot.at) == due.date)
+    };
+    let reach = if job.schedule.has_one_time_of_day() { SAME_DATE } else { TimeDelta::seconds(1) };
+    let (from, to) = (Some(due.at - reach), Some(due.at + reach));
+    for name in [&job.name].into_iter().chain(&ledger.job_state(&job.name)?.former_names) {
+        let near =
+            ledger.slots(&SlotFilter { job: Some(name), from, to, ..SlotFilter::default() })?;
+        let found = near
+            .into_iter()
+            .find(|row| row.is_taken() && (row.slot.at == due.at || same_date(row)));
+        if found.is_some() {
+            return Ok(found);
+        }
+    }
+    Ok(own)
 }
 
 /// Sends the slot, unless a pass has taken it up since it was looked at.
@@ -70,11 +85,15 @@ pub(crate) async fn send(
     known: &Known,
     command: &str,
 ) -> anyhow::Result<Exit> {
+    // Otherwise the slot would wait for a token, and a pass would send it after this had failed.
+    job.credential.read(&relay.config.base)?;
     let slot = job.slot(known.due.at);
-    let seen = known.row.as_ref().filter(|row| row.slot == slot).map_or(0, |row| row.attempts);
-    let report = relay.send_by_hand(job, known.due, |row| {
-        if row.map_or(0, |row| row.attempts) != seen {
-            Err(Stop::failed(format!("{slot} was sent by a pass just now; look again")))?;
+    let taken = |row: &Option<SlotRow>| {
+        row.as_ref().filter(|row| row.is_taken()).map(|row| (row.slot.at, row.attempts))
+    };
+    let report = relay.send_by_hand(job, known.due, || {
+        if taken(&telling_row(&relay.ledger, job, known.due)?) != taken(&known.row) {
+            Err(Stop::failed(format!("{slot} was taken up by a pass just now; look again")))?;
         }
         Ok(relay.ledger.put_steering(&Steering::new(
             command,

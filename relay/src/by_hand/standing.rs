@@ -15,7 +15,7 @@ pub(crate) enum Standing {
     Sendable,
     /// It may have run, and no claim would stop a second run.
     Doubtful,
-    /// GitHub took it, and no claim would stop a second run.
+    /// GitHub took it, or a slot that it repeats, and no claim would stop a second run.
     AlreadySent,
     UnderWay,
     Succeeded,
@@ -46,7 +46,7 @@ impl Known {
             Some(FateState::Failed | FateState::Cancelled) => Standing::NeedsRecovery,
             Some(FateState::TurnedAway) => Standing::Sendable,
             None => row.as_ref().map_or(Standing::Sendable, |row| {
-                by_ledger(row.status, job.guard, record.seen().is_some())
+                by_ledger(row, job.guard, record.seen().is_some())
             }),
         };
         Self { due, row, fate, standing }
@@ -55,7 +55,12 @@ impl Known {
     pub(crate) fn describe(&self) -> String {
         let ledger = match &self.row {
             None => "not in the ledger".to_owned(),
-            Some(row) if row.slot.at == self.due.at => view::outcome(row),
+            Some(row) if row.slot.at == self.due.at => match row.telling_status() {
+                earlier if earlier != row.status => {
+                    format!("{}; before that, {earlier}", view::outcome(row))
+                }
+                _ => view::outcome(row),
+            },
             Some(row) => format!("its date went to {}: {}", row.slot, view::outcome(row)),
         };
         let Some(fate) = &self.fate else { return ledger };
@@ -73,17 +78,22 @@ impl Known {
 }
 
 /// `unclaimed` says that the record was read, and has no claim for the slot.
-fn by_ledger(status: Status, guard: Guard, unclaimed: bool) -> Standing {
+fn by_ledger(row: &SlotRow, guard: Guard, unclaimed: bool) -> Standing {
     use Status::*;
-    match (status, guard == Guard::Claim) {
+    match (row.telling_status(), guard == Guard::Claim) {
+        // The slot that it repeats has another date, so a claim is no help.
+        (Skipped, _) if row.repeats => Standing::AlreadySent,
         (Refused | GaveUp | Skipped | Paused | Missed | Held | DryRun | TurnedAway, _) => {
             Standing::Sendable
         }
-        (Waiting | Checking | Sending | Running | Overdue, _) => Standing::UnderWay,
+        (Waiting | Checking | Sending | Running | Overdue, _) if row.is_open() => {
+            Standing::UnderWay
+        }
         (Succeeded, _) => Standing::Succeeded,
         (Failed | Cancelled, true) if !unclaimed => Standing::NeedsRecovery,
-        (Sent | Yielded | Unknown | NeverStarted | Failed | Cancelled, true) => Standing::Sendable,
-        (Unknown | NeverStarted, false) => Standing::Doubtful,
-        (Sent | Yielded | Failed | Cancelled, false) => Standing::AlreadySent,
+        (_, true) => Standing::Sendable,
+        // With a run, it was only slow to leave the queue.
+        (Unknown | NeverStarted, false) if row.run_id.is_none() => Standing::Doubtful,
+        (_, false) => Standing::AlreadySent,
     }
 }

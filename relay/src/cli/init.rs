@@ -10,14 +10,14 @@ use shared::schedule::Cron;
 use shared::zone::Zone;
 
 use super::Global;
-use crate::config::Guard;
+use crate::config::{Guard, PLACEHOLDER_REPO};
 
 const TEMPLATE: &str = include_str!("../../templates/relay.toml");
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// The repository that holds the workflow
-    #[arg(long, value_name = "OWNER/NAME", default_value = "OWNER/NAME")]
+    #[arg(long, value_name = "OWNER/NAME", default_value = PLACEHOLDER_REPO)]
     repo: Repo,
     /// The zone that the schedule is read in
     #[arg(long, value_name = "ZONE", default_value = "UTC")]

@@ -36,7 +36,9 @@ struct Reach<'a> {
 }
 
 pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
-    let config = Config::load(&global.config)?;
+    // Calendars play no part, so one that is still to be downloaded is no obstacle.
+    let config = Config::for_checking(&global.config)?;
+    config.problems.check()?;
     let (hub, mut seen) = (Hub::new(&config, Clock::System), HashSet::new());
     let jobs = config
         .select(args.job.as_deref())?

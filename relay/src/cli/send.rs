@@ -34,7 +34,7 @@ pub(crate) struct Args {
     /// Send the real slot
     #[arg(long, requires = "real")]
     yes: bool,
-    /// Send it although GitHub has taken it before and no claim guards it
+    /// Send it although it has gone out before and no claim would turn it away
     #[arg(long, requires = "yes")]
     again: bool,
     /// Wait for the run, and print its link and outcome
@@ -200,7 +200,7 @@ fn obstacle(job: &Job, known: &Known, again: bool) -> Option<&'static str> {
         ),
         _ if again => None,
         _ => Some(
-            "No claim guards this job, so it could run twice. If that is what you want, add --yes --again.",
+            "No claim would turn it away, so it could run twice. If that is what you want, add --yes --again.",
         ),
     }
 }

@@ -19,11 +19,13 @@ use super::target::{JsonTable, plain};
 use super::{App, Credential, Follow, Guard, Job, MAX_EARLY, Target, WorkflowFile};
 
 /// One job: what to send, where, and when.
+// Required keys are optional here, so that a mistake in one does not hide the job's other mistakes.
 #[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct JobKeys {
     /// The repository, as `owner/name`.
-    repo: Repo,
+    #[schemars(with = "Repo")]
+    repo: Option<Repo>,
     /// The type of the `repository_dispatch` event.
     event_type: Option<String>,
     /// The event's `client_payload`. The relay adds the key `relay`.
@@ -38,7 +40,8 @@ pub(super) struct JobKeys {
     /// With `workflow`: the input that gets the slot id.
     slot_input: Option<String>,
     /// A five-field cron line.
-    schedule: Cron,
+    #[schemars(with = "Cron")]
+    schedule: Option<Cron>,
     /// The IANA zone that the cron line is read in. The default is the file's.
     timezone: Option<Zone>,
     /// A name under `[calendars]`, or a country code. Without one, every day is a business day.
@@ -70,6 +73,8 @@ pub(super) struct JobKeys {
 /// What a job takes from the rest of the file.
 pub(super) struct Surroundings<'a> {
     pub(super) zone: Option<&'a Zone>,
+    /// Whether the file has a `timezone`, sound or not.
+    pub(super) names_zone: bool,
     pub(super) api_url: &'a ApiUrl,
     pub(super) credential: &'a Credential,
     pub(super) calendars: &'a Calendars,
@@ -103,16 +108,20 @@ struct Compiler<'a> {
 
 impl Compiler<'_> {
     fn job(&mut self, mut keys: JobKeys, follow: Option<&Section>) -> Option<Job> {
+        for key in ["repo", "schedule"].into_iter().filter(|key| !self.section.has(key)) {
+            self.problems.push(self.section.problem("", format!("`{key}` is missing; add it")));
+        }
         let target = self.target(&mut keys);
         let schedule = self.schedule(&keys);
-        let (catch_up, early) = self.window(&keys, schedule.as_ref());
+        let (catch_up, early) = self.window(&keys);
         self.channels(keys.alerts.as_deref());
         let follow = follow.and_then(|section| self.follow(section, &keys));
         let credential = Credential::from_keys(keys.token, keys.app, self.section, self.problems);
+        let repo = keys.repo?;
         Some(Job {
             name: self.name.to_owned(),
-            page: self.file.api_url.page_of(&keys.repo),
-            repo: keys.repo,
+            page: self.file.api_url.page_of(&repo),
+            repo,
             credential: credential.unwrap_or_else(|| self.file.credential.clone()),
             target: target?,
             schedule: schedule?,
@@ -182,37 +191,48 @@ impl Compiler<'_> {
                 );
             }
         }
-        let Some(git_ref) = keys.git_ref.take().filter(|name| !name.is_empty()) else {
-            return self
-                .refuse("workflow", "GitHub needs the branch or tag to run; add `ref = \"main\"`");
-        };
+        if !self.section.has("ref") {
+            self.error("workflow", "GitHub needs the branch or tag to run; add `ref = \"main\"`");
+        }
+        for (key, value) in [("ref", &keys.git_ref), ("slot_input", &keys.slot_input)] {
+            if value.as_ref().is_some_and(|name| name.trim().is_empty()) {
+                self.error(key, "this is empty; write the name");
+            }
+        }
         Some(Target::Workflow {
             file: keys.workflow.clone()?,
-            git_ref,
+            git_ref: keys.git_ref.take().unwrap_or_default(),
             inputs,
             slot_input: keys.slot_input.clone(),
         })
     }
 
     fn schedule(&mut self, keys: &JobKeys) -> Option<Schedule> {
-        let Some(zone) = keys.timezone.as_ref().or(self.file.zone).cloned() else {
-            if !self.section.has("timezone") {
-                self.error(
-                    "schedule",
-                    "no time zone; add one, like `timezone = \"Asia/Tokyo\"`, here or at the top",
-                );
-            }
+        let zone = keys.timezone.as_ref().or(self.file.zone);
+        if !self.section.has("timezone") && !self.file.names_zone {
+            self.error(
+                "schedule",
+                "no time zone; add one, like `timezone = \"Asia/Tokyo\"`, here or at the top",
+            );
+        }
+        if keys.calendar.is_none() && self.section.has("calendar") {
             return None;
+        }
+        // Stand-ins for an unsound line or zone let the calendar's keys be checked all the same.
+        let rule = Rule {
+            cron: keys.schedule.clone().or_else(|| "0 0 * * *".parse().ok())?,
+            zone: zone.cloned().unwrap_or(Zone::UTC),
+            calendar: keys.calendar.clone(),
+            on_day_off: keys.on_day_off,
+            offset: keys.offset,
         };
-        let (cron, calendar) = (keys.schedule.clone(), keys.calendar.clone());
-        let rule = Rule { cron, zone, calendar, on_day_off: keys.on_day_off, offset: keys.offset };
-        self.file
-            .calendars
-            .schedule(rule)
-            .map_or_else(|invalid| self.refuse(invalid.key, invalid.message), Some)
+        match self.file.calendars.schedule(rule) {
+            Ok(schedule) => (keys.schedule.is_some() && zone.is_some()).then_some(schedule),
+            Err(invalid) => self.refuse(invalid.key, invalid.message),
+        }
     }
 
-    fn window(&mut self, keys: &JobKeys, schedule: Option<&Schedule>) -> (TimeDelta, TimeDelta) {
+    fn window(&mut self, keys: &JobKeys) -> (TimeDelta, TimeDelta) {
         let catch_up = keys.catch_up.map_or(TimeDelta::hours(1), |span| span.0);
         let early = keys.early.unwrap_or_default().0;
         if catch_up < TimeDelta::minutes(1) {
@@ -227,7 +247,9 @@ impl Compiler<'_> {
                 format!("this is over the limit of {}; set the timer closer", Span(MAX_EARLY)),
             );
         } else if !early.is_zero()
-            && let Some(gap) = schedule.map(Schedule::shortest_gap).filter(|gap| early * 2 >= *gap)
+            && let Some(cron) = keys.schedule.clone()
+            && let gap = Schedule::every_day(cron, Zone::UTC).shortest_gap()
+            && early * 2 >= gap
         {
             self.error(
                 "early",
@@ -245,7 +267,7 @@ impl Compiler<'_> {
         match follow.batch.as_deref().map(check_name) {
             Some(Err(message)) => self.problems.push(section.problem("batch", message)),
             Some(Ok(())) => {}
-            None if follow.workflow.is_none() => {
+            None if follow.workflow.is_none() && !self.section.has("workflow") => {
                 self.problems
                     .push(section.problem("", "nothing to read; add `batch`, `workflow` or both"));
             }

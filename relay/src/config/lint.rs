@@ -1,13 +1,16 @@
 //! Warnings about a configuration as a whole, which only a look at the coming days can give.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use chrono::TimeDelta;
 use shared::text::Text;
 use shared::time::{Timestamp, iso};
 
-use super::{Config, Job};
+use super::{Config, Guard, Job};
 use crate::decide::{BURST, PER_HOUR};
+
+/// What `init` writes when it is given no repository.
+pub(crate) const PLACEHOLDER_REPO: &str = "OWNER/NAME";
 
 /// Long enough to meet every monthly slot.
 const RATE_HORIZON: TimeDelta = TimeDelta::days(32);
@@ -31,10 +34,32 @@ impl Config {
         let ending: BTreeSet<String> =
             self.jobs.iter().filter_map(|job| Some(coverage_warning(job, now)?.en)).collect();
         warnings.extend(ending);
+        let unedited = self.jobs.iter().filter(|job| job.repo.to_string() == PLACEHOLDER_REPO);
+        warnings.extend(unedited.map(|job| {
+            format!("jobs.{}.repo is still {PLACEHOLDER_REPO}; name your repository", job.name)
+        }));
+        warnings.extend(self.twin_warnings(now));
         if self.pace {
             warnings.extend(self.rate_warnings(now));
         }
         warnings
+    }
+
+    /// A job that was copied and only renamed starts one batch twice.
+    fn twin_warnings(&self, now: Timestamp) -> Vec<String> {
+        let mut first = HashMap::new();
+        let twins = self.jobs.iter().filter_map(|job| {
+            let Job { name, repo, target, schedule, guard, .. } = job;
+            let next = schedule.after(now).next()?.ok()?.at;
+            let other = *first.entry((repo, target, next)).or_insert(name);
+            (other != name && *guard != Guard::Claim).then(|| {
+                format!(
+                    "jobs.{other} and jobs.{name} send the same at {}, so the batch runs twice; change or remove one",
+                    iso(next)
+                )
+            })
+        });
+        twins.collect()
     }
 
     fn rate_warnings(&self, now: Timestamp) -> Vec<String> {

@@ -77,6 +77,9 @@ pub(super) fn compile(document: &Document, path: &Path, downloads: Downloads) ->
     let (github, credential) = github(&mut root, &mut general);
     let keys: FileKeys = root.salvage(&mut general).unwrap_or_default();
 
+    if keys.ledger.as_ref().is_some_and(|path| path.file_name().is_none()) {
+        general.push(root.problem("ledger", "this names no file; write it like \"relay.db\""));
+    }
     let ledger = base.join(keys.ledger.as_deref().unwrap_or(Path::new("relay.db")));
     let mut calendars = calendars.with_cache(SideFiles::of(&ledger).calendars());
     if downloads == Downloads::Optional {
@@ -85,6 +88,7 @@ pub(super) fn compile(document: &Document, path: &Path, downloads: Downloads) ->
     let api_url = github.api_url.unwrap_or_default();
     let surroundings = Surroundings {
         zone: keys.timezone.as_ref(),
+        names_zone: root.has("timezone"),
         api_url: &api_url,
         credential: &credential,
         calendars: &calendars,

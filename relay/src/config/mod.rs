@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 pub use credential::{App, Credential};
 pub(crate) use job::MAX_EARLY;
 pub use job::{Follow, Guard, Job};
-pub(crate) use lint::coverage_warning;
+pub(crate) use lint::{PLACEHOLDER_REPO, coverage_warning};
 pub(crate) use load::FileKeys;
 pub(crate) use target::Mode;
 pub use target::{Target, WorkflowFile};

@@ -19,7 +19,7 @@ const MAX_INPUTS: usize = 25;
 const MAX_BYTES: usize = 65_535;
 
 /// A workflow's file name, such as `daily.yml`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(try_from = "String")]
 pub struct WorkflowFile(String);
 
@@ -59,7 +59,7 @@ pub(crate) enum Mode {
     Test,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     /// `repository_dispatch`. The payload is the user's own, and is passed on unread.
     Event { event_type: String, payload: Map<String, Value> },

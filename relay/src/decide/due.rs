@@ -8,6 +8,7 @@ use shared::schedule::{Due, Entry, Rule, Schedule};
 use shared::time::{Span, Timestamp};
 
 use super::notice::{self, About, SlotList};
+use super::roster::written_rule;
 use super::{Pass, SlotRow, Status, Turn};
 use crate::config::MAX_EARLY;
 
@@ -53,14 +54,17 @@ impl Turn<'_> {
         self.report(missed, held, pass.previous);
         let mark = self.state.mark;
         self.state.pauses.retain(|pause| pause.until.is_none() || pause.until > mark);
-        self.state.sent_ahead.retain(|at| Some(*at) > mark);
+        // An edit can carry the mark past one of these, which still has its date.
+        let zone = self.job.zone();
+        for at in self.state.sent_ahead.extract_if(.., |at| Some(*at) <= mark) {
+            self.state.newest = self.state.newest.max(Some((at, zone.date(at))));
+        }
     }
 
     /// The mark to go on from, which a new job or an edited schedule sets afresh.
     fn mark_for_current_rule(&mut self, pass: &Pass, missed: &mut SlotList) -> Timestamp {
         let rule = self.job.schedule.rule();
-        let written = serde_json::to_string(rule).unwrap_or_default();
-        let old_rule = std::mem::replace(&mut self.state.rule, written);
+        let old_rule = std::mem::replace(&mut self.state.rule, written_rule(self.job));
         // A second short of the look-back, since the slot at the mark itself counts as handled.
         let start = (self.now - LOOK_BACK).trunc_subsecs(0) - TimeDelta::seconds(1);
         let mark = match self.state.mark {
@@ -147,16 +151,18 @@ impl Turn<'_> {
     }
 
     fn take(&mut self, due: &Due, is_newest: bool, pass: &mut Pass, missed: &mut SlotList) {
-        let repeat = self.repeats(due);
+        let (date_taken, repeat) = (self.date_taken(due), self.repeats(due));
         self.state.anchor = self.state.anchor.max(Some(due.last_anchor));
         if self.state.sent_ahead.contains(&due.at) {
-            self.state.newest = self.state.newest.max(Some((due.at, due.date)));
             return;
         }
+        let repeats = date_taken.is_none();
+        if let Some(reason) = date_taken.or(repeat) {
+            let row = SlotRow::new(self.job.slot(due.at), due.date, Status::Skipped, reason);
+            return self.record(SlotRow { repeats, ..row });
+        }
         let last_chance = due.at + self.job.catch_up;
-        let (status, note) = if let Some(reason) = repeat {
-            (Status::Skipped, reason)
-        } else if let Some(reason) = self.paused(due.at) {
+        let (status, note) = if let Some(reason) = self.paused(due.at) {
             (Status::Paused, reason)
         } else if self.now.trunc_subsecs(0) > last_chance {
             (
@@ -178,16 +184,20 @@ impl Turn<'_> {
         self.record(SlotRow::new(self.job.slot(due.at), due.date, status, note));
     }
 
-    /// Why sending this slot would do again what an earlier one did.
+    /// The note for a slot whose date another has had, where a date has only one.
+    fn date_taken(&self, due: &Due) -> Option<String> {
+        let zone = self.job.zone();
+        let ahead = self.state.sent_ahead.iter().map(|at| (*at, zone.date(*at)));
+        let mut taken = self.state.newest.into_iter().chain(ahead);
+        let (at, _) = taken.find(|(at, date)| due.date == *date || due.date == zone.date(*at))?;
+        (self.job.schedule.has_one_time_of_day())
+            .then(|| format!("{} already has a slot, {}", due.date, self.job.slot(at)))
+    }
+
+    /// The note for a slot whose cron occurrence was accounted for before the calendar moved it.
     fn repeats(&self, due: &Due) -> Option<String> {
         let (schedule, zone) = (&self.job.schedule, self.job.zone());
         let daily = schedule.has_one_time_of_day();
-        if let Some((at, date)) = self.state.newest
-            && daily
-            && (due.date == date || due.date == zone.date(at))
-        {
-            return Some(format!("{} already has a slot, {}", due.date, self.job.slot(at)));
-        }
         let anchor = self.state.anchor?;
         let same_day =
             daily && schedule.is_shifted() && zone.date(due.last_anchor) == zone.date(anchor);

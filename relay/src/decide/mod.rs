@@ -10,6 +10,7 @@ mod due;
 mod follow;
 pub(crate) mod notice;
 mod pace;
+mod roster;
 mod send;
 mod sighting;
 mod state;
@@ -21,6 +22,7 @@ pub(crate) use due::MARK_TOLERANCE;
 pub(crate) use follow::{BLIND_LIMIT, poll_interval};
 pub use pace::Pace;
 pub(crate) use pace::{BURST, PER_HOUR};
+pub(crate) use roster::call_roll;
 pub use sighting::{Run, RunState, Sighting, Source};
 pub(crate) use state::Pause;
 pub use state::{JobState, SlotRow, Status};
@@ -49,8 +51,8 @@ pub enum Event<'a> {
     Polled { sighting: Sighting, interval: TimeDelta },
     /// The outcome of an [`Action::ReadSchedule`].
     ScheduleRead { at: Timestamp, sighting: ScheduleSighting, interval: TimeDelta },
-    /// A person asks for this slot, whatever its age. `attempts` is how often it was sent before.
-    ByHand { due: Due, attempts: u32 },
+    /// A person asks for this slot, whatever its age. `before` is its row so far.
+    ByHand { due: Due, before: Option<&'a SlotRow> },
 }
 
 /// What the shell knows as a pass begins.
@@ -107,7 +109,7 @@ pub fn decide(job: &Job, state: &mut JobState, event: Event, now: Timestamp) -> 
         Event::ScheduleRead { at, sighting, interval } => {
             turn.schedule_read(at, &sighting, interval)
         }
-        Event::ByHand { due, attempts } => turn.send_by_hand(&due, attempts),
+        Event::ByHand { due, before } => turn.send_by_hand(&due, before),
     }
     let mut step = turn.step;
     step.rows = state.open.iter().filter(|row| !before.contains(row)).cloned().collect();

@@ -35,14 +35,18 @@ impl Turn<'_> {
         }
     }
 
-    pub(super) fn send_by_hand(&mut self, due: &Due, attempts: u32) {
+    pub(super) fn send_by_hand(&mut self, due: &Due, before: Option<&SlotRow>) {
         if Some(due.at) > self.state.mark {
             self.state.sent_ahead.insert(due.at);
         }
         self.state.newest = self.state.newest.max(Some((due.at, due.date)));
         self.state.open.retain(|row| row.slot.at != due.at);
         let row = SlotRow::new(self.job.slot(due.at), due.date, Status::Waiting, "");
-        self.state.open.push(SlotRow { attempts, ..row });
+        self.state.open.push(SlotRow {
+            attempts: before.map_or(0, |row| row.attempts),
+            earlier: before.filter(|row| row.is_taken()).map(SlotRow::telling_status),
+            ..row
+        });
         self.depart(self.state.open.len() - 1);
     }
 
@@ -72,6 +76,8 @@ impl Turn<'_> {
                 self.abandon(index, "the job was paused", &mut missed);
             } else if now.trunc_subsecs(0) > self.last_chance(row) {
                 self.abandon(index, "`catch_up` ran out", &mut missed);
+            } else if row.sent_at.is_some() && self.job.guard != Guard::Claim {
+                self.abandon(index, "the job lost its `guard = \"claim\"`", &mut missed);
             } else if row.tries.is_none() && self.job.yield_to_schedule.is_some() {
                 self.check_schedule(index);
             } else {

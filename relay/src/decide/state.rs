@@ -9,6 +9,7 @@ use shared::slot::Slot;
 use shared::time::Timestamp;
 
 use super::Stories;
+use super::roster::Identity;
 
 /// No wait is longer, so a wake-up beyond it was set by a clock that has since been put back.
 const LONGEST_WAIT: TimeDelta = TimeDelta::hours(25);
@@ -18,6 +19,10 @@ const LONGEST_WAIT: TimeDelta = TimeDelta::hours(25);
 pub struct JobState {
     /// The schedule as last seen, in JSON. It is parsed only after an edit.
     pub(super) rule: String,
+    /// `None` while the job is not in the file.
+    pub(super) identity: Option<Identity>,
+    /// The names that its earlier slots are kept under.
+    pub(crate) former_names: BTreeSet<String>,
     /// Every slot up to here has been handled. It never moves back by itself.
     pub(crate) mark: Option<Timestamp>,
     /// Slots past the mark that were sent all the same, and must not be sent when they fall due.
@@ -183,6 +188,12 @@ pub struct SlotRow {
     /// When it next needs attention; `None` once nothing more will happen to it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wake_at: Option<Timestamp>,
+    /// How it stood when a person sent it again, if it may have run by then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) earlier: Option<Status>,
+    /// Whether it was skipped because its cron occurrence had a slot on another day.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) repeats: bool,
     /// Kept while the slot is being sent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) tries: Option<Tries>,
@@ -216,6 +227,8 @@ impl SlotRow {
             run_id: None,
             run_url: None,
             wake_at: None,
+            earlier: None,
+            repeats: false,
             tries: None,
         }
     }
@@ -226,7 +239,18 @@ impl SlotRow {
 
     /// Whether a request for it may have reached GitHub.
     pub fn may_have_left(&self) -> bool {
-        self.sent_at.is_some() || self.status == Status::Sending
+        self.sent_at.is_some() || self.status == Status::Sending || self.earlier.is_some()
+    }
+
+    /// Whether its batch may have run or is about to, by a request or by the workflow's `schedule`.
+    pub(crate) fn is_taken(&self) -> bool {
+        self.may_have_left() || self.is_open() || self.status == Status::Yielded
+    }
+
+    /// The status that tells whether it has run: a resend that GitHub never took undoes nothing.
+    pub(crate) fn telling_status(&self) -> Status {
+        let never_taken = matches!(self.status, Status::Refused | Status::GaveUp);
+        self.earlier.filter(|_| never_taken).unwrap_or(self.status)
     }
 
     /// Whether it has been sent and its run is being looked for.

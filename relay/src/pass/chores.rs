@@ -38,9 +38,11 @@ impl Relay {
                 let is_ours = is_due()?;
                 if is_ours {
                     let (mut state, now) = (self.ledger.relay_state()?, self.clock.now());
-                    state.chores_at = Some(now);
+                    // By the earlier of two readings, so that a clock that leaps erases no history.
+                    if let Some(last) = state.chores_at.replace(now) {
+                        self.ledger.prune(now.min(last))?;
+                    }
                     self.ledger.put_relay_state(&state)?;
-                    self.ledger.prune(now)?;
                 }
                 Ok(is_ours)
             })?;

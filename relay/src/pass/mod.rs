@@ -89,23 +89,19 @@ impl Relay {
         Ok(report)
     }
 
-    /// Sends one slot as a pass would, with its retries and alerts. `check` sees the slot's row
-    /// while no one else can change it, and may refuse.
+    /// Sends one slot as a pass would, with its retries and alerts. `check` runs while no one else
+    /// can change the ledger, and may refuse.
     pub(crate) async fn send_by_hand(
         &self,
         job: &Job,
         due: Due,
-        check: impl FnOnce(Option<&SlotRow>) -> anyhow::Result<()>,
+        check: impl FnOnce() -> anyhow::Result<()>,
     ) -> anyhow::Result<Report> {
         self.drive(|work| {
             work.commit(|work, now| {
+                check()?;
                 let row = self.ledger.slot(&job.slot(due.at))?;
-                check(row.as_ref())?;
-                work.decide(
-                    job,
-                    Event::ByHand { due, attempts: row.map_or(0, |row| row.attempts) },
-                    now,
-                )
+                work.decide(job, Event::ByHand { due, before: row.as_ref() }, now)
             })
         })
         .await
@@ -134,6 +130,7 @@ pub(crate) fn preview(config: &Config, now: Timestamp) -> anyhow::Result<Report>
     let ledger = Ledger::open_to_read(&config.ledger)?;
     let (mut states, previous) = (ledger.job_states()?, ledger.files.last_pass());
     let mut report = Report { condition: conditions::config_exit(config), ..Report::default() };
+    report.alerts = decide::call_roll(config, &mut states).alerts;
     for job in &config.jobs {
         let mut state = states.remove(&job.name).unwrap_or_default();
         let pass = Pass {

@@ -1,5 +1,6 @@
 //! The loop of a pass: decide inside a transaction, perform after it, and feed the outcomes back.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -57,6 +58,7 @@ impl<'a> Work<'a> {
             let (previous, alone) = (ledger.files.last_pass(), ledger.files.nobody_is_sending()?);
             let (mut states, before) = (ledger.job_states()?, ledger.relay_state()?);
             let mut own = before.clone();
+            work.call_roll(&mut states, now)?;
             for job in &config.jobs {
                 let state = states.remove(&job.name).unwrap_or_default();
                 work.poll_requests += poll_requests(job, &state);
@@ -84,6 +86,20 @@ impl<'a> Work<'a> {
         if !ledger.backlog()?.is_empty() {
             self.news.send_modify(|_| ());
         }
+        Ok(())
+    }
+
+    fn call_roll(
+        &mut self,
+        states: &mut HashMap<String, JobState>,
+        now: Timestamp,
+    ) -> anyhow::Result<()> {
+        let Relay { config, ledger, .. } = self.relay;
+        let roster = decide::call_roll(config, states);
+        roster.changed.iter().try_for_each(|name| ledger.put_job_state(name, &states[name]))?;
+        roster.rows.iter().try_for_each(|row| ledger.put_slot(row))?;
+        self.relay.post(None, &roster.alerts, now)?;
+        self.report.alerts.extend(roster.alerts);
         Ok(())
     }
 

@@ -39,6 +39,9 @@ impl FromStr for Repo {
                     .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.'))
         };
         match text.trim().split_once('/') {
+            Some((_, name)) if name.ends_with(".git") && !text.contains(':') => {
+                Err("write the repository as `owner/name`, without `.git`".to_owned())
+            }
             Some((owner, name)) if plain(owner) && plain(name) => Ok(Self(text.trim().to_owned())),
             // A clone URL may hold a token, so it is not quoted.
             _ if text.contains(':') => {
@@ -138,7 +141,7 @@ mod tests {
 
     #[test]
     fn a_repository_cannot_steer_the_path() {
-        for text in ["acme", "acme/..", "acme/batch/issues", "acme/batch?x", "/batch"] {
+        for text in ["acme", "acme/..", "acme/batch/issues", "acme/batch?x", "/batch", "a/b.git"] {
             assert!(text.parse::<Repo>().is_err(), "{text}");
         }
     }

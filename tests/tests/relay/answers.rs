@@ -209,3 +209,14 @@ fn a_proxy_from_the_environment_is_used() {
         .exits(0);
     assert_eq!((proxy.tunnels(), world.sent().len()), (vec![format!("{PROXIED_HOST}:443")], 1));
 }
+
+#[test]
+fn a_resend_that_waits_is_dropped_when_the_job_loses_its_claim() {
+    let world =
+        failing(CLAIM, Fault::reply(Response::new(503).header("retry-after", "600")).once());
+    world.tick("13 12:15").exits(1);
+    world.configure("", &daily(""));
+    world.tick("13 12:26").exits(0);
+    assert_eq!((world.posts(), world.statuses()), (1, vec!["unknown".to_owned()]));
+    assert_eq!(world.kinds(), ["dispatch_failed", "dispatch_gave_up"]);
+}

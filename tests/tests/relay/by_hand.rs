@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, Mutex};
 
-use dispatch_tests::{Signal, TOKEN, Token};
+use dispatch_tests::{Fault, Response, Signal, TOKEN, Token};
 use serde_json::Value;
 
 use crate::follow::{BOTH, WORKFLOW, claim, put_record};
-use crate::world::{SLOT, World, daily, slot};
+use crate::world::{SLOT, World, daily, job, slot};
 
 fn actions(lines: &Value) -> Vec<&str> {
     lines.as_array().unwrap().iter().map(|line| line["action"].as_str().unwrap()).collect()
@@ -156,4 +156,74 @@ fn backfill_stops_at_a_failure_and_repeats_nothing() {
         .run()
         .exits(2)
         .stderr_has("in parts");
+}
+
+#[test]
+fn a_resend_that_is_refused_does_not_unsend_the_slot() {
+    let world = World::new(&daily(""));
+    world.tick("13 12:15").exits(0);
+    world.github.fail(Fault::status(404).on("POST", "/dispatches").once());
+    world.relay("send daily --real --yes --again", "13 13:00").run().exits(1);
+    world
+        .relay("send daily --real --yes", "13 13:01")
+        .run()
+        .exits(2)
+        .stderr_has("before that, sent");
+    world
+        .relay("backfill daily --from 2026-07-13 --to 2026-07-13 --yes", "13 13:02")
+        .run()
+        .exits(0);
+    assert_eq!(world.sent(), [SLOT]);
+}
+
+#[test]
+fn a_send_that_fails_for_want_of_a_token_leaves_nothing_for_a_pass() {
+    let world = World::new(&daily("token = { file = 'token' }"));
+    world.relay("send daily --real --yes", "13 14:00").run().exits(3);
+    world.sandbox.write("token", TOKEN);
+    world.tick("13 14:01").exits(0);
+    assert_eq!(world.posts(), 0);
+    world.relay("send daily --real --yes", "13 14:02").run().exits(0);
+}
+
+#[test]
+fn a_date_whose_other_slot_waits_for_a_retry_is_under_way() {
+    let world = World::new(&daily(""));
+    world.tick("13 00:00").exits(0);
+    world.configure("", &job("daily", "0 23 * * *", ""));
+    let limit = Fault::reply(Response::new(429).header("retry-after", "600"));
+    world.github.fail(limit.on("POST", "/dispatches").once());
+    world.tick("13 14:00").exits(1);
+    let command = format!("send daily --real --yes --slot {SLOT}");
+    world.relay(&command, "13 14:01").run().exits(2).stderr_has("under way");
+    world.tick("13 14:11").exits(0);
+    assert_eq!(world.sent(), [slot("13 14:00")]);
+}
+
+#[test]
+fn a_run_that_is_slow_to_leave_the_queue_is_not_doubled() {
+    let world = World::new(&daily("follow = { workflow = 'daily.yml' }"));
+    world.repo().add_workflow("daily.yml", WORKFLOW);
+    world.tick("13 12:15").exits(0);
+    world.tick("13 12:30").exits(0);
+    assert_eq!(world.statuses(), ["never_started"]);
+    world.relay("send daily --real --yes", "13 12:31").run().exits(2).stderr_has("--again");
+}
+
+#[test]
+fn an_occurrence_that_a_calendar_moved_after_its_slot_is_not_backfilled() {
+    let monthly = |off: &str| {
+        let keys = "guard = 'claim'\ncalendar = 'office'\non_day_off = 'next'";
+        job("daily", "15 21 13 * *", keys) + &format!("[calendars.office]\noff = ['{off}']")
+    };
+    let world = World::new(&monthly("2026-01-01"));
+    world.tick("13 12:15").exits(0);
+    world.configure("", &monthly("2026-07-13"));
+    world.tick("14 12:15").exits(0).stdout_has("skipped");
+    world
+        .relay("backfill daily --from 2026-07-01 --to 2026-07-31 --yes", "15 00:00")
+        .run()
+        .exits(0);
+    world.relay("send daily --real --yes", "15 00:00").run().exits(2).stderr_has("--again");
+    assert_eq!(world.sent(), [SLOT]);
 }

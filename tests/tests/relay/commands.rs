@@ -57,18 +57,45 @@ timezone = 'Asia/Tokio'
     let lines = [
         "3 github.token",
         "8 jobs.a.gaurd",
+        "9 jobs.a.early",
         "10 jobs.a.alerts",
         "11 jobs.a.calendar",
         "12 jobs.a.follow.start_within",
+        "13 jobs.b",
     ];
     assert_eq!(
         problems(text, "error"),
         [&lines[..], &["14 jobs.b.repo", "15 jobs.b.schedule", "16 jobs.b.timezone"]].concat()
     );
-    assert!(
-        problems(&text.replace("calendar = 'XX'", ""), "error")
-            .contains(&"9 jobs.a.early".to_owned())
-    );
+}
+
+#[test]
+fn one_mistake_neither_hides_another_nor_makes_one_up() {
+    let text = "\
+timezone = 'Tokyo'
+ledger = ''
+[jobs.a]
+event_type = ''
+calendar = 'XX'
+[jobs.b]
+repo = 'acme/batch.git'
+schedule = '0 0 * * *'
+workflow = 'd.yml'
+ref = 1
+calendar = 1
+offset = 1
+";
+    let a = ["3 jobs.a", "3 jobs.a", "4 jobs.a.event_type", "5 jobs.a.calendar"];
+    let b = ["7 jobs.b.repo", "10 jobs.b.ref", "11 jobs.b.calendar"];
+    assert_eq!(problems(text, "error"), [&["1 timezone", "2 ledger"][..], &a, &b].concat());
+}
+
+#[test]
+fn check_warns_of_a_copied_job_and_of_an_unedited_one() {
+    let job = daily("").replace("acme/batch", "OWNER/NAME");
+    let world = World::new(&(job.replace("jobs.daily", "jobs.copy") + &job));
+    let output = world.sandbox.relay(["check"]).run().exits(0);
+    output.stderr_has("jobs.copy and jobs.daily send the same").stderr_has("still OWNER/NAME");
 }
 
 #[test]

@@ -226,3 +226,54 @@ fn paused_slots_are_recorded_and_never_replayed() {
     assert!(world.kinds().is_empty());
     world.relay("pause daily --until 2026-07-01", "16 13:00").run().exits(2).stderr_has("is past");
 }
+
+#[test]
+fn a_renamed_job_goes_on_where_it_stood() {
+    let world = World::new(&daily(""));
+    let rename = |to: &str| world.configure("", &daily("").replace("jobs.daily", to));
+    world.tick("13 12:15").exits(0);
+    rename("jobs.nightly");
+    world.relay("tick --dry-run", "13 12:16").run().exits(0).stdout_has("nothing is due");
+    world.tick("13 12:16").exits(0);
+    world.relay("send nightly --real --yes", "13 12:17").run().exits(2).stderr_has("--again");
+    world.tick("14 12:15").exits(0);
+    rename("jobs.daily");
+    world.tick("14 12:30").exits(0);
+    rename("jobs.late");
+    world.tick("15 12:45").exits(0);
+    assert_eq!(world.sent(), [SLOT, "nightly@2026-07-14T12:15:00Z", "late@2026-07-15T12:15:00Z"]);
+    assert!(world.kinds().is_empty());
+}
+
+#[test]
+fn a_job_removed_with_a_slot_under_way_is_alerted_but_not_by_another_file() {
+    let world = World::new(&daily("follow = { batch = 'daily' }"));
+    world.tick("13 12:15").exits(0);
+    let both = world.sandbox.read("relay.toml");
+    world.configure("", "");
+    world.sandbox.write("other.toml", world.sandbox.read("relay.toml"));
+    world.relay("tick --config other.toml", "13 12:16").run().exits(0);
+    assert!(world.kinds().is_empty());
+
+    world.tick("13 12:17").exits(0);
+    world.tick("13 12:18").exits(0);
+    world.sandbox.write("relay.toml", both);
+    world.tick("13 12:19").exits(0);
+    assert_eq!((world.posts(), world.kinds()), (1, vec!["job_removed".to_owned()]));
+    assert_eq!(world.hook.messages()[0]["slots"], json!([SLOT]));
+}
+
+#[test]
+fn a_slot_sent_ahead_keeps_its_date_across_an_edit() {
+    for (schedule, edited, due) in
+        [("0 21 * * *", "13 00:02", "15 12:00"), ("0 22 * * *", "15 12:40", "15 13:00")]
+    {
+        let world = World::new(&daily(""));
+        world.tick("15 12:15").exits(0);
+        world.relay("resume daily --rewind", "13 00:01").run().exits(0);
+        world.configure("", &job("daily", schedule, ""));
+        world.tick(edited).exits(0);
+        world.tick(due).exits(0).stdout_has("already has a slot");
+        assert_eq!(world.sent(), [slot("15 12:15")]);
+    }
+}

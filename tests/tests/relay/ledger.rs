@@ -45,6 +45,9 @@ fn old_slots_are_pruned_and_stay_handled() {
     for year in 2026..=2028 {
         world.tick(&format!("{year}-07-13T12:15:00Z")).exits(0);
     }
+    // One reading of the clock is not enough to erase history by.
+    assert_eq!(world.statuses(), ["sent", "sent", "sent"]);
+    world.tick("2028-07-14T12:15:00Z").exits(0);
     assert_eq!(world.statuses(), ["sent", "sent"]);
     world.tick("13 12:15").exits(0);
     assert_eq!(world.sent().len(), 3);

@@ -11,6 +11,7 @@ pub(crate) use dispatch::likely_cause;
 pub(super) use dispatch::{Next, dispatch_failed, dispatch_recovered, gave_up};
 pub(crate) use fold::fold;
 pub(super) use fold::with_repeats;
+pub(super) use relay::job_removed;
 pub(crate) use relay::{Condition, relay_failed};
 pub(super) use run::{blind, run_trouble, sight_recovered, well_again};
 pub(super) use slot_list::SlotList;

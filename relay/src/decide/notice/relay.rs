@@ -128,3 +128,22 @@ pub(crate) fn relay_failed(error: &str) -> Alert {
         ..Alert::default()
     }
 }
+
+pub(in crate::decide) fn job_removed(job: &str, slots: Vec<String>) -> Alert {
+    let ids = slots.join(", ");
+    Alert {
+        kind: "job_removed".to_owned(),
+        topic: format!("relay/{job}/removed"),
+        summary: text!(
+            "{job}: removed or renamed with a slot under way",
+            "{job}: 処理中のスロットを残して削除または改名されました"
+        ),
+        detail: text!("No longer sent or followed: {ids}", "送信も追跡もされないスロット: {ids}"),
+        hint: text!(
+            "Look at the workflow's runs to see how it ends.",
+            "ワークフローの実行履歴で結果を確認してください。"
+        ),
+        slots,
+        ..Alert::default()
+    }
+}
