@@ -72,7 +72,10 @@ pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     if global.json {
         print_json(&outcome)?;
     } else {
-        say!("{}  {}\n{}", outcome.slot, outcome.note, outcome.url);
+        say!("{}  {}", outcome.slot, outcome.note);
+        if !outcome.note.contains(&outcome.url) {
+            say!("{}", outcome.url);
+        }
     }
     Ok(outcome.exit)
 }

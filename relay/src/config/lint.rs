@@ -31,6 +31,9 @@ impl Config {
                     .to_owned(),
             );
         }
+        if self.jobs.is_empty() && !self.problems.has_errors() {
+            warnings.push("there is no job, so nothing is ever sent; add [jobs.NAME]".to_owned());
+        }
         let ending: BTreeSet<String> =
             self.jobs.iter().filter_map(|job| Some(coverage_warning(job, now)?.en)).collect();
         warnings.extend(ending);

@@ -67,8 +67,8 @@ pub(super) enum Downloads {
 pub(super) fn compile(document: &Document, path: &Path, downloads: Downloads) -> Config {
     let base = path.parent().unwrap_or(Path::new("")).to_owned();
     // A mistake that lands in `general` may concern every job; one in `problems` concerns its own table.
-    let (mut root, mut general) = document.root();
-    let mut problems = Problems::default();
+    let (mut root, syntax) = document.root();
+    let (mut general, mut problems) = (Problems::default(), Problems::default());
 
     let channels = Channels::take(&mut root, &base, &mut problems);
     let calendars = Calendars::take(&mut root, &base, &mut problems);
@@ -102,8 +102,12 @@ pub(super) fn compile(document: &Document, path: &Path, downloads: Downloads) ->
         }
     }
 
-    let usable = !general.has_errors();
+    let usable = !syntax.has_errors() && !general.has_errors();
     problems.append(general);
+    if syntax.has_errors() {
+        // The rest was read by guesswork, so its mistakes may not be there at all.
+        problems = syntax;
+    }
     Config {
         path: path.to_owned(),
         ledger,

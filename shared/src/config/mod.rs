@@ -7,6 +7,7 @@
 mod problem;
 mod section;
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -70,14 +71,27 @@ impl Document {
     pub fn root(&self) -> (Section<'_>, Problems) {
         let (table, errors) = toml::de::DeTable::parse_recoverable(&self.text);
         let mut problems = Problems::default();
+        let mut lines = BTreeSet::new();
         for error in errors {
-            problems.push(self.problem(
-                error.span().map_or(0, |span| span.start),
-                String::new(),
-                error.message(),
-            ));
+            let offset = error.span().map_or(0, |span| span.start);
+            let mut problem = self.problem(offset, String::new(), error.message());
+            // Further errors on a line only follow from its first.
+            if lines.insert(problem.line) {
+                problem.message.extend(self.lookalike_at(offset));
+                problems.push(problem);
+            }
         }
         (Section::root(self, table.into_inner()), problems)
+    }
+
+    /// Names a space or quotation mark that only looks like TOML's, as pasted or typed in an IME.
+    fn lookalike_at(&self, offset: usize) -> Option<String> {
+        let start = self.text.get(..offset)?.rfind('\n').map_or(0, |at| at + 1);
+        let code = self.text[start..].split(['\n', '#']).next()?;
+        let found = code
+            .chars()
+            .find(|c| !c.is_ascii() && (c.is_whitespace() || "“”‘’＝＂\u{200b}".contains(*c)))?;
+        Some(format!("; this line has U+{:04X}, so retype it in plain ASCII", u32::from(found)))
     }
 
     fn problem(&self, offset: usize, key: String, message: impl std::fmt::Display) -> Problem {

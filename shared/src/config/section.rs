@@ -64,6 +64,11 @@ impl<'a> Section<'a> {
 
     /// Takes out the tables `[key.NAME]`, in the file's order, and checks their names.
     pub fn take_named(&mut self, key: &str, problems: &mut Problems) -> Vec<(String, Self)> {
+        if self.table.get(key).is_some_and(|value| !value.get_ref().is_table()) {
+            let fix = format!("start each one with [{}.NAME]", self.path_to(key));
+            problems.push(self.problem(key, fix));
+            self.table.remove(key);
+        }
         let Some(mut parent) = self.take_table(key, problems) else { return Vec::new() };
         let entries = std::mem::take(&mut parent.table).into_iter();
         entries
@@ -222,9 +227,25 @@ fn reword(message: &str) -> String {
         return format!("unknown {what} `{}`; {}", outside(word), suggest(word, quoted));
     }
     // A string in the wrong place may be a secret, so it is not repeated.
-    match (message.strip_prefix("invalid type: string \""), message.rsplit_once("\", expected")) {
-        (Some(_), Some((_, expected))) => format!("found a string, expected{expected}"),
-        _ => message.replace("invalid type: ", "found "),
+    match (message.strip_prefix("invalid type: "), message.rsplit_once(", expected ")) {
+        (Some(found), Some((start, expected))) => {
+            let found = match found.starts_with("string \"") {
+                true => "a string",
+                false => in_toml_terms(start.trim_start_matches("invalid type: ")),
+            };
+            format!("found {found}, expected {}", in_toml_terms(expected))
+        }
+        _ => message.to_owned(),
+    }
+}
+
+fn in_toml_terms(kind: &str) -> &str {
+    match kind {
+        "u8" | "u16" | "u32" | "u64" | "usize" | "i32" | "i64" => "a whole number without quotes",
+        "sequence" | "a sequence" => "a list in [ ]",
+        "map" | "a map" => "a table",
+        _ if kind.starts_with("struct ") => "a table",
+        _ => kind,
     }
 }
 
@@ -267,7 +288,7 @@ mod tests {
             [
                 "f.toml:2: jobs.a.repo: found integer `1`, expected a string",
                 "f.toml:3: jobs.a.wiat: unknown key `wiat`; did you mean `wait`?",
-                "f.toml:4: jobs.a.retries: found a string, expected u8",
+                "f.toml:4: jobs.a.retries: found a string, expected a whole number without quotes",
                 "f.toml:5: jobs.b: `repo` is missing; add it",
             ]
         );

@@ -101,6 +101,9 @@ impl FromStr for ApiUrl {
                 && url.fragment().is_none()
         };
         match Url::parse(text).ok().filter(bare) {
+            Some(url) if url.host_str() == Some("github.com") => {
+                Err("this is the website; its API is https://api.github.com".to_owned())
+            }
             Some(url) if url.scheme() == "https" || (url.scheme() == "http" && is_loopback(&url)) => Ok(Self(url)),
             Some(url) if url.scheme() == "http" => {
                 Err("the token would travel in the clear; use https:// (http:// is for loopback only)".to_owned())
@@ -137,6 +140,11 @@ mod tests {
         ] {
             assert_eq!(api.parse::<ApiUrl>().unwrap().page_of(&repo), page);
         }
+    }
+
+    #[test]
+    fn the_website_is_not_taken_for_the_api() {
+        assert!("https://github.com".parse::<ApiUrl>().unwrap_err().contains("api.github.com"));
     }
 
     #[test]

@@ -183,3 +183,16 @@ fn completions_and_man_pages_cover_the_commands() {
     sandbox.relay(["man", "pages"]).run().exits(0);
     assert_has(&sandbox.read("pages/relay-tick.1"), &["dry\\-run"]);
 }
+
+#[test]
+fn a_syntax_error_is_told_once_with_the_character_that_cannot_be_seen() {
+    let text = format!("timezone\u{a0}= 'UTC'\n{}", daily("guard = “claim”"));
+    assert_eq!(problems(&text, "error"), ["1 ", "6 "]);
+    let sandbox = Sandbox::new();
+    sandbox.write("relay.toml", text);
+    sandbox.relay(["check"]).run().exits(2).stderr_has("U+00A0").stderr_has("U+201C");
+    sandbox.write("relay.toml", "[[jobs]]");
+    sandbox.relay(["check"]).run().exits(2).stderr_has("[jobs.NAME]");
+    sandbox.write("relay.toml", "");
+    sandbox.relay(["check"]).run().exits(0).stderr_has("there is no job");
+}
