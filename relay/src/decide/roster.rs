@@ -1,6 +1,6 @@
 //! Jobs that have left the file: a renamed one goes on under its new name, and no slot is dropped.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use serde::{Deserialize, Serialize};
@@ -31,9 +31,12 @@ pub(crate) fn call_roll(config: &Config, states: &mut HashMap<String, JobState>)
     let file = config.path.file_name().unwrap_or_default().to_string_lossy();
     let present: HashSet<&String> =
         config.jobs.iter().map(|job| &job.name).chain(&config.broken_jobs).collect();
-    let was_here = |state: &JobState| state.identity.as_ref().is_some_and(|it| it.file == file);
-    let gone = states.iter().filter(|(name, state)| !present.contains(name) && was_here(state));
-    let mut gone: BTreeSet<String> = gone.map(|(name, _)| name.clone()).collect();
+    let mut gone: BTreeMap<(u64, String), BTreeSet<String>> = BTreeMap::new();
+    for (name, state) in states.iter().filter(|(name, _)| !present.contains(name)) {
+        if let Some(identity) = state.identity.as_ref().filter(|it| it.file == file) {
+            gone.entry((identity.request, state.rule.clone())).or_default().insert(name.clone());
+        }
+    }
 
     let mut roster = Roster::default();
     for job in &config.jobs {
@@ -44,14 +47,12 @@ pub(crate) fn call_roll(config: &Config, states: &mut HashMap<String, JobState>)
         if known == identity.as_ref() {
             continue;
         }
-        let is_same = |name: &&String| {
-            states[*name].identity == identity && states[*name].rule == written_rule(job)
-        };
-        let former = gone.iter().filter(|_| known.is_none()).find(is_same).cloned();
+        let alike = gone.get_mut(&(request, written_rule(job))).filter(|_| known.is_none());
         let mut state = states.remove(&job.name).unwrap_or_default();
-        if let Some(name) = former {
-            gone.remove(&name);
-            state.succeed(&name, &states[&name]);
+        if let Some(name) = alike.and_then(BTreeSet::pop_first)
+            && let Some(former) = states.get_mut(&name)
+        {
+            state.succeed(&name, former);
             roster.retire(name, states);
         }
         states.insert(job.name.clone(), JobState { identity, ..state });
@@ -59,7 +60,7 @@ pub(crate) fn call_roll(config: &Config, states: &mut HashMap<String, JobState>)
     }
     // A mistake may hide a job, or its new name.
     if !config.problems.has_errors() {
-        gone.into_iter().for_each(|name| roster.retire(name, states));
+        gone.into_values().flatten().for_each(|name| roster.retire(name, states));
     }
     roster
 }
@@ -70,9 +71,9 @@ pub(super) fn written_rule(job: &Job) -> String {
 }
 
 impl JobState {
-    fn succeed(&mut self, name: &str, former: &Self) {
+    fn succeed(&mut self, name: &str, former: &mut Self) {
         self.rule.clone_from(&former.rule);
-        self.pauses.extend_from_slice(&former.pauses);
+        self.pauses.append(&mut former.pauses);
         self.sent_ahead.extend(&former.sent_ahead);
         self.former_names.extend(former.former_names.iter().cloned().chain([name.to_owned()]));
         self.mark = self.mark.max(former.mark);

@@ -277,3 +277,16 @@ fn a_slot_sent_ahead_keeps_its_date_across_an_edit() {
         assert_eq!(world.sent(), [slot("15 12:15")]);
     }
 }
+
+#[test]
+fn a_pause_moves_with_a_renamed_job() {
+    let world = World::new(&daily(""));
+    world.tick("13 00:00").exits(0);
+    world.relay("pause daily", "13 01:00").run().exits(0);
+    world.configure("", &daily("").replace("jobs.daily", "jobs.nightly"));
+    world.tick("13 12:15").exits(0).stdout_has("paused");
+    world.relay("resume nightly", "13 13:00").run().exits(0);
+    world.configure("", &daily(""));
+    world.tick("14 12:15").exits(0);
+    assert_eq!(world.sent(), [slot("14 12:15")]);
+}
