@@ -3,6 +3,7 @@
 
 mod alarm;
 mod reload;
+mod tether;
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -19,11 +20,13 @@ use reload::{Loaded, Watch};
 use sd_notify::NotifyState;
 use shared::cli::Stop;
 use shared::time::{Clock, Span, Timestamp};
+use tether::Tether;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
 use crate::config::Config;
 use crate::decide::BURST;
+use crate::ledger::Ledger;
 use crate::pass::{Driver, Relay, guarded};
 use crate::view;
 
@@ -31,6 +34,11 @@ use crate::view;
 const DRAIN: Duration = Duration::from_secs(20);
 /// How often files are looked at and the watchdog is fed.
 const HOUSEKEEPING: Duration = Duration::from_millis(400);
+/// Between tries at a calendar that a new configuration lacks.
+const DOWNLOAD_PAUSE: Duration = Duration::from_secs(60);
+
+/// At most one future, which waits for ever while there is none.
+type Single<T> = FuturesUnordered<LocalBoxFuture<'static, T>>;
 
 struct Daemon {
     relay: Rc<Relay>,
@@ -41,7 +49,9 @@ struct Daemon {
     in_force: watch::Sender<Arc<Config>>,
     running: FuturesUnordered<LocalBoxFuture<'static, ()>>,
     /// A reload under way. It may download a calendar, which no slot should wait for.
-    loading: FuturesUnordered<LocalBoxFuture<'static, Result<Loaded, Stop>>>,
+    loading: Single<Result<Loaded, Stop>>,
+    /// Kept apart from the passes, since it is worth neither queueing nor waiting for at the end.
+    warming: Single<()>,
 }
 
 /// Runs until SIGTERM or SIGINT. `serve` starts whatever shows the configuration in force.
@@ -59,12 +69,12 @@ pub(crate) async fn run(
     let start = async {
         let relay = Relay::open(Arc::clone(&config), clock, driver.clone())?;
         serve(in_force.subscribe())?;
-        Ok(relay)
+        Ok((relay, Tether::to(&config.ledger)?))
     };
-    let relay = Rc::new(guarded(&config, clock, start).await?);
-    let (alarm, running, loading) = Default::default();
+    let (relay, tether) = guarded(&config, clock, start).await?;
+    let (alarm, running, loading, warming) = Default::default();
     let mut daemon = Daemon {
-        relay,
+        relay: Rc::new(relay),
         driver,
         alarm,
         watch,
@@ -72,30 +82,37 @@ pub(crate) async fn run(
         in_force,
         running,
         loading,
+        warming,
     };
     tracing::info!(jobs = config.jobs.len(), "started");
     drop(config);
     notify(NotifyState::Ready);
 
-    loop {
+    let end = loop {
+        if let Err(error) = tether.check() {
+            break Err(error);
+        }
         let length = daemon.act(clock);
         tokio::select! {
             () = tokio::time::sleep(length) => {}
             Some(()) = daemon.running.next() => {}
+            Some(()) = daemon.warming.next() => {}
             Some(loaded) = daemon.loading.next() => daemon.take_up(loaded),
             _ = hangup.recv() => daemon.reload(),
-            _ = terminate.recv() => break,
-            _ = interrupt.recv() => break,
+            _ = terminate.recv() => break Ok(()),
+            _ = interrupt.recv() => break Ok(()),
         }
-    }
+    };
 
     notify(NotifyState::Stopping);
+    // Left unpolled, it could keep a lock that a dispatch waits for.
+    daemon.warming.clear();
     stop.send_replace(true);
     if tokio::time::timeout(DRAIN, daemon.running.count()).await.is_err() {
         tracing::warn!("stopping with work unfinished; the next pass takes it up from the ledger");
     }
     tracing::info!("stopped");
-    Ok(())
+    guarded(&daemon.relay.config, clock, async { end }).await
 }
 
 impl Daemon {
@@ -112,7 +129,7 @@ impl Daemon {
             let relay = Rc::clone(&self.relay);
             match self.alarm.cue(clock.now()) {
                 Cue::Pass => self.running.push(pass(relay).boxed_local()),
-                Cue::WarmUp(at) => self.running.push(warm_up(relay, at).boxed_local()),
+                Cue::WarmUp(at) => self.warming = single(warm_up(relay, at)),
                 Cue::Sleep(length) => return Span(length).to_std(),
             }
         }
@@ -121,8 +138,7 @@ impl Daemon {
     fn reload(&mut self) {
         self.watch.acknowledge();
         let (path, now) = (self.relay.config.path.clone(), self.relay.clock.now());
-        self.loading.clear();
-        self.loading.push(async move { load(&path, now).await }.boxed_local());
+        self.loading = single(async move { load(&path, now).await });
     }
 
     /// Passes under way finish on the configuration that they began with.
@@ -132,7 +148,12 @@ impl Daemon {
             loaded.map_err(|stop| vec![stop.message]).and_then(|Loaded { config, watch }| {
                 // Also when it is turned down: the mistake may be mended in one of its calendar files.
                 self.watch = watch;
-                reload::may_replace(&self.relay.config, &config, clock.is_set())?;
+                if let Err(mistakes) =
+                    reload::may_replace(&self.relay.config, &config, clock.is_set())
+                {
+                    self.loading = single(download_missing(config, clock));
+                    return Err(mistakes);
+                }
                 Relay::open(Arc::new(config), clock, self.driver.clone())
                     .map_err(|error| vec![format!("{error:#}")])
             });
@@ -148,8 +169,28 @@ impl Daemon {
     }
 }
 
+fn single<T>(future: impl Future<Output = T> + 'static) -> Single<T> {
+    Single::from_iter([future.boxed_local()])
+}
+
+/// No pass downloads for a configuration that was turned down, so a calendar that was slow or away
+/// just then would keep it out for good. The copy's arrival is a changed file, whose reload ends this.
+async fn download_missing<Never>(config: Config, clock: Clock) -> Never {
+    loop {
+        config.calendars.fetch_missing(clock.now()).await;
+        tokio::time::sleep(DOWNLOAD_PAUSE).await;
+    }
+}
+
 async fn pass(relay: Rc<Relay>) {
-    match guarded(&relay.config, relay.clock, relay.pass()).await {
+    let pass = async {
+        // The folder beside the ledger may be cleared away at any time, and only opening makes it.
+        if relay.ledger.files.last_pass().is_none() {
+            Ledger::open(&relay.config.ledger)?;
+        }
+        relay.pass().await
+    };
+    match guarded(&relay.config, relay.clock, pass).await {
         Ok(report) => report
             .slots
             .values()
