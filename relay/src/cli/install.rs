@@ -1,6 +1,5 @@
 //! `relay install`
 
-use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use anyhow::Context;
@@ -11,6 +10,7 @@ use shared::say;
 use super::Global;
 use crate::config::Config;
 use crate::install::{self, Kind, Name, Plan, Scope, Timer};
+use crate::web::{self, Address};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -26,9 +26,9 @@ pub(crate) struct Args {
     /// Tells this relay from others on the host. The default is relay
     #[arg(long)]
     name: Option<Name>,
-    /// Have the service serve the status page; beyond loopback it needs RELAY_LISTEN_TOKEN
-    #[arg(long, value_name = "IP:PORT")]
-    listen: Option<SocketAddr>,
+    /// Serve the status page on this port of loopback, or on IP:PORT; beyond loopback it needs RELAY_LISTEN_TOKEN
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<Address>,
     /// Pass on this variable too, as the secrets are
     #[arg(long = "env", value_name = "NAME")]
     variables: Vec<String>,
@@ -108,6 +108,12 @@ impl Args {
         }
         let mut variables = old.map(|old| old.variables.clone()).unwrap_or_default();
         variables.extend(self.variables.iter().cloned());
+        let listen = self.listen.map(|Address(address)| address);
+        let listen = listen.or(old.and_then(|old| old.listen)).filter(|_| kind == Kind::Service);
+        // Also on loopback, where the daemon run from this shell would ask for it too.
+        if listen.is_some() && web::has_token_variable()? {
+            variables.push(web::TOKEN_VARIABLE.to_owned());
+        }
         variables.sort();
         variables.dedup();
         Ok(Timer {
@@ -117,10 +123,7 @@ impl Args {
             folder: scope.folder().context("there is no home folder; set HOME")?,
             program: std::env::current_exe().context("cannot find this program's own path")?,
             config,
-            listen: self
-                .listen
-                .or(old.and_then(|old| old.listen))
-                .filter(|_| kind == Kind::Service),
+            listen,
             variables,
         })
     }

@@ -10,6 +10,7 @@ use shared::secret::{SecretSource, UrlSource};
 
 use super::{Prefer, Timer, files};
 use crate::config::Config;
+use crate::web::TOKEN_VARIABLE;
 
 const HEADER: &str =
     "# The relay's secrets. `relay install` adds to this file, and keeps each NAME=\"value\".\n";
@@ -55,7 +56,7 @@ pub(super) fn needed(config: &Config, timer: &Timer) -> Vec<String> {
     });
     let mut names: BTreeSet<String> = names.chain(&timer.variables).cloned().collect();
     if timer.listen.is_some_and(|address| !address.ip().is_loopback()) {
-        names.insert("RELAY_LISTEN_TOKEN".to_owned());
+        names.insert(TOKEN_VARIABLE.to_owned());
     }
     names.into_iter().collect()
 }

@@ -12,7 +12,7 @@ use http::{HeaderMap, header};
 use shared::cli::Stop;
 use shared::secret::{Secret, SecretSource};
 
-const TOKEN_VARIABLE: &str = "RELAY_LISTEN_TOKEN";
+pub(crate) const TOKEN_VARIABLE: &str = "RELAY_LISTEN_TOKEN";
 /// Guesses are not rationed, so the token itself must be beyond guessing.
 const MIN_TOKEN_BYTES: usize = 16;
 
@@ -35,6 +35,11 @@ pub(super) fn token_source(file: Option<&Path>) -> Option<SecretSource> {
     let variable =
         || std::env::var_os(TOKEN_VARIABLE).map(|_| SecretSource::Env(TOKEN_VARIABLE.to_owned()));
     file.map(|path| SecretSource::File(path.to_owned())).or_else(variable)
+}
+
+/// Whether the environment has a token. One that the daemon would refuse is an error.
+pub(crate) fn has_token_variable() -> Result<bool, Stop> {
+    Ok(token_source(None).as_ref().map(read).transpose()?.is_some())
 }
 
 impl Access {

@@ -7,7 +7,7 @@ use shared::text::outside;
 
 /// No name is looked up, so whether it is loopback cannot change behind the user's back.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Address(pub(super) SocketAddr);
+pub(crate) struct Address(pub(crate) SocketAddr);
 
 impl FromStr for Address {
     type Err = String;

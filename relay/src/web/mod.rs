@@ -17,7 +17,8 @@ use shared::time::Clock;
 use tokio::sync::watch;
 
 use self::access::Access;
-use self::address::Address;
+pub(crate) use self::access::{TOKEN_VARIABLE, has_token_variable};
+pub(crate) use self::address::Address;
 use crate::config::Config;
 use crate::serve::{Limits, serve};
 

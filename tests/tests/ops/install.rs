@@ -72,11 +72,22 @@ fn a_service_is_restarted_only_when_something_changed() {
     for line in ["Type=notify", "Restart=always", "WatchdogSec=90", "WantedBy=default.target"] {
         assert!(world.host.lines(SERVICE).contains(&line.to_owned()), "{line}");
     }
-    world.relay("install --user --listen 127.0.0.1:8080").run().exits(0);
+    world.relay("install --user --listen 8080").run().exits(0);
     world.relay("install --user").run().exits(0);
     assert_eq!(world.host.lines("restarts").len(), 2);
     assert!(world.host.read(SERVICE).contains("relay.toml --listen 127.0.0.1:8080\n"));
     world.relay("install --listen 0.0.0.0:8080").run().exits(3).stderr_has("RELAY_LISTEN_TOKEN");
+}
+
+#[test]
+fn the_pages_token_is_passed_on_unless_the_daemon_would_refuse_it() {
+    let world = World::new();
+    let install =
+        |token| world.relay("install --user --listen 8080").env("RELAY_LISTEN_TOKEN", token).run();
+    install("too-short").exits(2).stderr_has("under 16 characters");
+    assert!(!world.host.exists(SERVICE));
+    install("a-token-of-ample-length").exits(0);
+    assert!(world.host.read(SECRETS).contains("RELAY_LISTEN_TOKEN=\"a-token-of-ample-length\""));
 }
 
 #[test]
