@@ -56,6 +56,13 @@ fn text_stays_text() {
 }
 
 #[test]
+fn a_name_in_backticks_is_shown_as_code_and_stays_text() {
+    let relay = Relay::new(&format!("{DAILY}'<b>' = 1"));
+    let page = relay.serve("16T01:00").get("/").has("<code>&#60;b&#62;</code>");
+    assert!(!page.body.contains('`'), "{}", page.body);
+}
+
+#[test]
 fn a_reload_shows_and_many_jobs_are_paged_with_trouble_first() {
     let relay = Relay::with_a_past();
     let site = relay.serve("17T14:00");

@@ -154,6 +154,12 @@ fn recent(ledger: &Ledger, job: &str, count: u32) -> anyhow::Result<Vec<SlotRow>
     Ok(rows)
 }
 
+/// The parts of a message, each with whether it stood between backticks. An odd one pairs with nothing.
+fn spans(text: &str) -> impl Iterator<Item = (&str, bool)> {
+    let paired = text.matches('`').count() / 2 * 2;
+    text.splitn(paired + 1, '`').zip([false, true].into_iter().cycle())
+}
+
 /// A run's address comes from a record that any workflow can write, so it may not be a web page.
 fn link(address: &str) -> Option<String> {
     url::Url::parse(address)
@@ -164,7 +170,13 @@ fn link(address: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::link;
+    use super::*;
+
+    #[test]
+    fn backticks_mark_code_only_in_pairs() {
+        let parts: Vec<_> = spans("mode `recovery`, it`s").collect();
+        assert_eq!(parts, [("mode ", false), ("recovery", true), (", it`s", false)]);
+    }
 
     #[test]
     fn only_web_addresses_become_links() {
