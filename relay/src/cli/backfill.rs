@@ -46,7 +46,7 @@ pub(crate) struct Args {
 #[serde(rename_all = "snake_case")]
 enum Plan {
     Send,
-    /// Sent already, perhaps by a backfill that was interrupted, and not yet at its end.
+    /// Under way, perhaps from a backfill that was interrupted. No later slot leaves before its end.
     Wait,
     Skip,
     NeedsRecovery,
@@ -68,9 +68,14 @@ impl Line {
         let awaited = row.is_some_and(|row| {
             row.is_followed() && matches!(row.status, Status::Sent | Status::Running)
         });
+        let has_ended =
+            row.is_some_and(|row| matches!(row.status, Status::Failed | Status::Cancelled));
         let action = match known.standing {
             Standing::NeedsRecovery => Plan::NeedsRecovery,
             Standing::Succeeded => Plan::Skip,
+            // A run that was killed leaves its claim open.
+            Standing::UnderWay if has_ended => Plan::NeedsRecovery,
+            Standing::UnderWay => Plan::Wait,
             _ if awaited => Plan::Wait,
             // Unfollowed, a 204 is all that will ever be known.
             Standing::Sendable if row.is_none_or(|row| row.status != Status::Sent) => Plan::Send,
@@ -109,6 +114,9 @@ pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
         Err(Stop::bad_input(format!(
             "this range has over {MAX_SLOTS} slots; backfill it in parts"
         )))?;
+    }
+    if slots.is_empty() {
+        tracing::warn!("{} has no past slot in this range", job.name);
     }
     if job.follow.is_none() && slots.len() > 1 {
         tracing::warn!(
@@ -208,7 +216,7 @@ async fn send_all(
         lines.push(line);
         if stopped != Exit::Done {
             tracing::error!(
-                "stopped, since later slots may build on this one; mend it, then run the same command again"
+                "stopped, since later slots may build on this one; once it has ended or is mended, run the same command again"
             );
             break;
         }
@@ -238,7 +246,9 @@ async fn see_through(
     let ended_well = |row: &SlotRow| {
         row.status == Status::Succeeded || (row.status == Status::Sent && !row.is_open())
     };
-    (line.status, line.note) =
-        (row.as_ref().map(|row| row.status), row.as_ref().map(view::outcome).unwrap_or_default());
+    // Of a run that another sender started, only the record knows.
+    if let Some(row) = row.as_ref().filter(|row| line.action == Plan::Send || row.may_have_left()) {
+        (line.status, line.note) = (Some(row.status), view::outcome(row));
+    }
     Ok(if row.as_ref().is_some_and(ended_well) { Exit::Done } else { exit.max(Exit::Failed) })
 }

@@ -31,7 +31,8 @@ enum Until {
 }
 
 fn parse_until(text: &str) -> Result<Until, String> {
-    text.parse().map(Until::After).or_else(|_| text.parse().map(Until::At))
+    let at = || text.parse().map(Until::At).map_err(|why| format!("{why}, nor a length (3d, 12h)"));
+    text.parse().map(Until::After).or_else(|_| at())
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod access;
+mod backfill;
 mod command;
 mod conformance;
 mod history;
