@@ -62,14 +62,21 @@ impl Console {
         };
     }
 
+    /// An annotation shows in the job's log too, so it takes the log line's place.
     pub(crate) fn error(self, message: impl Display) {
-        tracing::error!("{}", inert(&message));
-        self.annotate("error", message);
+        if in_actions() {
+            self.annotate("error", message);
+        } else {
+            tracing::error!("{}", inert(message));
+        }
     }
 
     pub(crate) fn warning(self, message: impl Display) {
-        tracing::warn!("{}", inert(&message));
-        self.annotate("warning", message);
+        if in_actions() {
+            self.annotate("warning", message);
+        } else {
+            tracing::warn!("{}", inert(message));
+        }
     }
 
     pub(crate) fn annotate(self, level: &str, message: impl Display) {

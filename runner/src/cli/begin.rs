@@ -2,8 +2,9 @@
 
 use shared::cli::Exit;
 
+use super::held::Held;
 use super::report::{Ending, Report};
-use super::shift::{self, Entrance, Held, Shift};
+use super::shift::{self, Entrance, Shift};
 use super::{Global, receipt, trigger};
 use crate::rules::Next;
 
@@ -16,7 +17,9 @@ pub(super) async fn run(args: &trigger::Args, global: &Global) -> anyhow::Result
     } else if !shift.request.is_real() {
         shift.idle()
     } else {
-        receipt::write(&shift, None)?;
+        if let Err(stop) = receipt::write(&shift, None) {
+            return Err(shift.not_run(stop).await.into());
+        }
         match shift.enter().await? {
             Entrance::Won(mut held) => hand_over(&shift, &mut held).await?,
             Entrance::Away(report) => *report,
@@ -45,7 +48,7 @@ async fn hand_over(shift: &Shift<'_>, held: &mut Held) -> anyhow::Result<Report>
         "the steps were interrupted in an earlier attempt, so a re-run does not repeat them; check \
          what they wrote, then use mode = recovery",
     );
-    let mut report = shift.conclude(held, false).await;
+    let mut report = shift.conclude(held).await;
     report.values.real_run = false;
     Ok(report)
 }

@@ -1,11 +1,13 @@
 //! `runner finish`: record how the steps after `begin` ended.
 
+use shared::alert::Alert;
 use shared::cli::{Exit, Stop};
 use shared::record::{EntryState, Environment, Record};
 
+use super::held::Held;
 use super::receipt::{self, Receipt};
 use super::report::{Ending, Report};
-use super::shift::{Held, Shift};
+use super::shift::Shift;
 use super::{Global, trigger};
 use crate::actions;
 use crate::notify::Notifier;
@@ -27,18 +29,29 @@ enum Steps {
     Cancelled,
 }
 
+impl Steps {
+    fn outcome(self) -> Outcome {
+        match self {
+            Self::Success => Outcome::Succeeded,
+            Self::Failure => Outcome::Failed(Trouble::new("a step of the workflow failed")),
+            Self::Cancelled => Outcome::Interrupted(Trouble::new("the run was cancelled")),
+        }
+    }
+}
+
 /// Exits 0 once the outcome is recorded, whichever it is: a job that failed is red already.
 pub(super) async fn run(args: &Args, global: &Global) -> anyhow::Result<Exit> {
     let config = global.read_config()?;
     let mut shift = shift(&args.trigger, global.notifier(&config))?;
-    let mut held = find(&shift).await?;
-    if held.is_none() && args.trigger.name().is_none() {
+    let mut held = find(&shift).await;
+    if matches!(held, Ok(None)) && args.trigger.name().is_none() {
         shift.request.environment = Environment::Dev;
-        held = find(&shift).await?;
+        held = find(&shift).await;
     }
-    let report = match &mut held {
-        Some(held) => close(&shift, held, args.outcome).await?,
-        None => {
+    let report = match held {
+        Ok(Some(mut held)) => close(&shift, &mut held, args.outcome).await?,
+        Err(stop) => return Err(tell_of(&shift, args.outcome, stop).await.into()),
+        Ok(None) => {
             let message = "this run holds no claim, so there is nothing to record".to_owned();
             shift.report(Ending::NothingToDo, None, message)
         }
@@ -74,14 +87,14 @@ async fn find(shift: &Shift<'_>) -> Result<Option<Held>, Stop> {
         // There is no record to find it in, but heartbeats and alerts still want the outcome.
         let run = Run { token: token.unwrap_or_default(), ..shift.run.clone() };
         let Arrival::Won(claim) = shift.arrive(&run, &mut store).await? else { return Ok(None) };
-        return Ok(Some(Held { claim: *claim, store }));
+        return Ok(Some(Held::new(*claim, store)));
     }
     let (batch, run, token) = (&shift.batch, &shift.run, token.as_deref());
     loop {
         let record = store.read().await?;
         let resume = |record| Claim::resume(batch, run, token, record, shift.clock().now());
         if let Some(claim) = record.and_then(resume) {
-            return Ok(Some(Held { claim, store }));
+            return Ok(Some(Held::new(claim, store)));
         }
         if record.is_some_and(|record| has_finished(shift, record)) {
             return Ok(None);
@@ -97,6 +110,16 @@ async fn find(shift: &Shift<'_>) -> Result<Option<Held>, Stop> {
     ))
 }
 
+/// With the claim out of reach, this alert is all that anyone will hear of the steps.
+async fn tell_of(shift: &Shift<'_>, steps: Steps, stop: Stop) -> Stop {
+    if stop.exit != Exit::BadInput {
+        let state = steps.outcome().state();
+        let alert = shift.subject().steps_unrecorded(state, &stop.message);
+        shift.raise(&Alert { link: shift.run.url.clone(), ..alert }).await;
+    }
+    stop
+}
+
 fn has_finished(Shift { run, .. }: &Shift, record: &Record) -> bool {
     record.claims.iter().any(|entry| {
         (&entry.holder.run_id, entry.holder.attempt) == (&run.id, run.attempt)
@@ -105,19 +128,13 @@ fn has_finished(Shift { run, .. }: &Shift, record: &Record) -> bool {
 }
 
 async fn close(shift: &Shift<'_>, held: &mut Held, steps: Steps) -> Result<Report, Stop> {
-    let (was_failing, now) = (held.is_failing(), shift.clock().now());
-    let outcome = match steps {
-        Steps::Success => Outcome::Succeeded,
-        Steps::Failure => Outcome::Failed(Trouble::new("a step of the workflow failed")),
-        Steps::Cancelled => Outcome::Interrupted(Trouble::new("the run was cancelled")),
-    };
-    held.claim.report(&outcome, now);
+    let now = shift.clock().now();
+    held.claim.report(&steps.outcome(), now);
     if steps == Steps::Cancelled {
         held.claim.stop(Halt::Cancelled, now);
     }
     if let Err(stop) = shift.save(held).await {
-        shift.unrecorded(held, &stop).await;
-        return Err(stop);
+        return Err(shift.unrecorded(held, stop).await);
     }
-    Ok(shift.conclude(held, was_failing).await)
+    Ok(shift.conclude(held).await)
 }

@@ -83,8 +83,14 @@ async fn examine<'a>(notifier: Notifier<'_>, subject: Subject<'a>) -> Result<Fin
         _ => ("no success", Exit::Failed, Some(subject.overdue(record))),
     };
     if let Some(alert) = alert {
-        notifier.console.error(format!("{}. {}", alert.summary.en, alert.detail.en));
-        notifier.alert(&alert).await;
+        let channels = &notifier.config.channels;
+        let parts = [&alert.summary, &alert.detail, &alert.hint];
+        let [summary, detail, hint] = parts.map(|text| text.get(channels.language()));
+        notifier.console.error(format!("{summary}: {detail} {hint}"));
+        // With no channel, the alert would only be logged a second time.
+        if !channels.is_empty() {
+            notifier.alert(&alert).await;
+        }
     }
     let last_success = record.and_then(|record| record.last_success.clone());
     let next_deadline = record.and_then(|record| record.next_deadline);

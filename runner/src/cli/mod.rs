@@ -6,6 +6,7 @@ mod derive;
 mod digest;
 mod finish;
 mod health;
+mod held;
 mod history;
 mod init;
 mod receipt;
@@ -125,7 +126,8 @@ pub fn main() -> ExitCode {
     let Cli { global, log, command } = Cli::parse();
     log.init();
     conclude(command.run(&global).map_err(|error| {
-        // It may quote a payload, and it goes to the job's log.
+        // It may quote a payload, and it goes to the job's log. It goes to standard error as well,
+        // since a script that captures standard output swallows the annotation.
         let message = actions::inert(format_args!("{error:#}"));
         global.console().annotate("error", &message);
         Stop { exit: Exit::of(&error), message }.into()

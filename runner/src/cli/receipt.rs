@@ -5,7 +5,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
+use shared::cli::Stop;
 use shared::github::encode;
 
 use super::shift::Shift;
@@ -27,12 +27,13 @@ fn path(Shift { batch, request, run, .. }: &Shift) -> Option<PathBuf> {
 }
 
 /// Notes that this job has no claim, unless it has one; with a `token`, that it has that one.
-pub(super) fn write(shift: &Shift, token: Option<&str>) -> anyhow::Result<()> {
+pub(super) fn write(shift: &Shift, token: Option<&str>) -> Result<(), Stop> {
     let Some(path) = path(shift).filter(|path| token.is_some() || !path.exists()) else {
         return Ok(());
     };
-    std::fs::write(&path, token.unwrap_or_default())
-        .with_context(|| format!("cannot write {}; check RUNNER_TEMP", path.display()))
+    std::fs::write(&path, token.unwrap_or_default()).map_err(|error| {
+        Stop::failed(format!("cannot write {}: {error}; check RUNNER_TEMP", path.display()))
+    })
 }
 
 pub(super) fn read(shift: &Shift) -> Receipt {

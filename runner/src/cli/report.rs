@@ -119,7 +119,7 @@ impl TaskReport {
         }
     }
 
-    fn row(&self) -> [String; 4] {
+    fn row(&self, dry_run: bool) -> [String; 4] {
         let note = match (&self.reason, self.tries, self.state) {
             (Some(reason), ..) => reason,
             (None, 0, TaskState::Interrupted | TaskState::TimedOut) => {
@@ -131,7 +131,11 @@ impl TaskReport {
             _ => "",
         };
         let time = if self.tries == 0 { String::new() } else { format!("{:.1}s", self.seconds) };
-        [self.name.clone(), self.state.to_string(), time, note.to_owned()]
+        let state = match self.state {
+            TaskState::Succeeded if dry_run => "dry run passed".to_owned(),
+            state => state.to_string(),
+        };
+        [self.name.clone(), state, time, note.to_owned()]
     }
 }
 
@@ -157,16 +161,22 @@ impl Report {
     /// As JSON or as a table; and in the job's summary.
     pub(super) fn show(&self, console: Console) -> anyhow::Result<()> {
         let text = self.summarise(console);
+        let is_told = self.annotate(console);
         if console.json {
             return print_json(self);
         }
-        say!("{text}");
+        if !is_told {
+            say!("{text}");
+        }
         Ok(())
     }
 
     /// The same, where standard output is `key=value` lines.
     pub(super) fn show_values(&self, console: Console) -> anyhow::Result<()> {
-        tracing::info!("{}", self.summarise(console));
+        let text = self.summarise(console);
+        if !self.annotate(console) {
+            tracing::info!("{text}");
+        }
         if console.json {
             return print_json(self);
         }
@@ -174,10 +184,21 @@ impl Report {
         Ok(())
     }
 
+    /// A run that was sent away ends green, so its page must say so. False if nothing was said.
+    fn annotate(&self, console: Console) -> bool {
+        let level = match self.outcome {
+            Ending::Duplicate => "notice",
+            Ending::TurnedAway => "warning",
+            _ => return false,
+        };
+        console.annotate(level, &self.message);
+        actions::in_actions()
+    }
+
     fn summarise(&self, console: Console) -> String {
         let mut text = actions::inert(&self.message);
         if !self.tasks.is_empty() {
-            let rows = self.tasks.iter().map(TaskReport::row);
+            let rows = self.tasks.iter().map(|task| task.row(self.values.dry_run));
             text = format!("{}\n{text}", table(["TASK", "STATE", "TIME", "NOTE"], rows));
         }
         let markdown = format!("### Batch `{}`\n\n{}\n", self.batch, actions::code_block(&text));

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use shared::cli::{Exit, Stop};
 use shared::record::{Record, TaskState};
 
+use super::held::Held;
 use super::report::{Ending, Report, TaskReport, Values};
-use super::shift::{self, Entrance, Held, Shift};
+use super::shift::{self, Entrance, Shift};
 use super::{Global, trigger};
 use crate::config::ALL_FAILED;
-use crate::rules::{self, Next, Place, Task};
+use crate::rules::{self, Halt, Next, Place, Task};
 use crate::store::Store;
 use crate::tasks::{Ran, Workshop};
 
@@ -58,7 +59,6 @@ async fn perform(
     held: &mut Held,
     workshop: &mut Workshop,
 ) -> Result<Report, Stop> {
-    let was_failing = held.is_failing();
     let mut values = Values::of(&shift.request);
     values.adopt(held.claim.entry());
     workshop.variables = values.variables();
@@ -66,6 +66,9 @@ async fn perform(
     loop {
         if let Some(why) = workshop.halt().await {
             held.claim.stop(why, shift.clock().now());
+            if why == Halt::Cancelled {
+                held.store.hurry();
+            }
         }
         match held.claim.next() {
             Next::Run(assignment) => {
@@ -76,9 +79,14 @@ async fn perform(
                 runs.insert(name, ran);
             }
             Next::Save => {
-                if let Err(stop) = shift.save(held).await {
-                    shift.unrecorded(held, &stop).await;
-                    return Err(stop);
+                // A save may wait for minutes. Dropping it is no worse than losing its reply.
+                let is_hurried = held.store.is_hurried();
+                let saved = tokio::select! {
+                    saved = shift.save(held) => saved,
+                    () = workshop.cancelled(), if !is_hurried => continue,
+                };
+                if let Err(stop) = saved {
+                    return Err(shift.unrecorded(held, stop).await);
                 }
             }
             Next::Done => break,
@@ -88,7 +96,7 @@ async fn perform(
         Some(TaskReport::new(name, held.claim.entry().task(name)?, runs.get(name)))
     });
     let tasks = tasks.collect();
-    Ok(Report { tasks, ..shift.conclude(held, was_failing).await })
+    Ok(Report { tasks, ..shift.conclude(held).await })
 }
 
 /// A dry run: the `dry_run` commands, and no write of any kind.

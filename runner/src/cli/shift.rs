@@ -1,12 +1,13 @@
-//! The two ends of a real run, which `run`, `begin` and `finish` share: the claim, and the finish.
+//! The start of a run, which `run` and `begin` share: the configuration, the event, the claim.
 
 use std::time::Duration;
 
 use shared::alert::Alert;
 use shared::cli::{Exit, Stop};
-use shared::record::{Entry, EntryState, Environment};
+use shared::record::{Entry, Environment};
 use shared::time::Clock;
 
+use super::held::Held;
 use super::report::{Ending, Report, Values};
 use super::{Global, trigger};
 use crate::actions;
@@ -14,7 +15,7 @@ use crate::config::Config;
 use crate::heartbeat::{Beat, Pulse};
 use crate::notify::Notifier;
 use crate::notify::alerts::{self, Subject};
-use crate::rules::{self, Arrival, Batch, Claim, Halt, Request, Run, Saved};
+use crate::rules::{self, Arrival, Batch, Request, Run};
 use crate::store::Store;
 
 /// What stands for the batch in the alert about an event that points to none.
@@ -25,8 +26,14 @@ const START_PATIENCE: Duration = Duration::from_secs(5);
 /// Reads the configuration. A mistake in it that costs an automatic run is alerted, as far as the
 /// file still says where to.
 pub(super) async fn configure(args: &trigger::Args, global: &Global) -> Result<Config, Stop> {
-    let (config, problems) = Config::inspect(&Config::document(global.config_path())?);
-    let Err(stop) = problems.check() else { return Ok(config) };
+    let (config, soundness) = match Config::document(global.config_path()) {
+        Ok(document) => {
+            let (config, problems) = Config::inspect(&document);
+            (config, problems.check())
+        }
+        Err(stop) => (Config::blank(), Err(stop)),
+    };
+    let Err(stop) = soundness else { return Ok(config) };
     let notifier = global.notifier(&config);
     let refused = args.refused(stop, &config, args.event().ok().as_ref(), notifier.clock.now());
     Err(tell_of(refused, "bad_configuration", notifier).await)
@@ -54,12 +61,6 @@ pub(super) struct Shift<'a> {
 pub(super) enum Entrance {
     Won(Box<Held>),
     Away(Box<Report>),
-}
-
-/// A claim, and the store that it is in.
-pub(super) struct Held {
-    pub(super) claim: Claim,
-    pub(super) store: Store,
 }
 
 impl<'a> Shift<'a> {
@@ -123,15 +124,18 @@ impl<'a> Shift<'a> {
         };
         let report = match self.arrive(&self.run, &mut store).await {
             Ok(Arrival::Won(claim)) => {
-                let held = Held { claim: *claim, store };
+                let held = Held::new(*claim, store);
                 self.announce(&held).await;
                 return Ok(Entrance::Won(Box::new(held)));
             }
             Ok(Arrival::Duplicate(entry)) => {
                 let Entry { slot, holder, state, .. } = &*entry;
-                let message =
+                let mut message =
                     format!("{slot} is taken by {holder}, {state}; this duplicate does nothing");
-                self.notifier.console.annotate("notice", &message);
+                if self.request.wanted.place().is_some_and(|it| it.slot.at != slot.at) {
+                    message += ". That claim took its whole date; to run several times a day, \
+                                list every time in the batch's `schedule`";
+                }
                 self.report(Ending::Duplicate, Some(&entry), message)
             }
             Ok(Arrival::Complete(entry)) => {
@@ -141,7 +145,6 @@ impl<'a> Shift<'a> {
             Ok(Arrival::TurnedAway(skipped)) => {
                 let (slot, behind) = (skipped.slot, skipped.behind);
                 let message = format!("{slot} is recorded as skipped: {behind} is still running");
-                self.notifier.console.warning(&message);
                 self.report(Ending::TurnedAway, None, message)
             }
             Ok(Arrival::Idle) => self.idle(),
@@ -168,7 +171,8 @@ impl<'a> Shift<'a> {
         }
     }
 
-    async fn announce(&self, Held { claim, store }: &Held) {
+    async fn announce(&self, held: &Held) {
+        let Held { claim, store, .. } = held;
         let Some(record) = store.record() else { return };
         let console = self.notifier.console;
         let is_first = record.claims.len() == 1 && claim.entry().earlier_runs.is_empty();
@@ -186,74 +190,14 @@ impl<'a> Shift<'a> {
             console.warning(format!("{} never finished, and is now marked so", entry.slot));
             self.raise(&self.subject().abandoned(entry)).await;
         }
-        if claim.is_current(record) {
-            let _ =
-                tokio::time::timeout(START_PATIENCE, self.beat(Pulse::Start, claim, store)).await;
-        }
+        self.notifier.check_channels();
+        let _ = tokio::time::timeout(START_PATIENCE, self.beat(Pulse::Start, held)).await;
     }
 
-    /// Saves the claim. If that cannot be done, the run is stopped and the saving tried once more.
-    pub(super) async fn save(&self, Held { claim, store }: &mut Held) -> Result<(), Stop> {
-        let mut saved = store.change(|record| claim.save(record)).await;
-        if let Err(stop) = &saved {
-            self.notifier.console.error(format!("no further task will start: {stop}"));
-            claim.stop(Halt::Failed, self.clock().now());
-            saved = store.change(|record| claim.save(record)).await;
+    pub(super) async fn beat(&self, pulse: Pulse, Held { claim, store, .. }: &Held) {
+        if !claim.is_ahead() {
+            return;
         }
-        match saved? {
-            Saved::Kept => Ok(()),
-            Saved::Lost => Err(Stop::failed(
-                "this run's claim has expired and another run has taken it up; if runs take this \
-                 long, raise the batch's `timeout`",
-            )),
-        }
-    }
-
-    /// Tells everyone how a finished claim ended. `was_failing` is from before its last save.
-    pub(super) async fn conclude(&self, held: &Held, was_failing: bool) -> Report {
-        let Held { claim, store } = held;
-        let entry = claim.entry();
-        let is_current = store.record().is_some_and(|record| claim.is_current(record));
-        let (slot, state) = (&entry.slot, entry.state);
-        let (ending, message) = match state {
-            EntryState::Cancelled => (Ending::Cancelled, format!("{slot} was cancelled")),
-            _ if !claim.did_its_work() => (Ending::Failed, format!("{slot} failed")),
-            EntryState::Succeeded => (Ending::Succeeded, format!("{slot} succeeded")),
-            _ => (Ending::Succeeded, format!("that task is done, but {slot} is still incomplete")),
-        };
-        let pulse = if state == EntryState::Succeeded { Pulse::Success } else { Pulse::Failure };
-        let heartbeats = async {
-            if is_current {
-                self.beat(pulse, claim, store).await;
-            }
-        };
-        let people = async {
-            if ending != Ending::Succeeded {
-                self.raise(&self.subject().failed(claim)).await;
-            } else if is_current && pulse == Pulse::Success {
-                self.all_clear(entry, was_failing).await;
-            }
-        };
-        tokio::join!(heartbeats, people);
-        self.report(ending, Some(entry), message)
-    }
-
-    /// Tells of a run whose end the record does not show.
-    pub(super) async fn unrecorded(&self, held: &Held, stop: &Stop) {
-        self.raise(&self.subject().unrecorded(held.claim.entry(), &stop.message)).await;
-    }
-
-    async fn all_clear(&self, entry: &Entry, was_failing: bool) {
-        let alert = self.subject().recovered(entry);
-        if was_failing {
-            self.notifier.alert(&alert).await;
-        }
-        if self.request.environment == Environment::Prod {
-            self.notifier.close_issue(&self.batch.name, &alert).await;
-        }
-    }
-
-    async fn beat(&self, pulse: Pulse, claim: &Claim, store: &Store) {
         let beat = Beat {
             pulse,
             batch: &self.batch.name,
@@ -264,17 +208,11 @@ impl<'a> Shift<'a> {
         self.notifier.beat(&beat).await;
     }
 
-    async fn raise(&self, alert: &Alert) {
+    pub(super) async fn raise(&self, alert: &Alert) {
         self.notifier.raise(&self.batch.name, self.request.environment, alert).await;
     }
 
-    fn subject(&self) -> Subject<'_> {
+    pub(super) fn subject(&self) -> Subject<'_> {
         Subject { batch: &self.batch, environment: self.request.environment }
-    }
-}
-
-impl Held {
-    pub(super) fn is_failing(&self) -> bool {
-        self.store.record().is_some_and(|record| record.failing_since.is_some())
     }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use shared::allowlist::{self, Refusal};
 use shared::cli::Stop;
 use shared::config::read_text;
+use shared::slot::check_name;
 use shared::time::Timestamp;
 
 use crate::actions::{self, variable};
@@ -98,9 +99,11 @@ impl Args {
             matches!(self.name().as_deref(), Some("schedule" | "repository_dispatch"));
         let is_dry = matches!(event, Some(Event::Dispatch { payload, .. })
             if allowlist::asks_for_dry_run(payload));
+        // A mistake can keep the batch out of the configuration; its success must close the Issue.
+        let named = self.batch.clone().filter(|name| check_name(name).is_ok());
         Refused {
             stop,
-            batch: batch.ok().map(|batch| batch.name.clone()),
+            batch: batch.ok().map(|batch| batch.name.clone()).or(named),
             is_a_miss: is_automatic && !is_dry && actions::attempt() == Ok(1),
         }
     }

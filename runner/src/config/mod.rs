@@ -85,6 +85,11 @@ impl Config {
         Document::read(path)
     }
 
+    /// The defaults, and no batch: what there is to go by when the file cannot be read.
+    pub(crate) fn blank() -> Self {
+        Self::inspect(&Document::new(DEFAULT_PATH, "")).0
+    }
+
     /// Reads the text of a `runner.toml`.
     pub fn parse(text: &str) -> Result<Self, Stop> {
         Self::sound(&Document::new("runner.toml", text))

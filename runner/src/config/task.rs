@@ -226,7 +226,22 @@ pub(super) fn parse_all(
     if tasks.len() < sections.len() || !needs_are_known(&tasks, problems) {
         return Vec::new();
     }
+    warn_of_optional_needs(&tasks, problems);
     in_order(tasks, problems)
+}
+
+fn warn_of_optional_needs(tasks: &[(&Section, Task)], problems: &mut Problems) {
+    for (section, task) in tasks.iter().filter(|(_, task)| !task.optional) {
+        for (_, need) in tasks.iter().filter(|(_, it)| it.optional && task.needs.contains(&it.name))
+        {
+            let message = format!(
+                "`{}` is optional, but its failure would skip this task and fail the slot; make \
+                 both optional, or neither",
+                need.name
+            );
+            problems.push(section.problem("needs", message).into_warning());
+        }
+    }
 }
 
 fn needs_are_known(tasks: &[(&Section, Task)], problems: &mut Problems) -> bool {

@@ -59,7 +59,10 @@ impl Subject<'_> {
             text!("{name} failed for {when}", "{name} の {when} 分が失敗しました")
         };
         let named = entry.holder.target.as_deref();
-        let tasks = self.batch.tasks.iter().filter(|it| !it.optional || named == Some(&it.name));
+        let is_needed = |name| self.batch.tasks.iter().any(|task| task.needs.contains(name));
+        let tasks = self.batch.tasks.iter();
+        let tasks =
+            tasks.filter(|it| !it.optional || named == Some(&it.name) || is_needed(&it.name));
         let lines = tasks.filter_map(|task| {
             task_line(&task.name, entry.task(&task.name)?, claim.failure(&task.name))
         });
@@ -91,11 +94,22 @@ impl Subject<'_> {
                 "{name} の {when} 分を実行しましたが、結果を記録できませんでした"
             ),
             detail: Text::verbatim(format!("{why}{}", rows.collect::<String>())),
-            hint: text!(
-                "Go by this list, not by the record, before you recover any task.",
-                "リカバリの前に、記録ではなくこの一覧で各タスクの結果を確認してください。"
-            ),
+            hint: trust_the_list(),
             ..alert
+        }
+    }
+
+    /// From `finish`, which cannot find the claim and so does not know the slot.
+    pub(crate) fn steps_unrecorded(self, state: TaskState, why: &str) -> Alert {
+        let name = label(&self.batch.name, self.environment);
+        Alert {
+            summary: text!(
+                "{name} ran, but the record does not show how it ended",
+                "{name} を実行しましたが、結果を記録できませんでした"
+            ),
+            detail: Text::verbatim(format!("{why}\nsteps: {state}")),
+            hint: trust_the_list(),
+            ..blank("record_failed", &self.batch.name, self.environment)
         }
     }
 
@@ -205,6 +219,13 @@ fn task_line(name: &str, state: TaskState, failure: Option<&Failure>) -> Option<
         }
     };
     Some(with_output(line, failure))
+}
+
+fn trust_the_list() -> Text {
+    text!(
+        "Go by this list, not by the record, before you recover any task.",
+        "リカバリの前に、記録ではなくこの一覧で各タスクの結果を確認してください。"
+    )
 }
 
 fn next_step(entry: &Entry) -> Text {

@@ -20,7 +20,8 @@ const MAX_DETAIL_BYTES: usize = 30_000;
 pub(super) async fn report(config: &Config, batch: &str, alert: &Alert) -> anyhow::Result<()> {
     let Some(issues) = Issues::open(config)? else { return Ok(()) };
     let text = markdown(config, alert);
-    match issues.find(batch).await? {
+    // A second Issue is better than none.
+    match issues.find(batch).await.unwrap_or(Search::Absent) {
         Search::Found(number) => issues.comment(number, &text).await,
         Search::Absent => {
             let title =
@@ -35,16 +36,18 @@ pub(super) async fn report(config: &Config, batch: &str, alert: &Alert) -> anyho
     }
 }
 
-pub(super) async fn close(config: &Config, batch: &str, alert: &Alert) -> anyhow::Result<()> {
+/// Gives whether there was one to close.
+pub(super) async fn close(config: &Config, batch: &str, alert: &Alert) -> anyhow::Result<bool> {
     // Where no Issue could have been opened, a success has nothing to warn of.
-    let Ok(Some(issues)) = Issues::open(config) else { return Ok(()) };
-    let Search::Found(number) = issues.find(batch).await? else { return Ok(()) };
+    let Ok(Some(issues)) = Issues::open(config) else { return Ok(false) };
+    let Search::Found(number) = issues.find(batch).await? else { return Ok(false) };
     issues.comment(number, &markdown(config, alert)).await?;
     let body = json!({ "state": "closed", "state_reason": "completed" });
-    issues.send(Method::PATCH, &format!("/{number}"), &body).await
+    issues.send(Method::PATCH, &format!("/{number}"), &body).await.map(|()| true)
 }
 
-/// Starts the Issue's body. Labels would be dropped without push access, and titles get edited.
+/// Starts the Issue's body, and is written by users' workflows too, so it must never change.
+/// Labels would be dropped without push access, and titles get edited.
 fn marker(batch: &str) -> String {
     format!("<!-- runner-batch: {batch} -->")
 }
@@ -66,6 +69,34 @@ enum Search {
     Barred(String),
 }
 
+#[derive(Deserialize)]
+struct Issue {
+    number: u64,
+    body: Option<String>,
+    pull_request: Option<IgnoredAny>,
+    user: Option<User>,
+    author_association: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct User {
+    #[serde(rename = "type")]
+    kind: String,
+}
+
+impl Issue {
+    /// In a public repository anyone can write the marker, and could then hide or close what is told
+    /// there. A job's token and an App write as a bot, and a personal token as one of the team.
+    fn is_backstop_of(&self, batch: &str) -> bool {
+        let by_bot = self.user.as_ref().is_some_and(|user| user.kind == "Bot");
+        let by_team =
+            matches!(self.author_association.as_deref(), Some("OWNER" | "MEMBER" | "COLLABORATOR"));
+        (by_bot || by_team)
+            && self.pull_request.is_none()
+            && self.body.as_ref().is_some_and(|body| body.starts_with(&marker(batch)))
+    }
+}
+
 struct Issues {
     client: Client,
     repo: Repo,
@@ -85,13 +116,6 @@ impl Issues {
     }
 
     async fn find(&self, batch: &str) -> anyhow::Result<Search> {
-        #[derive(Deserialize)]
-        struct Issue {
-            number: u64,
-            body: Option<String>,
-            pull_request: Option<IgnoredAny>,
-        }
-        let marker = marker(batch);
         for page in 1..=MAX_PAGES {
             let path = format!("/repos/{}/issues?state=open&per_page=100&page={page}", self.repo);
             let reply = self.client.get(&path).await?;
@@ -100,11 +124,7 @@ impl Issues {
             }
             ensure!(reply.status == 200, "GitHub answered {reply}");
             let issues: Vec<Issue> = reply.json().map_err(anyhow::Error::msg)?;
-            let ours = issues.iter().find(|issue| {
-                issue.pull_request.is_none()
-                    && issue.body.as_ref().is_some_and(|body| body.starts_with(&marker))
-            });
-            if let Some(issue) = ours {
+            if let Some(issue) = issues.iter().find(|issue| issue.is_backstop_of(batch)) {
                 return Ok(Search::Found(issue.number));
             }
             if !reply.has_next_page() {
@@ -132,5 +152,30 @@ impl Issues {
             "GitHub answered {reply}; check that Issues are on and the job has `issues: write`"
         );
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_bot_or_one_of_the_team_can_have_opened_the_backstop() {
+        for (kind, association, expected) in [
+            ("Bot", "NONE", true),
+            ("User", "OWNER", true),
+            ("User", "MEMBER", true),
+            ("User", "COLLABORATOR", true),
+            ("User", "CONTRIBUTOR", false),
+            ("User", "NONE", false),
+        ] {
+            let issue = json!({
+                "number": 1, "body": "<!-- runner-batch: daily -->\r\nedited",
+                "user": { "type": kind }, "author_association": association,
+            });
+            let issue: Issue = serde_json::from_value(issue).unwrap();
+            assert_eq!(issue.is_backstop_of("daily"), expected, "{kind} {association}");
+            assert!(!issue.is_backstop_of("dail"));
+        }
     }
 }

@@ -41,10 +41,20 @@ impl Notifier<'_> {
         tokio::join!(self.alert(alert), backstop);
     }
 
-    /// Closes the batch's Issue, if one is open.
-    pub(crate) async fn close_issue(self, batch: &str, alert: &Alert) {
-        if let Err(why) = issue::close(self.config, batch, alert).await {
+    /// Closes the batch's Issue. False if none was closed.
+    pub(crate) async fn close_issue(self, batch: &str, alert: &Alert) -> bool {
+        issue::close(self.config, batch, alert).await.unwrap_or_else(|why| {
             self.console.warning(format!("the batch's Issue, if any, stays open: {why}"));
+            false
+        })
+    }
+
+    /// A secret that was never passed to the step would otherwise show only on the night of a failure.
+    pub(crate) fn check_channels(self) {
+        for channel in self.config.channels.iter() {
+            if let Err(why) = channel.check_secrets() {
+                self.console.warning(format!("no alert can reach `{}`: {why}", channel.name()));
+            }
         }
     }
 

@@ -21,6 +21,7 @@ pub struct Claim {
     entry: Entry,
     current: Option<Started>,
     must_save: bool,
+    is_ahead: bool,
     /// The newest revision of the record that this claim has seen.
     revision: u64,
     starts: BTreeMap<String, Timestamp>,
@@ -81,6 +82,7 @@ impl Claim {
             entry: entry.clone(),
             current: batch.tasks.iter().position(is_running).map(|index| Started { index, before }),
             must_save: false,
+            is_ahead: health::is_ahead(record, entry),
             revision: record.revision,
             starts: plan::starts(batch, record, entry),
             watermarks: BTreeMap::new(),
@@ -223,19 +225,15 @@ impl Claim {
             let watermark = next.watermarks.entry(task.clone()).or_insert(*until);
             *watermark = (*watermark).max(*until);
         }
-        match self.entry.finished_at.filter(|_| self.is_current(record)) {
-            Some(now) if self.entry.state == EntryState::Succeeded => {
-                health::note_success(&mut next, &self.batch, &self.entry, now);
-            }
-            Some(now) => next.failing_since = next.failing_since.or(Some(now)),
-            None => {}
+        if let Some(now) = self.entry.finished_at {
+            health::note_end(&mut next, &self.batch, &self.entry, now);
         }
         Change::write(next)
     }
 
-    /// Whether no later slot has succeeded. Only then do heartbeats hear of this one.
-    pub fn is_current(&self, record: &Record) -> bool {
-        health::is_current(record, &self.entry)
+    /// Whether completing this slot moves the switch. Only then do heartbeats hear of it.
+    pub fn is_ahead(&self) -> bool {
+        self.is_ahead
     }
 
     /// Whether the run did what was asked of it: the one task named, or else the whole slot.

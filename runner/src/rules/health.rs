@@ -1,7 +1,7 @@
 //! The dead man's switch: how it moves, and how it is read.
 
 use serde::Serialize;
-use shared::record::{Entry, Record, Success};
+use shared::record::{Entry, EntryState, Record, Success};
 use shared::time::Timestamp;
 
 use super::Batch;
@@ -22,13 +22,31 @@ pub fn health(record: Option<&Record>, now: Timestamp) -> Health {
     }
 }
 
-/// Whether no later slot has succeeded, so that this one still speaks for the batch.
-pub(super) fn is_current(record: &Record, entry: &Entry) -> bool {
-    record.last_success.as_ref().is_none_or(|last| entry.slot.at >= last.slot.at)
+/// Whether the switch has yet to reach this slot. Repeating part of a slot that has succeeded
+/// says nothing of whether the batch is alive.
+pub(super) fn is_ahead(record: &Record, entry: &Entry) -> bool {
+    record.last_success.as_ref().is_none_or(|last| entry.slot.at > last.slot.at)
 }
 
-/// Moves the switch for a slot that has just been completed.
-pub(super) fn note_success(record: &mut Record, batch: &Batch, entry: &Entry, now: Timestamp) {
+/// Notes what the end of `entry` means for the batch as a whole.
+pub(super) fn note_end(record: &mut Record, batch: &Batch, entry: &Entry, now: Timestamp) {
+    if record.last_success.as_ref().is_some_and(|last| entry.slot.at < last.slot.at) {
+        return;
+    }
+    if entry.state != EntryState::Succeeded {
+        record.failing_since.get_or_insert(now);
+        return;
+    }
+    if is_ahead(record, entry) {
+        move_switch(record, batch, entry, now);
+    }
+    let mut later = record.claims.iter().filter(|other| other.slot.at > entry.slot.at);
+    if later.all(|other| other.state == EntryState::Succeeded) {
+        record.failing_since = None;
+    }
+}
+
+fn move_switch(record: &mut Record, batch: &Batch, entry: &Entry, now: Timestamp) {
     let next = entry.next.or_else(|| {
         let mut later = batch.schedule.as_ref()?.after(entry.slot.at).map_while(Result::ok);
         later.find(|due| !entry.takes_date || due.date > entry.date).map(|due| due.at)
@@ -38,7 +56,6 @@ pub(super) fn note_success(record: &mut Record, batch: &Batch, entry: &Entry, no
         // A guess must not cut short what the relay said about a long weekend.
         None => record.next_deadline.max(Some(now + batch.max_silence)),
     };
-    record.failing_since = None;
     record.last_success = Some(Success {
         slot: entry.slot.clone(),
         finished_at: now,

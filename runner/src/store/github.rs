@@ -1,8 +1,5 @@
 //! A record on the state branch. Its version is its blob's `sha`.
 
-use std::collections::VecDeque;
-use std::time::Duration;
-
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use http::Method;
@@ -13,13 +10,9 @@ use shared::github::{Client, Reply, Repo};
 use shared::http::NoReply;
 use shared::record::{BRANCH, Record};
 use shared::time::{Clock, Span};
-use tokio::time::{Instant, sleep_until};
 
 use super::{Fault, Snapshot, Swap};
 use crate::config::{GitHubKeys, base};
-
-/// GitHub allows 80 content writes a minute. The rest is for making the branch, and an Issue.
-const WRITES_A_MINUTE: usize = 70;
 
 const README: &str = "# Batch records\n\n`runner` keeps each batch's claims and last success \
                       here. Deleting or reverting a record lets a slot run twice.\n";
@@ -29,7 +22,6 @@ pub(super) struct Branch {
     repo: Repo,
     name: String,
     clock: Clock,
-    recent_writes: VecDeque<Instant>,
     is_made: bool,
 }
 
@@ -47,7 +39,7 @@ impl Branch {
             ))
         })?;
         let client = Client::new(&api, Some(&token))?;
-        Ok(Self { client, repo, name, clock, recent_writes: VecDeque::new(), is_made: false })
+        Ok(Self { client, repo, name, clock, is_made: false })
     }
 
     pub(super) async fn read(&self) -> Result<Option<Snapshot>, Fault> {
@@ -80,7 +72,6 @@ impl Branch {
         if let Some(sha) = old {
             body["sha"] = sha.into();
         }
-        self.pace().await;
         let path = format!("/repos/{}/contents/{}", self.repo, self.name);
         let reply = self.client.send(Method::PUT, &path, &body).await?;
         match reply.status.as_u16() {
@@ -99,15 +90,6 @@ impl Branch {
             404 => Err(passing(reply)),
             _ => Err(self.fault(&reply)),
         }
-    }
-
-    async fn pace(&mut self) {
-        if self.recent_writes.len() >= WRITES_A_MINUTE
-            && let Some(oldest) = self.recent_writes.pop_front()
-        {
-            sleep_until(oldest + Duration::from_secs(60)).await;
-        }
-        self.recent_writes.push_back(Instant::now());
     }
 
     /// An orphan, so that it holds no workflow and no code.

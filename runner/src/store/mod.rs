@@ -2,13 +2,15 @@
 
 mod file;
 mod github;
+mod pace;
 
 use std::time::Duration;
 
+use pace::Pace;
 use shared::cli::Stop;
 use shared::record::{self, Environment, Record};
 use shared::time::Clock;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::config::{Config, GitHubKeys, StateKeys};
 use crate::rules::Change;
@@ -17,6 +19,9 @@ use crate::rules::Change;
 const BACKOFF: [u64; 6] = [250, 500, 1000, 2000, 4000, 8000];
 /// A secondary rate limit lasts about a minute. A longer one is not waited out.
 const LONGEST_WAIT: Duration = Duration::from_secs(90);
+/// Two saves that each wait no longer than this at a time leave room for an alert, in the ten
+/// seconds that GitHub gives a cancelled step.
+const LONGEST_WAIT_IN_A_HURRY: Duration = Duration::from_secs(1);
 /// How long lost swaps and stale reads may go on. A read can be stale for ten seconds or more.
 const CONTENTION: Duration = Duration::from_secs(45);
 /// The waits, in milliseconds, before something that a stale read may hide is taken for absent.
@@ -62,6 +67,8 @@ pub(crate) struct Store {
     /// Whether `seen` is the best that is known. After our own write it beats any read.
     is_fresh: bool,
     second_looks: usize,
+    pace: Pace,
+    is_hurried: bool,
 }
 
 impl Store {
@@ -80,7 +87,14 @@ impl Store {
                 StateKeys::File { path } => Backend::File(file::File::new(path, &name)),
                 StateKeys::None {} => Backend::None,
             };
-        Ok(Self { backend, seen: None, is_fresh: false, second_looks: 0 })
+        Ok(Self {
+            backend,
+            seen: None,
+            is_fresh: false,
+            second_looks: 0,
+            pace: Pace::default(),
+            is_hurried: false,
+        })
     }
 
     /// Like [`Self::open`], for a command that may write: a set clock must not reach real state.
@@ -103,6 +117,15 @@ impl Store {
             ));
         }
         Self::open(config, batch, environment, clock)
+    }
+
+    /// The process is about to be killed: from now on, nothing is waited out.
+    pub(crate) fn hurry(&mut self) {
+        self.is_hurried = true;
+    }
+
+    pub(crate) fn is_hurried(&self) -> bool {
+        self.is_hurried
     }
 
     pub(crate) fn keeps_nothing(&self) -> bool {
@@ -153,7 +176,9 @@ impl Store {
                 Err(Fault::Passing { why, wait }) => {
                     let usual = backoff.next().map(Duration::from_millis);
                     let wait = usual.map(|usual| wait.unwrap_or_default().max(usual));
-                    let Some(wait) = wait.filter(|wait| *wait <= LONGEST_WAIT) else {
+                    let longest =
+                        if self.is_hurried { LONGEST_WAIT_IN_A_HURRY } else { LONGEST_WAIT };
+                    let Some(wait) = wait.filter(|wait| *wait <= longest) else {
                         return Err(Stop::failed(format!("the record is out of reach: {why}")));
                     };
                     tracing::warn!("trying the record again: {}", crate::actions::inert(why));
@@ -193,7 +218,12 @@ impl Store {
         let old = self.seen.as_ref().map(|seen| seen.version.as_str());
         let swap = match &mut self.backend {
             Backend::File(file) => file.swap(old, &record).map_err(Fault::Lasting)?,
-            Backend::GitHub(branch) => branch.swap(old, &record).await?,
+            Backend::GitHub(branch) => {
+                if !self.is_hurried {
+                    sleep_until(self.pace.book(Instant::now())).await;
+                }
+                branch.swap(old, &record).await?
+            }
             Backend::None => Swap::Took { version: String::new() },
         };
         Ok(match swap {

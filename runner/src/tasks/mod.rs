@@ -81,6 +81,11 @@ impl Workshop {
         (Instant::now() >= self.deadline).then_some(Halt::Failed)
     }
 
+    /// Returns once the run has been cancelled.
+    pub(crate) async fn cancelled(&mut self) {
+        self.signals.wait().await;
+    }
+
     /// The one way to run a task's real command.
     pub(crate) async fn perform(&mut self, assignment: &Assignment<'_>) -> Ran {
         self.insist(assignment.task, &assignment.task.run, assignment.window).await

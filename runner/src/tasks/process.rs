@@ -23,6 +23,8 @@ const TIME_TO_STOP: Duration = Duration::from_secs(3);
 /// How long a task's helpers, such as a `tee`, may outlast it.
 const TIME_TO_LINGER: Duration = Duration::from_millis(500);
 const POLL: Duration = Duration::from_millis(10);
+/// A shell's status for a command that a signal ended is this plus the signal's number.
+const SHELL_SIGNAL_BASE: i32 = 128;
 
 enum End {
     Exited(io::Result<ExitStatus>),
@@ -83,6 +85,12 @@ pub(super) async fn run(
                 Some(0),
             )),
             Some(code) if task.empty_exit.map(i32::from) == Some(code) => Outcome::Empty,
+            // Under a shell, this is all that shows of a kill.
+            Some(code) if Signal::try_from(code - SHELL_SIGNAL_BASE).is_ok() => {
+                let signal = code - SHELL_SIGNAL_BASE;
+                let reason = format!("exit code {code}, as when killed by signal {signal}");
+                Outcome::Interrupted(trouble(reason, Some(code)))
+            }
             Some(code) => Outcome::Failed(trouble(format!("exit code {code}"), Some(code))),
             // Killed from outside, as for memory: it never got to say how far it had come.
             None => {

@@ -58,7 +58,7 @@ pub struct Record {
     pub last_success: Option<Success>,
     /// Past this, with no newer success, the batch is overdue.
     pub next_deadline: Option<Timestamp>,
-    /// The first failure since the last success.
+    /// When the present trouble began. It ends when the newest slot has succeeded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failing_since: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -1,6 +1,6 @@
 //! Every way in which the state branch can answer.
 
-use dispatch_tests::{Fault, Token, wait_until};
+use dispatch_tests::{Fault, Signal, Token, wait_until};
 
 use super::*;
 
@@ -157,4 +157,40 @@ fn a_set_clock_never_reaches_real_state() {
         .exits(2)
         .stderr_has("--now");
     assert!(team.ran().is_empty());
+}
+
+#[test]
+fn a_long_outage_ends_the_run_and_a_rerun_goes_on_where_it_stopped() {
+    let team = seasoned();
+    team.github.fail(Fault::status(503).on("PUT", RECORD).after(1).times(7));
+    team.run(&late(1), ON_TIME).exits(1).stdout_has("no further task will start");
+    assert_eq!(team.ran(), ["a"]);
+    assert_eq!(team.alert_kinds(), ["run_failed"]);
+    team.run(&late(1).attempt(2), ON_TIME).exits(0);
+    assert_eq!(team.ran(), ["a", "b"]);
+}
+
+#[test]
+fn an_outage_at_the_claim_runs_nothing_and_alerts() {
+    for (fault, tries) in [(Fault::status(503), 7), (Fault::rate_limit(3600), 1)] {
+        let team = seasoned();
+        team.github.fail(fault.on("PUT", RECORD));
+        team.run(&late(1), ON_TIME).exits(1).stderr_has("out of reach");
+        assert!(team.ran().is_empty());
+        assert_eq!(team.github.requests_to("PUT", RECORD).len(), tries);
+        assert_eq!(team.alert_kinds(), ["run_not_started"]);
+    }
+}
+
+#[test]
+fn a_cancellation_does_not_wait_out_a_rate_limit() {
+    for (times, alert) in [(1, "run_cancelled"), (usize::MAX, "record_failed")] {
+        let (team, job) = (seasoned(), late(1));
+        team.github.fail(Fault::rate_limit(89).on("PUT", RECORD).after(1).times(times));
+        let run = team.step(&["run"], &job, ON_TIME).spawn();
+        wait_until("the wait to start", || run.stderr().contains("trying the record again"));
+        run.stop(Signal::SIGINT).exits(1);
+        assert_eq!(team.ran(), ["a"]);
+        assert_eq!(team.alert_kinds(), [alert]);
+    }
 }

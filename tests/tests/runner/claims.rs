@@ -158,3 +158,10 @@ fn twenty_four_racers_on_a_branch_that_does_not_exist_yet_run_once() {
 fn twenty_four_racers_on_a_file_run_once() {
     race(FILE_STATE);
 }
+
+#[test]
+fn a_duplicate_by_its_date_alone_is_told_why() {
+    let team = Team::daily();
+    team.run(&relayed("daily@2026-07-13T03:00:00Z", 1), ON_TIME).exits(0);
+    team.run(&relayed(SLOT, 2), ON_TIME).exits(0).stdout_has("took its whole date");
+}

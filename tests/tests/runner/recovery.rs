@@ -115,3 +115,22 @@ fn a_holder_whose_claim_was_taken_over_starts_nothing_more() {
     slow.wait().exits(1).stderr_has("expired");
     assert_eq!(team.ran(), ["a", "a", "b"]);
 }
+
+#[test]
+fn a_slot_that_is_not_due_yet_cannot_be_recovered() {
+    let team = Team::with(&[task("a", "", ""), task("b", "", "")]);
+    team.run(&late(1), ON_TIME).exits(0);
+    let inputs = json!({ "mode": "recovery", "target": "a", "slot": "2026-07-14" });
+    team.run(&manual(inputs, 2), "2026-07-14T01:00:00Z").exits(2).stderr_has("not due yet");
+    team.run(&late(3), NEXT_DAY).exits(0);
+    assert_eq!(team.ran(), ["a", "b", "a", "b"]);
+}
+
+#[test]
+fn a_command_killed_under_its_shell_is_in_doubt_and_does_not_repeat() {
+    let script = "set -e\nsh -c 'kill -KILL $$'\necho unreached";
+    let team = Team::with(&[task("post", script, "retries = 2\nbackoff = '10ms'")]);
+    team.run(&late(1), ON_TIME).exits(1).stdout_has("exit code 137");
+    team.run(&late(1).attempt(2), ON_TIME).exits(1).stdout_has("interrupted");
+    assert_eq!(team.ran(), ["post"]);
+}

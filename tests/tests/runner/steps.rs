@@ -59,3 +59,33 @@ fn a_dry_run_makes_no_request_at_either_end() {
     finish(&team, &job, "failure");
     assert!(team.github.requests().is_empty() && team.hook.requests().is_empty());
 }
+
+#[test]
+fn an_outcome_is_alerted_when_finish_cannot_read_the_record() {
+    let (team, job) = (Team::new(DAILY), late(1));
+    assert!(begin(&team, &job));
+    team.github.fail(Fault::rate_limit(3600).on("GET", RECORD));
+    team.step(&["finish", "--outcome", "failure"], &job, ON_TIME).run().exits(1);
+    assert_eq!(team.alert_kinds(), ["record_failed"]);
+    assert!(team.repo().issues()[0].body.contains("steps: failed"));
+}
+
+#[test]
+fn with_no_state_finish_still_tells_heartbeats_and_people() {
+    let monitor = Sink::start();
+    let beat = format!("[heartbeats.h]\nkind = 'cronitor'\nurl = '{}'\n", monitor.url());
+    let team = Team::new(&format!("{DAILY}[state]\nkind = 'none'\n{beat}"));
+    team.sandbox.write("temp/.keep", "");
+    for (run_id, outcome) in [(1, "failure"), (2, "success")] {
+        let job = late(run_id).env("RUNNER_TEMP", team.sandbox.path("temp").display());
+        assert!(begin(&team, &job));
+        finish(&team, &job, outcome);
+    }
+    let said = |key| -> Vec<String> {
+        monitor.requests().iter().map(|request| request.param(key).unwrap()).collect()
+    };
+    assert_eq!(said("state"), ["run", "fail", "run", "complete"]);
+    assert_eq!(said("series")[0], said("series")[1]);
+    assert_eq!(team.alert_kinds(), ["run_failed", "run_recovered"]);
+    assert!(team.repo().paths(BRANCH).is_empty());
+}

@@ -94,3 +94,30 @@ fn kintone_keeps_one_record_and_a_wrong_field_code_is_noticed() {
     let records = kintone.records();
     assert_eq!((records.len(), &*records[0]["deadline"]), (1, "2026-07-15T14:15:00Z"));
 }
+
+#[test]
+fn repeating_part_of_a_slot_that_succeeded_is_no_sign_of_life() {
+    let monitor = Sink::start();
+    let (sum, extra) = (task("sum", "", ""), task("extra", "false", "optional = true"));
+    let team = Team::new(&[sum, extra, heartbeat("url", &monitor.url())].concat());
+    team.run(&relayed(SLOT, 1), ON_TIME).exits(0);
+    let (before, week_later) = (team.record(), "2026-07-20T12:00:00Z");
+    team.run(&relayed(SLOT, 1).attempt(2), week_later).exits(0);
+    team.run(&recovery("extra", 2), week_later).exits(1);
+    team.run(&recovery("sum", 3), week_later).exits(0);
+    assert_eq!(team.ran(), ["sum", "extra", "extra", "extra", "sum"]);
+    for key in ["last_success", "next_deadline"] {
+        assert_eq!(team.record()[key], before[key]);
+    }
+    assert_eq!(monitor.requests().len(), 1);
+    team.ask(&["health"], week_later).exits(1);
+}
+
+#[test]
+fn health_with_no_channel_says_it_once() {
+    let team = Team::daily();
+    team.sandbox.write(".github/runner.toml", "timezone = 'UTC'\n[batches.daily]");
+    let output =
+        team.ask(&["health"], ON_TIME).exits(1).stdout_has("::error::daily has no success");
+    assert_eq!(output.both().matches("has no success").count(), 1, "{output}");
+}

@@ -110,3 +110,10 @@ fn windows_leave_no_gap_and_never_overlap() {
     );
     assert!(windows[3].starts_with("16T12:15:00Z 17T12:09:"), "an early run stops at the present");
 }
+
+#[test]
+fn a_dry_run_never_says_that_a_task_succeeded() {
+    let team = Team::with(&[task("sum", "", "dry_run = 'true'")]);
+    let output = team.run(&dispatch(json!({ "mode": "test" }), 1), ON_TIME).exits(0);
+    output.stdout_has("dry run passed").never_says("succeeded");
+}

@@ -160,6 +160,11 @@ impl<'a> Desk<'a> {
     /// Nobody has claimed this slot, as far as the record goes back.
     fn come_first(&self, place: &Place, one_off: bool) -> Result<Record, Arrival> {
         let (slot, date) = (&place.slot, place.date_in(self.batch));
+        // Its claim would turn the slot's own run away, with the other tasks still undone.
+        if self.is_recovery() && slot.at > self.now {
+            let message = format!("`slot`: {slot} is not due yet, so it has nothing to recover");
+            return Err(refused("slot_ahead", message));
+        }
         let holder = self.holder();
         let forgotten = self.record.pruned.is_some_and(|pruned| {
             let by_date = if place.takes_date { pruned.date } else { pruned.taken_date };
