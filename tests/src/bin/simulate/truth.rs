@@ -185,10 +185,10 @@ impl World {
         }
         let switch = |record: &Record| record.last_success.as_ref().map(|it| it.slot.at);
         let (from, to) = (old.and_then(switch), switch(new));
-        if to < from {
+        let moved = old.and_then(|old| old.last_success.as_ref()) != new.last_success.as_ref();
+        if moved && to <= from {
             self.broke(Promise::TrueSuccess, format!("the switch went from {from:?} to {to:?}"));
         }
-        let moved = old.and_then(|old| old.last_success.as_ref()) != new.last_success.as_ref();
         if !moved && old.and_then(|old| old.next_deadline) != new.next_deadline {
             self.broke(Promise::TrueSuccess, "the deadline moved with no success".to_owned());
         }
