@@ -11,7 +11,7 @@ use super::dates::{Dates, Weekend};
 use crate::text::Text;
 
 /// How long before its data ends a calendar is warned about.
-const WARN_DAYS: i64 = 60;
+pub(super) const WARN_DAYS: i64 = 60;
 /// The source of a [`Reason`] that is a day of the week.
 const WEEKEND: &str = "weekend";
 
@@ -203,8 +203,12 @@ impl Calendar {
         NaiveDate::from_ymd_opt(*self.years.as_ref()?.end(), 12, 31)
     }
 
-    /// A warning, from sixty days before the data ends.
+    /// A warning, from sixty days before the data ends, or where covered days seem to have none.
     pub fn coverage_warning(&self, today: NaiveDate) -> Option<Text> {
+        self.end_warning(today).or_else(|| self.gap_warning(today))
+    }
+
+    fn end_warning(&self, today: NaiveDate) -> Option<Text> {
         let (name, last) = (&self.name, self.covered_until()?);
         let cause = crate::text!(
             "calendar `{name}` has no data after {last}, and later slots are held; ",

@@ -6,6 +6,7 @@ mod dates;
 mod days;
 mod definition;
 mod file;
+mod gaps;
 mod refresh;
 mod source;
 mod table;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use chrono::NaiveDate;
+use chrono::{Datelike, NaiveDate};
 use futures_util::future::join_all;
 use url::Url;
 
@@ -170,6 +170,13 @@ fn looks_cut_off(
         if mid_row || lost_since(NaiveDate::MIN) > 1 {
             return true;
         }
+    }
+    // Next year's list, published in place of one that is still needed.
+    let next = old.days().find(|day| *day >= today);
+    if next.is_some_and(|day| Some(day.year()) < new.first_year())
+        && new.last_year() > old.last_year()
+    {
+        return true;
     }
     let lost = lost_since(today);
     lost > 1 && (lost > new.count_from(today) || new.last_year() < old.last_year())

@@ -11,7 +11,7 @@ mod wall_clock;
 
 use std::sync::Arc;
 
-use chrono::{NaiveDate, TimeDelta};
+use chrono::{NaiveDate, TimeDelta, Timelike};
 use serde::{Deserialize, Serialize};
 
 pub use self::cron::Cron;
@@ -203,6 +203,17 @@ impl Schedule {
         let anchor = self.rule.cron.names(date).then_some(date)?;
         let Some(calendar) = &self.calendar else { return Some(anchor) };
         shift::landing(&self.rule, calendar, anchor)
+    }
+
+    /// The latest occurrence that lands at `at`, counting days beyond the data as business days.
+    /// It gives a held slot what [`Due::last_anchor`] gives the others.
+    pub fn last_anchor(&self, at: Timestamp) -> Option<Timestamp> {
+        const REACH_DAYS: i64 = 366;
+        let local = self.rule.zone.local(at);
+        let (date, time) = (local.date_naive(), local.num_seconds_from_midnight() / 60);
+        let mut days = (-REACH_DAYS..=REACH_DAYS).rev().map(|days| date + TimeDelta::days(days));
+        let anchor = days.find(|day| self.landing(*day) == Some(date))?;
+        Some(wall_clock::once(&self.rule.zone, anchor, time.try_into().ok()?))
     }
 
     pub fn has_one_time_of_day(&self) -> bool {

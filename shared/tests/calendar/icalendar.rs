@@ -31,6 +31,10 @@ fn an_event_covers_its_days_and_not_its_end() {
             "08-10 08-11",
         ),
         ("DTSTART:20260810T000000\nDTEND:20260811T235900", "08-10 08-11"),
+        (
+            "DTSTART:20260205T110000Z\nDTEND:20260206T110000Z\nX-MICROSOFT-CDO-ALLDAYEVENT:TRUE",
+            "02-06",
+        ),
         ("DTSTART:20260809T150000Z\nDTEND:20260810T150000Z", "08-10"),
         (
             "DTSTART:20260810T040000Z\nDTEND:20260811T040000Z\nX-MICROSOFT-CDO-ALLDAYEVENT:TRUE",
@@ -68,6 +72,7 @@ fn a_series_follows_its_rule_and_its_exceptions() {
         "UNTIL=20260810T150000Z",
         "UNTIL=20260811T235959Z",
         "UNTIL=20260812T045959Z",
+        "UNTIL=20260811T105959Z",
     ] {
         assert_days(
             &[&format!("DTSTART:20260810\nRRULE:FREQ=DAILY;{end}")],
@@ -85,7 +90,7 @@ fn publishers_marks_and_filters_choose_the_events() {
         "DTSTART:20260102\nSUMMARY:Off\nSTATUS:CANCELLED",
         "DTSTART:20260103\nSUMMARY:Fair\nDESCRIPTION:Obser\n\tvance\\nTo hide these…",
         "DTSTART:20260104\nSUMMARY:Carnival [Not a public holiday]",
-        "DTSTART:20260105\nUID:20260105_x@google.com\nDESCRIPTION:祭日\\n非表示にするには…",
+        "DTSTART:20260105\nUID:20260105_x@google.com\nDESCRIPTION:祭日\\n非表示にするには、Google カレンダーの…",
         "DTSTART:20260106\nUID:x@google.com\nDESCRIPTION:Closed\\nall day\nCATEGORIES:Osaka",
     ];
     assert_days(&events, "", 2026, "01-01 01-06");
@@ -144,4 +149,19 @@ fn an_event_in_doubt_is_an_error_with_its_line() {
     ] {
         assert_refused(of_file(calendar(&[event]), ""), cause);
     }
+}
+
+#[test]
+fn a_holiday_is_not_mistaken_for_an_observance() {
+    let events = [
+        "DTSTART:20270310\nUID:20270310_x@google.com\nDESCRIPTION:Public holiday\\nDate is tentative and may change.",
+        "DTSTART:20270705\nDESCRIPTION:Observance of Independence Day. The office is closed.",
+    ];
+    assert_days(&events, "", 2027, "03-10 07-05");
+}
+
+#[test]
+fn an_event_added_below_the_calendars_end_is_refused() {
+    let text = calendar(&["DTSTART:20260101"]) + "BEGIN:VEVENT\nDTSTART:20260814\nEND:VEVENT\n";
+    assert_refused(of_file(text, ""), "line 7: what starts here");
 }

@@ -84,3 +84,30 @@ fn coverage_is_the_countrys_or_else_the_last_that_a_file_reaches() {
         assert_eq!(load(keys, &files).unwrap().0.covered_until(), last.map(date), "{keys}");
     }
 }
+
+#[test]
+fn covered_days_of_which_the_files_say_nothing_are_warned_about() {
+    let year = |year| {
+        ["01-01", "05-01", "07-20", "09-21", "11-03", "12-25"]
+            .map(|day| format!("{year}-{day}\n"))
+            .concat()
+    };
+    let endless = crate::icalendar::calendar(&["DTSTART:20260601\nRRULE:FREQ=YEARLY"]);
+    for (list, files, today, expected) in [
+        (year(2027), "['a']", "2026-12-01", Some("no day in 2026")),
+        (year(2026) + &year(2028), "['a']", "2026-12-01", Some("no day in 2027")),
+        (year(2026) + "2027-01-01", "['a']", "2026-12-01", Some("no day after 2027-01-01")),
+        (year(2026), "['a', 'endless']", "2026-12-01", Some("no day after 2026-12-25")),
+        (year(2026) + "2027-01-01", "['a']", "2026-10-01", None),
+        (year(2026) + &year(2027), "['a']", "2026-12-01", None),
+        (year(2025) + &year(2026), "['a']", "2026-10-30", None),
+        (year(2027), "['a']\ncountry = 'JP'", "2026-12-01", None),
+    ] {
+        let on_disk = [("a", list.as_bytes()), ("endless", endless.as_bytes())];
+        let (calendar, _) = load(&format!("files = {files}"), &on_disk).unwrap();
+        match (calendar.coverage_warning(date(today)), expected) {
+            (Some(warning), Some(cause)) => assert!(warning.en.contains(cause), "{}", warning.en),
+            (warning, _) => assert!(warning.is_none() && expected.is_none(), "{list} on {today}"),
+        }
+    }
+}

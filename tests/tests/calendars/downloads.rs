@@ -120,3 +120,12 @@ fn a_redirect_is_followed() {
     });
     assert!(publisher.refresh(hour(0)).changed && publisher.is_off("2026-07-20"));
 }
+
+#[test]
+fn next_years_list_waits_until_this_years_days_are_past() {
+    let publisher = Publisher::of("2026-01-01\n2026-12-25");
+    publisher.refresh(hour(0));
+    publisher.serve("2027-01-01\n2027-12-24");
+    assert!(publisher.refresh(hour(24 * 160)).failure.is_some() && publisher.is_off("2026-12-25"));
+    assert!(publisher.refresh(hour(24 * 178)).changed);
+}

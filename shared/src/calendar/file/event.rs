@@ -49,10 +49,11 @@ impl Moment {
         }
     }
 
-    /// The day that it starts. In UTC, a day starts at the midnight of some zone: the nearest.
+    /// The day that it starts. In UTC, a day starts at the midnight of some zone, taken to be
+    /// from Hawaii's (-10) to New Zealand's in summer (+13).
     pub(super) fn day(self) -> NaiveDate {
         match self {
-            Self::Utc(at) => (at + TimeDelta::hours(12)).date(),
+            Self::Utc(at) => (at + TimeDelta::hours(13)).date(),
             Self::Date(_) | Self::Local(_) => self.wall(None).date(),
         }
     }

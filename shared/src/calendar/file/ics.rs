@@ -88,20 +88,22 @@ fn is_day_off(event: &Event, reading: &Reading, apple: bool) -> bool {
     let [summary, description] = ["SUMMARY", "DESCRIPTION"].map(|name| event.text(name));
     let categories = event.all("CATEGORIES").map(|property| property.val.as_str());
     let texts: Vec<&str> = [summary, description].into_iter().chain(categories).collect();
-    // In any language, Google's observances alone go on to say how to hide them in its settings.
-    let observance = description.trim_start().starts_with("Observance")
-        || event.text("UID").ends_with("@google.com")
-            && is_google_holiday(event)
-            && description.contains('\n');
-    let marked_as_worked = observance
+    let marked_as_worked = is_observance(event)
         || summary.to_lowercase().contains("[not a public holiday]")
         || apple && event.text(APPLE_MARK) != "WORK-HOLIDAY";
     reading.keeps(&texts) && (reading.chooses() || !marked_as_worked)
 }
 
-/// The ids in Google's holiday calendars start with the date; those of a person's events do not.
-fn is_google_holiday(event: &Event) -> bool {
-    event.text("UID").split_once('_').is_some_and(|(date, _)| date == event.text("DTSTART"))
+/// In any language, Google's observances go on to say how to hide them in Google's settings. A real
+/// holiday can have a second line too, to say that its date is tentative.
+fn is_observance(event: &Event) -> bool {
+    let (description, id) = (event.text("DESCRIPTION"), event.text("UID"));
+    let (kind, rest) = description.split_once('\n').unwrap_or((description, ""));
+    // The ids in its holiday calendars start with the date; those of a person's events do not.
+    let is_googles = id.ends_with("@google.com")
+        && id.split_once('_').is_some_and(|(date, _)| date == event.text("DTSTART"));
+    kind.trim() == "Observance"
+        || is_googles && (kind.starts_with("Observance") || rest.contains("Google"))
 }
 
 /// For each series, the days whose instance another event moves or cancels.

@@ -29,6 +29,8 @@ const MAX_DAYS: usize = 500_000;
 const SIGNATURE_CHARS: usize = 10;
 /// A year outside these is a slip of the finger.
 const YEARS: RangeInclusive<i32> = 1600..=2999;
+/// Thai spreadsheets count from 543 BC, so a file that starts after this is in their years.
+const BUDDHIST_YEARS: i32 = 2500;
 
 /// What is wrong with a file: the cause and the fix, and the line if it has one.
 #[derive(Debug)]
@@ -109,6 +111,11 @@ impl Listing {
                 "it gives no day off; check the file, and any `only` or `except`",
             ));
         }
+        if let Some(year) = self.first_year().filter(|year| *year >= BUDDHIST_YEARS) {
+            return Err(Fault::whole(format!(
+                "it starts in the year {year}; write years of the Western calendar"
+            )));
+        }
         Ok(())
     }
 
@@ -124,6 +131,15 @@ impl Listing {
     /// The last year with a listed day, or in which a rule with no end starts.
     pub(super) fn last_year(&self) -> i32 {
         self.off.keys().next_back().map_or(*YEARS.start(), Datelike::year)
+    }
+
+    pub(super) fn first_year(&self) -> Option<i32> {
+        self.days().next().map(|date| date.year())
+    }
+
+    /// The days that it lists, ascending, without the repeats of rules that have no end.
+    pub(super) fn days(&self) -> impl Iterator<Item = NaiveDate> {
+        self.off.keys().copied()
     }
 
     /// How many days it lists from `date` on, without those of rules that have no end.

@@ -109,7 +109,9 @@ impl Series {
 /// In UTC, an end is either the start of the last day in some zone, or that day's last second.
 fn last_day(until: &str) -> Option<NaiveDate> {
     match Moment::read(until)? {
-        moment @ Moment::Utc(at) if at.minute() % 15 == 14 => moment.day().pred_opt(),
+        Moment::Utc(at) if at.minute() % 15 == 14 => {
+            Moment::Utc(at + TimeDelta::minutes(1)).day().pred_opt()
+        }
         moment => Some(moment.day()),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use chrono::{Month, NaiveDate, Weekday};
+use chrono::{Datelike, Month, NaiveDate, Weekday};
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
@@ -41,12 +41,20 @@ impl Written {
         }
         let text = cell.nfkc().collect::<String>().to_lowercase().replace("元年", "1年");
         let (text, at_midnight) = without_time(&text);
-        let written = Self::from_parts(&Parts::of(text)?)?;
-        Some(match at_midnight {
-            true => written,
-            false => Self::Unreadable(
+        let parts = Parts::of(text)?;
+        Some(match Self::from_parts(&parts)? {
+            _ if !at_midnight => Self::Unreadable(
                 "has a time of day, so the day off is in doubt; write the date alone",
             ),
+            _ if parts.remark_has_number => Self::Unreadable(
+                "may name a second day in its brackets; write only the day that is off",
+            ),
+            Self::Certain(date) if parts.weekday.is_some_and(|day| day != date.weekday()) => {
+                Self::Unreadable(
+                    "does not fall on that day of the week; check the year and the day",
+                )
+            }
+            written => written,
         })
     }
 
@@ -60,6 +68,8 @@ impl Written {
                 certain(year(base.saturating_add(y.value)), m.value, d)
             }
             (None, None, &[y, m, d]) if y.digits == 4 => certain(y, m.value, d),
+            // `8/13-16` is a run of days with no year.
+            (None, None, &[_, _, last]) if last.digits < 4 && parts.has_mixed_marks() => INCOMPLETE,
             (None, None, &[a, b, c]) => Self::Numbers([a, b, c]),
             (None, None, &[Number { value, digits: 8 }]) => certain(
                 year(value / 10_000),
@@ -67,7 +77,10 @@ impl Written {
                 Number { value: value % 100, digits: 2 },
             ),
             (None, Some(month), &[y, d]) if y.digits == 4 => certain(y, month, d),
-            (None, Some(month), &[d, y]) => certain(y, month, d),
+            // So are `Nov 26-27` and `26-27 Nov`.
+            (None, Some(month), &[d, y]) if y.digits == 4 || parts.numbers_before_month == 1 => {
+                certain(y, month, d)
+            }
             // A row's number, or a year as a heading.
             (_, None, [] | [_]) | (_, Some(_), [] | [Number { digits: 4, .. }]) => return None,
             _ => INCOMPLETE,
@@ -128,7 +141,12 @@ fn without_time(text: &str) -> (&str, bool) {
 struct Parts {
     numbers: Vec<Number>,
     month: Option<u32>,
+    numbers_before_month: usize,
     era: Option<u32>,
+    weekday: Option<Weekday>,
+    /// What stands after the first number, and after the second.
+    marks: [Option<char>; 2],
+    remark_has_number: bool,
 }
 
 impl Parts {
@@ -139,16 +157,29 @@ impl Parts {
             let kind = |c: char| (c.is_ascii_digit(), c.is_alphabetic());
             let mut end = rest.find(|c| kind(c) != kind(first) || c == '(').unwrap_or(rest.len());
             if first == '(' {
-                // A weekday or a remark, in any language.
                 end = rest.find(')')? + 1;
+                parts.take_remark(&rest[1..end - 1]);
             } else if first.is_ascii_digit() {
                 parts.numbers.push(Number { value: rest[..end].parse().ok()?, digits: end });
             } else if first.is_alphabetic() {
                 parts.take_word(&rest[..end])?;
+            } else if let count @ (1 | 2) = parts.numbers.len() {
+                parts.marks[count - 1] = rest[..end].trim().chars().next();
             }
             rest = &rest[end..];
         }
         Some(parts)
+    }
+
+    fn has_mixed_marks(&self) -> bool {
+        self.marks[0] != self.marks[1]
+    }
+
+    /// A weekday, the year in another era, or a note in any language.
+    fn take_remark(&mut self, remark: &str) {
+        self.weekday = self.weekday.or_else(|| weekday(remark));
+        let is_year = remark.ends_with('年');
+        self.remark_has_number |= !is_year && remark.contains(|c: char| c.is_ascii_digit());
     }
 
     fn take_word(&mut self, word: &str) -> Option<()> {
@@ -157,15 +188,28 @@ impl Parts {
             "일",
         ];
         if let Ok(month) = word.replace("sept", "sep").parse::<Month>().or_else(|_| word.parse()) {
+            self.numbers_before_month = self.numbers.len();
             return self.month.replace(month.number_from_month()).is_none().then_some(());
         }
         if let Some((_, base)) = ERAS.iter().find(|(names, _)| names.contains(&word)) {
             self.era = Some(*base);
             return self.numbers.is_empty().then_some(());
         }
-        (FILLERS.contains(&word) || word.ends_with("曜日") || word.parse::<Weekday>().is_ok())
-            .then_some(())
+        if let Ok(day) = word.parse() {
+            self.weekday = Some(day);
+            return Some(());
+        }
+        (FILLERS.contains(&word) || word.ends_with("曜日")).then_some(())
     }
+}
+
+/// A day of the week by its English name or its Japanese letter.
+pub(super) fn weekday(text: &str) -> Option<Weekday> {
+    let letter = ["月", "火", "水", "木", "金", "土", "日"]
+        .into_iter()
+        .zip(0_u8..)
+        .find(|(name, _)| *name == text);
+    letter.map_or_else(|| text.parse().ok(), |(_, number)| number.try_into().ok())
 }
 
 #[cfg(test)]
@@ -192,6 +236,7 @@ mod tests {
             "２０２６／９／２３",
             "令和8年9月23日",
             "R8.9.23",
+            "2026年(令和8年)9月23日(水)",
         ] {
             assert_eq!(certain(spelling), "2026-09-23".parse().ok(), "{spelling}");
         }

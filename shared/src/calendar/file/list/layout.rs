@@ -3,7 +3,7 @@
 use csv::StringRecord;
 
 use crate::calendar::file::Fault;
-use crate::calendar::file::written_date::{Written, is_midnight};
+use crate::calendar::file::written_date::{Written, is_midnight, weekday};
 use crate::calendar::source::Column;
 use crate::text::{outside, suggest};
 
@@ -19,6 +19,7 @@ const DATE_WORDS: &[&str] = &[
     "날짜",
 ];
 const END_WORDS: &[&str] = &["end", "until", "through", "bis", "ende", "fin", "終了"];
+const LENGTH_WORDS: &[&str] = &["days", "duration", "tage", "日数", "天数"];
 const TIME_WORDS: &[&str] = &["time", "時刻"];
 const NAME_WORDS: &[&str] = &[
     "name",
@@ -131,11 +132,17 @@ impl<'a> Layout<'a> {
         let is_end =
             |heading: &str| heads(heading, END_WORDS) || heading.eq_ignore_ascii_case("to");
         let has_dates = |end: &usize| layout.data(rows).any(|row| looks_like_date(row.cell(*end)));
-        layout.end = headed(&is_end).filter(has_dates);
+        // Last days that a spreadsheet turned into numbers or `#####` must be met, to be refused.
+        let is_spoilt = |cell: &str| {
+            cell.starts_with('#') || cell.parse::<u32>().is_ok_and(|number| number > 9999)
+        };
+        let has_spoilt = |end: &usize| layout.data(rows).any(|row| is_spoilt(row.cell(*end)));
+        layout.end = headed(&is_end).filter(|end| has_dates(end) || has_spoilt(end));
         layout.end_time = headed(&|heading| is_end(heading) && heads(heading, TIME_WORDS));
         layout.name = headed(&|heading| heads(heading, NAME_WORDS) && !is_end(heading));
         if chosen.is_none() {
             layout.refuse_other_dates(rows)?;
+            layout.refuse_lengths(rows, headed(&|heading| heads(heading, LENGTH_WORDS)))?;
         }
         Ok(layout)
     }
@@ -153,10 +160,7 @@ impl<'a> Layout<'a> {
 
     pub(super) fn name(&self, row: &'a Row) -> &'a str {
         let is_name = |cell: &&str| {
-            cell.contains(char::is_alphabetic)
-                && !["月", "火", "水", "木", "金", "土", "日"].contains(cell)
-                && cell.parse::<chrono::Weekday>().is_err()
-                && !looks_like_date(cell)
+            cell.contains(char::is_alphabetic) && weekday(cell).is_none() && !looks_like_date(cell)
         };
         self.name.map_or_else(
             || row.cells.iter().find(is_name).unwrap_or_default(),
@@ -169,7 +173,7 @@ impl<'a> Layout<'a> {
         for row in self.data(rows).filter(|row| looks_like_date(row.cell(self.date))) {
             let mut others = (0..row.cells.len())
                 .filter(|column| ![Some(self.date), self.end].contains(&Some(*column)));
-            if let Some(other) = others.find(|column| is_whole_date(row.cell(*column))) {
+            if let Some(other) = others.find(|column| names_a_day(row.cell(*column))) {
                 let (first, second) = (self.date.min(other) + 1, self.date.max(other) + 1);
                 let message = format!(
                     "columns {first} and {second} both hold dates; for a range head them `start` and \
@@ -179,6 +183,24 @@ impl<'a> Layout<'a> {
             }
         }
         Ok(())
+    }
+
+    /// A count of days may or may not take in weekends, so it cannot stand for a last day.
+    fn refuse_lengths(&self, rows: &'a [Row], length: Option<usize>) -> Result<(), Fault> {
+        let Some(length) = length.filter(|_| self.end.is_none()) else { return Ok(()) };
+        let is_cut_short = |row: &&Row| {
+            let count = row.cell(length).split(|c: char| !c.is_ascii_digit()).next();
+            count.and_then(|count| count.parse::<u32>().ok()).is_some_and(|count| count > 1)
+                && split_range(row.cell(self.date)).1.is_none()
+        };
+        let Some(row) = self.data(rows).find(is_cut_short) else { return Ok(()) };
+        let message = format!(
+            "column {} gives it several days, but it has one date; add a column `end`, or if each day \
+             has its row, give the file as {{ path = \"…\", column = {} }}",
+            length + 1,
+            self.date + 1
+        );
+        Err(Fault::at(row.line, message))
     }
 }
 
@@ -217,14 +239,18 @@ fn first_row(rows: &[Row], date: usize) -> Result<usize, Fault> {
     let is_header = |row: &Row| {
         heads(row.cell(date), DATE_WORDS) && !row.cell(date).contains(|c: char| c.is_ascii_digit())
     };
-    if let Some(header) = above.iter().rposition(is_header) {
+    // The header is as wide as a day's row. A later "Date to be announced" is a day in doubt.
+    let width = dated.map_or(0, |first| rows[first].filled()).max(2);
+    let full_header = above.iter().position(|row| is_header(row) && row.filled() >= width);
+    if let Some(header) = full_header.or_else(|| above.iter().rposition(is_header)) {
         return Ok(header + 1);
     }
     let may_be_day = |row: &Row| {
         let cell = row.cell(date);
         let digits = cell.chars().filter(char::is_ascii_digit).count();
-        digits > 0
-            && (row.filled() > 1 || digits > 4 && cell.starts_with(|c: char| c.is_ascii_digit()))
+        let is_spoilt = digits > 0
+            && (row.filled() > 1 || digits > 4 && cell.starts_with(|c: char| c.is_ascii_digit()));
+        is_spoilt || row.cells.iter().any(is_whole_date)
     };
     let first = above.iter().rposition(|row| !may_be_day(row)).map_or(0, |title| title + 1);
     if first == rows.len() {
@@ -258,6 +284,11 @@ fn looks_like_date(cell: &str) -> bool {
 
 fn is_whole_date(cell: &str) -> bool {
     matches!(written(cell), Some(Written::Certain(_) | Written::Numbers(_)))
+}
+
+/// A whole date, or one such as `July 3`. Two bare numbers are more often an amount.
+fn names_a_day(cell: &str) -> bool {
+    is_whole_date(cell) || looks_like_date(cell) && cell.contains(char::is_alphabetic)
 }
 
 fn written(cell: &str) -> Option<Written> {
