@@ -5,7 +5,6 @@ mod alarm;
 mod reload;
 mod tether;
 
-use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -199,15 +198,14 @@ async fn pass(relay: Rc<Relay>) {
     }
 }
 
+/// A connection carries one request at a time, so each slot needs its own.
 async fn warm_up(relay: Rc<Relay>, at: Timestamp) {
-    let mut seen = HashSet::new();
     let due = relay
         .config
         .jobs
         .iter()
         .filter(|job| job.schedule.entries(at - TimeDelta::seconds(1), at).next().is_some());
-    let one_each = due.filter(|job| seen.insert((&job.credential, &job.repo))).take(BURST);
-    join_all(one_each.map(|job| relay.hub.warm_up(job))).await;
+    join_all(due.take(BURST).map(|job| relay.hub.warm_up(job))).await;
 }
 
 /// Outside systemd this does nothing.
