@@ -86,7 +86,7 @@ async fn examine<'a>(notifier: Notifier<'_>, subject: Subject<'a>) -> Result<Fin
         let channels = &notifier.config.channels;
         let parts = [&alert.summary, &alert.detail, &alert.hint];
         let [summary, detail, hint] = parts.map(|text| text.get(channels.language()));
-        notifier.console.error(format!("{summary}: {detail} {hint}"));
+        notifier.console.error(format!("{summary}. {detail} {hint}"));
         // With no channel, the alert would only be logged a second time.
         if !channels.is_empty() {
             notifier.alert(&alert).await;
