@@ -13,6 +13,7 @@ use crate::workflow::{SLOT_EXPRESSION, Workflow};
 pub(super) const STEPS: &str = "\
 permissions:
   contents: write # for the claim
+  issues: write # for the Issue that a failure opens
 steps:
   # after the checkout, with `runner` on PATH:
   - id: slot
@@ -118,6 +119,9 @@ const REVIEW_FIRST: &str =
 
 pub(super) fn after_add(jobs: &Jobs, to_review: bool, context: &Context<'_>) -> Vec<String> {
     let mut steps = Vec::from_iter(to_review.then(|| REVIEW_FIRST.to_owned()));
+    if !jobs.notes.is_empty() {
+        steps.push("Deal with the notes above.".to_owned());
+    }
     steps.push("Merge the change into the default branch.".to_owned());
     let Some(job) = jobs.names().first().copied() else { return steps };
     steps.push(match jobs.yields {
@@ -138,16 +142,19 @@ pub(super) fn after_add(jobs: &Jobs, to_review: bool, context: &Context<'_>) -> 
 }
 
 pub(super) fn after_switch(jobs: &Jobs, to_review: bool) -> Vec<String> {
-    let merge = match jobs.yields {
-        true => {
-            "Merge the change after a slot's run has started, and well before the next slot. The merge is the cutover."
-        }
-        false => "Merge the change, at any time. The merge is the cutover.",
+    // The relay knows nothing of a slot from before it had the job, and GitHub may still owe that one.
+    let (merge, roll_back) = match jobs.yields {
+        true => (
+            "Merge the change once every run that is due has started, and well before the next slot. The merge is the cutover.",
+            "To roll back, revert that merge, hours away from any slot: GitHub may fire late for one that the relay \
+             has sent, which would run it twice, or not yet fire for the next.",
+        ),
+        false => (
+            "Merge the change once the relay has sent a slot, or every run that is due has started. The merge is the cutover.",
+            "To roll back, revert that merge, at any time.",
+        ),
     };
-    let steps = [
-        "See with `relay status` that the relay has the job and is running.",
-        merge,
-        "To roll back, revert that merge.",
-    ];
+    let steps =
+        ["See with `relay status` that the relay has the job and is running.", merge, roll_back];
     to_review.then_some(REVIEW_FIRST).into_iter().chain(steps).map(str::to_owned).collect()
 }

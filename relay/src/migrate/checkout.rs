@@ -37,6 +37,8 @@ struct BatchKeys {
     schedule: Option<Cron>,
     timezone: Option<Zone>,
     calendar: Option<String>,
+    on_day_off: Option<String>,
+    offset: Option<i64>,
 }
 
 pub(super) struct Batch<'a> {
@@ -45,7 +47,8 @@ pub(super) struct Batch<'a> {
     pub(super) zone: Zone,
     /// Without its calendar.
     pub(super) schedule: Option<Schedule>,
-    pub(super) has_calendar: bool,
+    /// The keys that tie it to business days, which its job needs too.
+    pub(super) calendar_keys: Vec<(&'static str, toml::Value)>,
 }
 
 impl RunnerConfig {
@@ -71,12 +74,17 @@ impl RunnerConfig {
             None => batches.find(|(_, keys)| cron.is_some() && keys.schedule.as_ref() == cron)?,
         };
         let zone = keys.timezone.as_ref().or(self.timezone.as_ref()).cloned().unwrap_or(Zone::UTC);
+        let calendar_keys = [
+            keys.calendar.as_deref().map(|name| ("calendar", toml::Value::from(name))),
+            keys.on_day_off.as_deref().map(|rule| ("on_day_off", toml::Value::from(rule))),
+            keys.offset.map(|days| ("offset", toml::Value::from(days))),
+        ];
         Some(Batch {
             name,
             event_type: keys.event_type.as_deref(),
             schedule: keys.schedule.clone().map(|cron| Schedule::every_day(cron, zone.clone())),
             zone,
-            has_calendar: keys.calendar.is_some(),
+            calendar_keys: calendar_keys.into_iter().flatten().collect(),
         })
     }
 }

@@ -10,17 +10,21 @@ use yaml_serde::Value;
 
 use super::Context;
 use super::checkout::Batch;
+use super::gates::{any_entry, ungated, work_reads};
 use crate::config::Guard;
 use crate::workflow::{RunnerUse, Workflow};
 
 /// Two schedules that agree for this long agree across both clock changes and every month's end.
 const HORIZON: TimeDelta = TimeDelta::days(400);
+/// By how many instants two schedules of one rhythm can differ, at the ends of [`HORIZON`].
+const EDGE_INSTANTS: usize = 2;
 const TYPE_SUFFIX: &str = "-scheduled";
 
 struct Job {
     name: String,
     event_type: String,
     schedule: Schedule,
+    calendar_keys: Vec<(&'static str, toml::Value)>,
     /// The batch whose record the relay can follow.
     batch: Option<String>,
 }
@@ -54,7 +58,8 @@ impl Jobs {
             notes: Vec::new(),
         };
         plan.choose_guard(workflow, tree, context);
-        let schedules = distinct_schedules(workflow)?;
+        let lines = distinct_schedules(workflow)?;
+        let schedules = plan.when_work_is_due(lines, batch_for(None).as_ref(), context.now);
         for (index, line) in schedules.iter().enumerate() {
             let batch = batch_for(Some(&line.rule().cron));
             let recorded = plan.guard == Guard::Claim
@@ -68,6 +73,7 @@ impl Jobs {
                 },
                 event_type: type_for(batch.as_ref())?,
                 schedule,
+                calendar_keys: batch.iter().flat_map(|batch| batch.calendar_keys.clone()).collect(),
                 batch: batch.filter(|_| recorded).map(|batch| batch.name.to_owned()),
             });
         }
@@ -84,6 +90,28 @@ impl Jobs {
         }
     }
 
+    /// The runner passes over a `schedule` run when no slot is due, but runs any slot that a
+    /// dispatch names. A job on a daily cron line would so run a monthly batch every day.
+    fn when_work_is_due(
+        &mut self,
+        lines: Vec<Schedule>,
+        batch: Option<&Batch<'_>>,
+        now: Timestamp,
+    ) -> Vec<Schedule> {
+        let Some(theirs) = batch.and_then(|batch| batch.schedule.clone()) else { return lines };
+        let theirs = vec![theirs];
+        if self.guard == Guard::None
+            || instants(&theirs, now).len() + EDGE_INSTANTS >= instants(&lines, now).len()
+        {
+            return lines;
+        }
+        self.note(
+            "The cron lines fire more often than the batch is due, and the runner runs every slot that the \
+             relay sends. So the job has the batch's `schedule`, and not the workflow's.",
+        );
+        theirs
+    }
+
     fn forbid_overlap(&mut self, why: &str) {
         if self.guard == Guard::Claim {
             self.yields = true;
@@ -95,17 +123,13 @@ impl Jobs {
 
     /// `begin` and `derive` only decide. They protect nothing unless some step reads the decision.
     fn choose_guard(&mut self, workflow: &Workflow, tree: &Value, context: &Context<'_>) {
-        let reads = |output: &str| {
-            any_entry(tree, &|_, value| {
-                value.as_str().is_some_and(|text| text.to_lowercase().contains(output))
-            })
-        };
+        let reads = |output: &str| work_reads(tree, output);
         let command = workflow.runner_call().map_or("", |call| call.command.as_str());
         self.guard = match workflow.runner_use() {
             RunnerUse::None => Guard::None,
             RunnerUse::Claim if command == "run" || reads("real_run") => Guard::Claim,
             RunnerUse::Derive if reads("real_run") => Guard::Derive,
-            _ if reads("dry_run") || reads("outputs.mode") => Guard::Derive,
+            _ if reads("outputs.dry_run") || reads("outputs.mode") => Guard::Derive,
             _ => Guard::None,
         };
         if !command.is_empty()
@@ -127,11 +151,22 @@ impl Jobs {
                  `event_type`, and either the same instants or no `schedule`.",
             );
         }
+        let ungated = ungated(tree);
+        if self.guard != Guard::None && !ungated.is_empty() {
+            self.note(format!(
+                "These steps do not test `real_run`, so a test dispatch or a duplicate runs them too. See \
+                 that none of them writes: `{}`.",
+                ungated.join("`, `")
+            ));
+        }
         self.yields = self.guard != Guard::Claim;
         if any_entry(tree, &|key, value| key == "cancel-in-progress" && *value != false) {
             self.forbid_overlap(
                 "with `cancel-in-progress`, the second arrival would cancel the real run",
             );
+            if self.guard != Guard::None {
+                self.note("With `cancel-in-progress`, a test cancels a run that is under way. Send none then.");
+            }
         }
     }
 
@@ -145,10 +180,10 @@ impl Jobs {
     ) -> Schedule {
         let of = |schedule| instants(std::slice::from_ref(schedule), now);
         let (own, zone) = (of(line), &line.rule().zone);
-        if let Some(batch) = batch.filter(|batch| batch.has_calendar) {
+        if let Some(batch) = batch.filter(|batch| !batch.calendar_keys.is_empty()) {
             self.note(format!(
-                "The batch `{}` has a calendar, and the job has none. Give the job the same calendar keys, \
-                 or it will start the batch on days off.",
+                "The job has the calendar keys of the batch `{}`. If they name a `[calendars.NAME]` table, copy \
+                 that to relay.toml too.",
                 outside(batch.name)
             ));
         }
@@ -204,12 +239,12 @@ impl Jobs {
                 ("event_type", quoted(&job.event_type)),
                 ("schedule", quoted(&job.schedule.rule().cron.to_string())),
                 ("timezone", quoted(job.schedule.rule().zone.name())),
-                ("guard", quoted(guard)),
-                ("follow", follow),
             ];
+            let calendar = job.calendar_keys.iter().map(|(key, value)| (*key, value.to_string()));
+            let watch = [("guard", quoted(guard)), ("follow", follow)];
             let yields = self.yields.then(|| ("yield_to_schedule", quoted(context.file)));
             let mut text = format!("[jobs.{}]\n", job.name);
-            for (key, value) in keys.into_iter().chain(yields) {
+            for (key, value) in keys.into_iter().chain(calendar).chain(watch).chain(yields) {
                 let _ = writeln!(text, "{key} = {value}");
             }
             text
@@ -229,7 +264,9 @@ fn event_type(
     let fresh = format!("{stem}{TYPE_SUFFIX}");
     let listed = workflow.listener().map_or(&[][..], |listener| &listener.types);
     let earlier = match listed {
-        [only] if workflow.run_name_carries_slot() => Some(only),
+        // Before the first `add`, a listed type is some other sender's.
+        _ if !workflow.run_name_carries_slot() => None,
+        [only] => Some(only),
         _ if listed.contains(&fresh) => None,
         _ => listed.iter().find(|name| name.ends_with(TYPE_SUFFIX)),
     };
@@ -277,16 +314,6 @@ fn instants(schedules: &[Schedule], now: Timestamp) -> Vec<Timestamp> {
     let mut instants: Vec<_> = ahead.collect();
     instants.sort_unstable();
     instants
-}
-
-fn any_entry(value: &Value, test: &impl Fn(&str, &Value) -> bool) -> bool {
-    match value {
-        Value::Sequence(items) => items.iter().any(|item| any_entry(item, test)),
-        Value::Mapping(entries) => entries.iter().any(|(key, item)| {
-            test(key.as_str().unwrap_or_default(), item) || any_entry(item, test)
-        }),
-        _ => false,
-    }
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 mod advice;
 mod checkout;
 mod expression;
+mod gates;
 mod jobs;
 mod places;
 mod source;

@@ -80,6 +80,45 @@ fn the_job_yields_wherever_claims_would_not_stop_a_second_run() {
 }
 
 #[test]
+fn the_job_keeps_to_the_batchs_days() {
+    let team = Team::with_claims();
+    let monthly = "15 21 25 * *'\ncalendar = 'JP'\non_day_off = 'previous";
+    team.sandbox.write(".github/runner.toml", RUNNER_TOML.replace("15 21 * * *", monthly));
+    team.configure(&team.job_toml());
+    let plan = team.relay(&["plan", "--from", "2026-07-01T00:00:00Z", "--count", "1", "--json"]);
+    assert_eq!(plan.exits(0).json()[0]["at"], "2026-07-24T12:15:00Z");
+}
+
+#[test]
+fn only_a_condition_on_the_work_counts_as_a_guard() {
+    let ungated = CLAIMING.replace("steps.slot.outputs.real_run == 'true'", "true");
+    for condition in ["steps.slot.outputs.real_run == 'true'", "inputs.dry_run"] {
+        let team = Team::with(&ungated.replace("always()", condition));
+        team.migrate("add", &["--write"]).exits(2);
+    }
+    let team = Team::with(&ungated.replace("true &&", "inputs.dry_run &&"));
+    team.migrate("add", &["--write"]).exits(2);
+}
+
+#[test]
+fn steps_that_a_duplicate_would_run_are_named() {
+    let team = Team::with_claims();
+    team.migrate("add", &[]).exits(0).never_says("do not test `real_run`");
+    let more = "      - run: ./mail\n  post:\n    uses: ./.github/workflows/post.yml\n";
+    team.merge_text(&format!("{CLAIMING}{more}"));
+    team.migrate("add", &[])
+        .exits(0)
+        .stdout_has("writes: `./mail`, `./.github/workflows/post.yml`.");
+}
+
+#[test]
+fn a_rollback_without_claims_is_printed_with_its_risk() {
+    let team = Team::with(PLAIN);
+    team.add(&["--force"]);
+    team.migrate("switch", &[]).exits(0).stdout_has("would run it twice");
+}
+
+#[test]
 fn the_jobs_fall_on_the_same_instants_across_a_clock_change() {
     let team = Team::with(SEVERAL);
     team.configure(&team.job_toml());
@@ -145,6 +184,13 @@ fn a_chosen_event_type_need_not_be_repeated() {
     team.migrate("add", &["--event-type", "nightly", "--write", "--force"]).exits(0);
     assert_eq!(job(&team)["event_type"], "nightly");
     team.migrate("switch", &[]).exits(0);
+}
+
+#[test]
+fn another_senders_type_is_not_taken_for_the_relays() {
+    let team = Team::with(&SEVERAL.replace("types: deploy", "types: deploy-scheduled"));
+    team.migrate("switch", &["--write"]).exits(2);
+    team.migrate("add", &[]).exits(0).stdout_has("[deploy-scheduled, daily-scheduled]");
 }
 
 #[test]
