@@ -150,7 +150,7 @@ pub(super) fn after_switch(jobs: &Jobs, to_review: bool) -> Vec<String> {
              has sent, which would run it twice, or not yet fire for the next.",
         ),
         false => (
-            "Merge the change once the relay has sent a slot, or every run that is due has started. The merge is the cutover.",
+            "Merge the change once the relay has sent a real slot, or every run that is due has started. The merge is the cutover.",
             "To roll back, revert that merge, at any time.",
         ),
     };
