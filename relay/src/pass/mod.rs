@@ -18,7 +18,7 @@ use shared::cli::Exit;
 use shared::schedule::Due;
 use shared::slot::Slot;
 use shared::time::{Clock, Timestamp};
-use tokio::sync::watch;
+use tokio::sync::{Mutex, watch};
 use work::Work;
 
 use crate::config::{Config, Job};
@@ -42,6 +42,8 @@ pub(crate) struct Relay {
     pub(crate) hub: Hub,
     pub(crate) clock: Clock,
     driver: Driver,
+    /// By followed job, held while it is polled. Else each pass would queue more behind a slow GitHub.
+    polling: HashMap<String, Mutex<()>>,
     /// The mistakes of a newer file that the daemon would not take up.
     pub(crate) rejected: RefCell<Vec<String>>,
 }
@@ -76,7 +78,9 @@ impl Relay {
             config.problems.check()?;
         }
         let (ledger, hub) = (Ledger::open(&config.ledger)?, Hub::new(&config, clock));
-        Ok(Self { config, ledger, hub, clock, driver, rejected: RefCell::default() })
+        let followed = config.jobs.iter().filter(|job| job.follow.is_some());
+        let polling = followed.map(|job| (job.name.clone(), Mutex::default())).collect();
+        Ok(Self { config, ledger, hub, clock, driver, polling, rejected: RefCell::default() })
     }
 
     /// One pass: send what is due, follow what was sent, deliver alerts, and then the chores.

@@ -188,9 +188,12 @@ impl<'a> Work<'a> {
             }
             .boxed_local(),
             Action::Poll => {
+                let turn = relay.polling.get(&job.name).and_then(|lock| lock.try_lock().ok());
+                let Some(turn) = turn else { return Ok(()) };
                 let mut rows = relay.ledger.job_state(&job.name)?.open;
                 rows.retain(SlotRow::is_followed);
                 async move {
+                    let _turn = turn;
                     Some(Event::Polled { sighting: observer.sighting(job, &rows).await, interval })
                 }
                 .boxed_local()
