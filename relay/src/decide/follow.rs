@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use shared::time::Timestamp;
 
 use super::notice::{self, About, SlotList};
-use super::sighting::Finding;
+use super::sighting::{Finding, STALE_READ};
 use super::{Action, Sighting, SlotRow, Status, Turn};
 use crate::config::Follow;
 
@@ -73,7 +73,7 @@ impl Turn<'_> {
             None if now >= start_by && matches!(before, Status::Sent | Status::Unknown) => {
                 Status::NeverStarted
             }
-            None => before,
+            None | Some(Status::Sent) => before,
             // A re-run of a slot that has ended gets no deadline: its failure stands until it is mended.
             Some(Status::Running)
                 if matches!(before, Status::Failed | Status::Cancelled | Status::DryRun) =>
@@ -95,8 +95,12 @@ impl Turn<'_> {
         row.wake_at = match row.status {
             Status::Succeeded => None,
             // A job that asks for dry runs leaves no trace in the record.
-            Status::Sent if found.is_some() => None,
+            _ if found == Some(Status::Sent) => None,
             Status::Sent | Status::Unknown => Some(next_look.min(start_by)),
+            // The run has ended, and the record gets time to show it.
+            Status::Running if row.finished_at.is_some() => {
+                row.wake_at.filter(|_| !row.is_awake(now)).or(Some(next_look.max(now + STALE_READ)))
+            }
             Status::Running => {
                 Some(if now < finish_by { next_look.min(finish_by) } else { next_look })
             }
@@ -113,7 +117,9 @@ impl Turn<'_> {
             .open
             .iter()
             .any(|other| other.slot.at > row.slot.at && other.status.is_trouble());
-        if before == Status::Unknown && found.is_some() && !newer_trouble {
+        // How the sending stands is for the newest slot to say.
+        let is_newest = self.state.newest.is_none_or(|(at, _)| at <= row.slot.at);
+        if before == Status::Unknown && found.is_some() && is_newest {
             self.resolve(About::Dispatch, || notice::dispatch_recovered(job, &row));
         }
         if let Some(alert) = notice::run_trouble(job, &row, follow) {
@@ -124,14 +130,21 @@ impl Turn<'_> {
     }
 
     /// A slot that ended badly has been alerted; once a newer one has ended, that one is the news.
+    /// One that is still running is followed on, since how it ends is news too.
     fn close_superseded(&mut self) {
         let has_ended = |row: &SlotRow| {
             row.sent_at.is_some()
                 && row.status != Status::Unknown
                 && (row.status.is_trouble() || row.status == Status::Succeeded)
         };
-        let newest = self.state.open.iter().filter(|row| has_ended(row)).map(sent_at).max();
-        for index in self.rows_where(|row| has_ended(row) && Some(sent_at(row)) < newest) {
+        // An old slot that is sent by hand neither replaces a newer one nor gives way to it.
+        let is_superseded = |row: &SlotRow| {
+            self.state.open.iter().any(|other| {
+                has_ended(other) && other.slot.at > row.slot.at && sent_at(other) > sent_at(row)
+            })
+        };
+        let is_over = |row: &SlotRow| has_ended(row) && row.status != Status::Overdue;
+        for index in self.rows_where(|row| is_over(row) && is_superseded(row)) {
             self.state.open[index].wake_at = None;
         }
     }
@@ -140,7 +153,11 @@ impl Turn<'_> {
         let (job, now) = (self.job, self.now);
         let Some(failure) = sighting.failure().filter(|_| !untold.is_empty()) else {
             self.state.blind_since = None;
-            return self.resolve(About::Sight, || notice::sight_recovered(job));
+            // While the record cannot be read, the runs can show a slot under way, but not done.
+            if sighting.record.failure().is_none() {
+                self.resolve(About::Sight, || notice::sight_recovered(job));
+            }
+            return;
         };
         let since = *self
             .state

@@ -9,7 +9,9 @@ use super::{Failure, SlotRow, Status};
 use crate::config::{Guard, Job};
 
 /// A read of the record can trail the write by ten seconds or more.
-const STALE_READ: TimeDelta = TimeDelta::seconds(30);
+pub(super) const STALE_READ: TimeDelta = TimeDelta::seconds(30);
+/// How far this host's clock may be ahead of GitHub's before the self-check says so.
+const CLOCK_LEAD: TimeDelta = TimeDelta::seconds(30);
 
 #[derive(Clone, Debug)]
 pub enum Source<T> {
@@ -79,6 +81,10 @@ impl Run {
         self.title.match_indices(id).any(|(at, _)| !self.title[..at].ends_with(in_name))
     }
 
+    fn has_ended(&self) -> bool {
+        !matches!(self.state, RunState::Queued | RunState::InProgress)
+    }
+
     fn finding(&self) -> Finding {
         let (status, note) = match &self.state {
             RunState::Queued => (None, "the run is still queued".to_owned()),
@@ -110,7 +116,11 @@ impl Sighting {
     /// `None` when the sources that answered cannot tell.
     pub(super) fn finding(&self, job: &Job, row: &SlotRow, now: Timestamp) -> Option<Finding> {
         let record = self.record.seen().filter(|_| !job.target.asks_for_dry_run());
-        if let Some(fate) = record.and_then(|record| record.as_ref()?.fate(row.slot.at, row.date)) {
+        let fate = record.and_then(|record| record.as_ref()?.fate(row.slot.at, row.date));
+        let is_past = |fate: &Fate| {
+            fate.state == FateState::TurnedAway && precedes_resending(fate.started_at, row)
+        };
+        if let Some(fate) = fate.filter(|fate| !is_past(fate)) {
             return Some(self.by_record(fate, now));
         }
         let Some(run) = self.telling_run(job, row) else {
@@ -120,9 +130,13 @@ impl Sighting {
             return (record.is_some() || self.runs.seen().is_some()).then(Finding::default);
         };
         let mut finding = run.finding();
-        if run.state == RunState::Succeeded && !job.target.asks_for_dry_run() {
+        if run.state == RunState::Succeeded && job.target.asks_for_dry_run() {
+            finding.note = "a dry run, as the job asks".to_owned();
+        } else if run.state == RunState::Succeeded {
             // Where there is a record, only the record proves that the batch ran.
-            let settled = row.finished_at.is_some() || now - run.updated_at >= STALE_READ;
+            // The second test is for a clock that is behind GitHub's.
+            let settled = now - run.updated_at >= STALE_READ
+                || (row.finished_at.is_some() && row.is_awake(now));
             finding.status = match self.record {
                 Source::Unused => finding.status,
                 Source::Failed(_) => return None,
@@ -161,19 +175,21 @@ impl Sighting {
 
     /// Of the runs for this slot, the one to go by.
     fn telling_run(&self, job: &Job, row: &SlotRow) -> Option<&Run> {
-        let (runs, id) = (self.runs.seen()?, row.slot.to_string());
+        // With no record to say otherwise, a run of any age may hold the claim.
+        let all_count = job.guard == Guard::Claim && matches!(self.record, Source::Unused);
+        let is_past = |run: &Run| run.has_ended() && precedes_resending(run.updated_at, row);
+        let runs = self.runs.seen()?.iter().filter(|run| all_count || !is_past(run));
+        let id = row.slot.to_string();
         let ours = |run: &&Run| run.names(&id) || Some(run.id) == row.run_id;
-        let newest = runs.iter().find(ours)?;
-        if job.guard != Guard::Claim {
-            return Some(newest);
-        }
-        // A duplicate that lost the claim concludes `success`, so a success counts only when every
-        // run that could hold the claim has one. Those are ours, and a `schedule` run that was made
-        // before ours ended. It takes its slot as it leaves the queue, so it may be older than the slot.
+        let newest = runs.clone().find(ours)?;
+        // A duplicate that lost the claim concludes `success`, whatever `guard` says, so a success
+        // counts only when every run that could hold the claim has one. Those are ours, and a
+        // `schedule` run that was made before ours ended. It takes its slot as it leaves the queue,
+        // so it may be older than the slot.
         let rival = |run: &&Run| {
             run.scheduled && run.created_at <= newest.updated_at && run.updated_at >= row.slot.at
         };
-        runs.iter().filter(|run| ours(run) || rival(run)).min_by_key(|run| match run.state {
+        runs.filter(|run| ours(run) || rival(run)).min_by_key(|run| match run.state {
             RunState::InProgress => 0,
             RunState::Failed(_) => 1,
             RunState::Queued => 2,
@@ -181,4 +197,9 @@ impl Sighting {
             RunState::Succeeded => 4,
         })
     }
+}
+
+/// What ended before a slot was sent again says nothing of the new request.
+fn precedes_resending(ended: Timestamp, row: &SlotRow) -> bool {
+    row.attempts > 1 && row.sent_at.is_some_and(|sent| ended + CLOCK_LEAD < sent)
 }

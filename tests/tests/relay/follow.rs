@@ -1,6 +1,6 @@
 //! Every way in which an accepted dispatch can go silent.
 
-use dispatch_tests::{Fault, Run, TOKEN, Token};
+use dispatch_tests::{APP_ID, Fault, Response, Run, TOKEN, Token, app_private_key, wait_until};
 use serde_json::{Value, json};
 
 use crate::world::{SLOT, World, assert_has, at, daily, instant, job, slot};
@@ -150,15 +150,17 @@ fn a_stale_record_is_not_taken_for_a_dry_run() {
     put_record(&world.repo(), &[claim("13 12:15", "succeeded", run)]);
     world.github.set_now(at("13 12:16"));
     world.repo().finish_run(run, "success");
-    world.github.fail(Fault::stale_read().on("GET", "/contents/").once());
+    world.github.fail(Fault::stale_read().on("GET", "/contents/"));
     world.tick("13 12:16:05").exits(0).stdout_has("running");
+    world.tick("13 12:16:15").exits(0);
+    world.github.heal();
     world.tick("13 12:17").exits(0).stdout_has("succeeded");
     assert!(world.kinds().is_empty());
 }
 
 #[test]
 fn a_duplicate_that_lost_the_claim_is_not_the_batch_finishing() {
-    for keys in [BOTH, "guard = 'claim'\nfollow = { workflow = 'daily.yml' }"] {
+    for keys in [BOTH, &format!("guard = 'claim'\n{RUNS}"), RUNS] {
         let (world, duplicate) = sent(keys);
         let winner = world.repo().add_run(Run::new("daily.yml", "schedule", at("13 12:15")));
         world.repo().start_run(winner);
@@ -253,4 +255,146 @@ fn a_hundred_followed_jobs_stay_inside_the_rate_limit_even_with_no_304() {
     let polls = world.github.requests_to("GET", "").len();
     assert!((400..=5000 / 3).contains(&polls), "{polls} polls in a third of an hour");
     assert_eq!(world.kinds(), ["never_started"]);
+}
+
+/// The real runner, on the job that the dispatch with this index starts.
+fn runner(world: &World, words: &str, dispatch: usize, when: &str) {
+    let job = world.repo().job(&world.github.dispatches()[dispatch]);
+    world.github.set_now(at(when));
+    let command = world.sandbox.runner(words.split(' ')).args(["--now", &instant(when)]);
+    command.in_job(&job.env("RUNNER_TEMP", world.sandbox.root().display())).run();
+}
+
+fn send_by_hand(world: &World, slot_at: &str, when: &str) -> u64 {
+    world.relay(&format!("send daily --real --yes --slot {}", slot(slot_at)), when).run().exits(0);
+    world.github.dispatches().last().unwrap().runs[0]
+}
+
+#[test]
+fn a_slot_that_the_runner_turns_away_is_alerted_and_can_be_sent_again() {
+    let world = World::new(&job("daily", "15 * * * *", RECORD));
+    world.repo().add_workflow("daily.yml", WORKFLOW);
+    let batch = "timezone = 'Asia/Tokyo'\n[batches.daily]\nevent_type = 'daily'\n";
+    world.sandbox.write(".github/runner.toml", batch);
+    for (dispatch, now) in ["13 12:15", "13 13:15"].into_iter().enumerate() {
+        world.tick(now).exits(0);
+        runner(&world, "begin", dispatch, now);
+    }
+    world.tick("13 13:16").exits(0);
+    assert_eq!(world.statuses(), ["running", "turned_away"]);
+    assert_has(&world.said(0), &[&format!("relay send daily --real --slot {}", slot("13 13:15"))]);
+
+    // The older slot's success mends nothing, and the old refusal is no answer to the new request.
+    runner(&world, "finish --outcome success", 0, "13 13:20");
+    world.tick("13 13:21").exits(0);
+    send_by_hand(&world, "13 13:15", "13 13:30");
+    world.tick("13 13:31").exits(0);
+    assert_eq!(world.statuses(), ["succeeded", "sent"]);
+    assert_eq!(world.kinds(), ["turned_away"]);
+    runner(&world, "begin", 2, "13 13:32");
+    runner(&world, "finish --outcome success", 2, "13 13:33");
+    world.tick("13 13:34").exits(0);
+    assert_eq!(world.kinds(), ["turned_away", "recovered"]);
+}
+
+#[test]
+fn a_slot_that_is_sent_again_is_not_judged_by_its_earlier_run() {
+    let (world, run) = sent(BOTH);
+    world.repo().finish_run(run, "failure");
+    world.tick("13 12:16").exits(0);
+    let again = send_by_hand(&world, "13 12:15", "13 14:00");
+    world.tick("13 14:01").exits(0);
+    assert_eq!(world.statuses(), ["sent"]);
+    world.repo().finish_run(again, "success");
+    world.tick("13 14:02").exits(0);
+    assert_eq!(world.kinds(), ["run_failed", "dry_run"]);
+}
+
+#[test]
+fn older_slots_that_succeed_by_hand_do_not_mend_the_newest() {
+    let (world, run) = sent(RUNS);
+    world.repo().finish_run(run, "failure");
+    world.tick("13 12:16").exits(0);
+    for (old, hour) in [("11 12:15", 13), ("12 12:15", 14)] {
+        let run = send_by_hand(&world, old, &format!("13 {hour}:00"));
+        world.repo().finish_run(run, "success");
+        world.tick(&format!("13 {hour}:05")).exits(0);
+    }
+    assert_eq!(world.kinds(), ["run_failed"]);
+    world.repo().finish_run(run, "success");
+    world.tick("13 15:00").exits(0);
+    assert_eq!(world.kinds(), ["run_failed", "recovered"]);
+}
+
+#[test]
+fn an_overdue_slot_is_followed_to_its_end_though_a_newer_one_has_ended() {
+    let (world, slow) = sent(RUNS);
+    world.repo().start_run(slow);
+    world.tick("14 12:15").exits(0);
+    world.repo().finish_run(world.github.dispatches()[1].runs[0], "cancelled");
+    world.tick("14 12:20").exits(0);
+    world.repo().finish_run(slow, "failure");
+    world.tick("14 12:30").exits(0);
+    assert_eq!(world.kinds(), ["run_overdue", "run_cancelled", "run_failed"]);
+}
+
+#[test]
+fn an_older_run_that_turns_up_does_not_mend_a_newer_refusal() {
+    let world = World::new(&job("daily", "*/5 * * * *", RUNS));
+    world.repo().add_workflow("daily.yml", WORKFLOW);
+    world.github.fail(Fault::accepted_then(502).on("POST", "/dispatches").once());
+    world.tick("13 12:16").exits(1);
+    world.github.fail(Fault::status(403).on("POST", "/dispatches"));
+    world.tick("13 12:20").exits(3);
+    world.repo().start_run(world.github.dispatches()[0].runs[0]);
+    world.tick("13 12:21").exits(0);
+    assert_eq!(world.statuses(), ["running", "refused"]);
+    assert_eq!(world.kinds(), ["dispatch_failed", "dispatch_failed"]);
+}
+
+#[test]
+fn an_unknown_dry_run_that_leaves_no_trace_has_not_recovered() {
+    let keys = "guard = 'derive'\nfollow = { batch = 'daily' }\npayload = { mode = 'test' }";
+    let world = World::new(&daily(keys));
+    world.github.fail(Fault::status(502).on("POST", "/dispatches"));
+    world.tick("13 12:15").exits(1);
+    world.tick("13 12:16").exits(0);
+    assert_eq!([world.statuses(), world.kinds()], [["unknown"], ["dispatch_failed"]]);
+}
+
+#[test]
+fn sight_has_not_recovered_while_the_record_cannot_be_read() {
+    let (world, run) = sent(BOTH);
+    world.repo().finish_run(run, "success");
+    world.github.fail(Fault::status(403).on("GET", "/contents/"));
+    for now in ["13 12:16", "13 12:40"] {
+        world.tick(now).exits(0);
+    }
+    // A re-run is under way, which the runs alone can show.
+    world.repo().start_run(run);
+    world.tick("13 12:41").exits(0);
+    assert_eq!(world.kinds(), ["follow_failed"]);
+}
+
+#[test]
+fn a_daemon_renews_an_apps_token_before_its_end() {
+    let app = format!("app = {{ id = {APP_ID}, private_key = {{ file = 'key.pem' }} }}\n");
+    let world = World::new(&(app + &job("daily", "15 21 * * *", "")));
+    world.sandbox.write("key.pem", app_private_key());
+    world.github.install_app(Token::all("grant"));
+    // This one is inside its last five minutes when the refused dispatch is tried again.
+    world.github.add_token(Token::all("ghs_ending"));
+    let ending = json!({ "token": "ghs_ending", "expires_at": instant("13 12:20:01") });
+    let ending = Response::json(201, ending).header("date", "Mon, 13 Jul 2026 12:15:00 GMT");
+    world.github.fail(Fault::reply(ending).on("POST", "access_tokens").once());
+    world.github.fail(Fault::rate_limit(2).on("POST", "/dispatches").once());
+
+    let _daemon = world.relay("daemon", "13 12:15").spawn();
+    wait_until("the dispatch", || world.sent().len() == 1);
+    let [renewed] = &world.github.minted_tokens()[..] else { panic!("not one renewal") };
+    let posts = world.github.requests_to("POST", "/dispatches");
+    assert_eq!(
+        posts.iter().map(|post| post.header("authorization").unwrap()).collect::<Vec<_>>(),
+        ["Bearer ghs_ending", &format!("Bearer {}", renewed.value)]
+    );
 }

@@ -93,7 +93,7 @@ pub(in crate::decide) fn well_again(job: &Job, row: &SlotRow) -> Alert {
         About::Run,
         RECOVERED,
         text!("recovered: the run succeeded", "復旧しました: 実行が成功しました"),
-        &[],
+        &[&Text::verbatim(&row.note)],
     )
 }
 
