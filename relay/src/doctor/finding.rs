@@ -43,6 +43,9 @@ pub(crate) struct Finding {
     /// Set where the fault is certain enough to alert. It is alerted once for each stage.
     #[serde(skip)]
     pub(super) stage: Option<&'static str>,
+    /// Whether it shows that an alerted fault of this check is gone.
+    #[serde(skip)]
+    pub(super) clears: bool,
 }
 
 impl Finding {
@@ -96,7 +99,16 @@ impl Check {
     fn conclude(self, verdict: Verdict, message: impl Words, fix: impl Words) -> Finding {
         let Self { id, subject } = self;
         let (message, fix) = (message.into_text(), fix.into_text());
-        Finding { id, verdict, subject, message, fix, exit: Exit::Done, stage: None }
+        Finding {
+            id,
+            verdict,
+            subject,
+            message,
+            fix,
+            exit: Exit::Done,
+            stage: None,
+            clears: verdict == Verdict::Ok,
+        }
     }
 }
 

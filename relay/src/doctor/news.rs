@@ -6,7 +6,7 @@ use shared::alert::Alert;
 use shared::text;
 use shared::text::Text;
 
-use super::{Finding, Verdict};
+use super::Finding;
 use crate::config::{Job, Target};
 
 const TOPIC: &str = "relay:self_check";
@@ -17,16 +17,19 @@ fn key(finding: &Finding) -> Option<String> {
 }
 
 /// Brings `known` up to date, and gives the alert that the change calls for. A known fault is
-/// forgotten only when its check has another sure answer, or its subject is gone.
-pub(crate) fn news(known: &mut Vec<String>, findings: &[Finding]) -> Option<Alert> {
+/// forgotten only when its check has another sure answer, or its subject is gone. Unless the
+/// configuration `is_whole`, a subject may only have been left out for a mistake.
+pub(crate) fn news(known: &mut Vec<String>, findings: &[Finding], is_whole: bool) -> Option<Alert> {
     let subjects: HashSet<&str> = findings.iter().map(|finding| &*finding.subject).collect();
     let settled: HashSet<(&str, &str)> = findings
         .iter()
-        .filter(|finding| finding.verdict == Verdict::Ok || finding.stage.is_some())
+        .filter(|finding| finding.clears || finding.stage.is_some())
         .map(|finding| (finding.id, &*finding.subject))
         .collect();
     let is_open = |key: &&String| match key.splitn(3, ' ').collect::<Vec<_>>()[..] {
-        [id, _, subject] => subjects.contains(subject) && !settled.contains(&(id, subject)),
+        [id, _, subject] => {
+            (!is_whole || subjects.contains(subject)) && !settled.contains(&(id, subject))
+        }
         _ => false,
     };
     let before: BTreeSet<String> = std::mem::take(known).into_iter().collect();
@@ -105,7 +108,7 @@ mod tests {
     #[test]
     fn a_fault_is_told_once_for_each_stage_and_outlasts_a_check_that_was_not_made() {
         let mut known = Vec::new();
-        let mut day = |finding: Finding| news(&mut known, &[finding]).map(|alert| alert.kind);
+        let mut day = |finding: Finding| news(&mut known, &[finding], true).map(|alert| alert.kind);
         let ending = |stage| expiry().warning("soon", "renew").alerted(stage);
 
         assert_eq!(day(ending("14d")).as_deref(), Some("self_check"));
@@ -120,7 +123,8 @@ mod tests {
     #[test]
     fn a_fault_goes_with_its_subject() {
         let mut known = vec!["workflow.listens missing old-job".to_owned()];
-        assert!(news(&mut known, &[expiry().ok("")]).unwrap().resolved);
+        assert_eq!(news(&mut known, &[expiry().ok("")], false), None);
+        assert!(news(&mut known, &[expiry().ok("")], true).unwrap().resolved);
         assert!(known.is_empty());
     }
 }

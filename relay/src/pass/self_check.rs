@@ -26,6 +26,7 @@ impl Relay {
             state.is_some_and(|state| state.stories.open_topics().any(|open| open == topic))
         };
         doctor::already_told(&mut findings, &Vec::from_iter(config.jobs.iter().filter(is_failing)));
-        self.announce(|state, _| doctor::news(&mut state.findings, &findings)).await
+        let is_whole = !config.problems.has_errors();
+        self.announce(|state, _| doctor::news(&mut state.findings, &findings, is_whole)).await
     }
 }

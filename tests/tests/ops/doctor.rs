@@ -1,9 +1,9 @@
 //! From the configuration to the workflow.
 
 use chrono::TimeDelta;
-use dispatch_tests::{APP_ID, Fault, Response, Sink, TOKEN, Token, app_private_key};
+use dispatch_tests::{APP_ID, Fault, REPO, Response, Sink, TOKEN, Token, app_private_key};
 
-use crate::support::{Findings, WORKFLOW, World, now};
+use crate::support::{Findings, RUNNER_TOML, WORKFLOW, World, now};
 
 #[test]
 fn a_sound_path_passes_and_nothing_is_written() {
@@ -202,4 +202,28 @@ fn test_alerts_reach_each_channel_and_leave_no_incident_open() {
         "failed",
         "404",
     );
+}
+
+#[test]
+fn what_both_programs_init_write_passes() {
+    let flag_sets: [&[&str]; 3] =
+        [&[], &["--no-schedule"], &["--action=./runner", "--config=ci/batch.toml"]];
+    for flags in flag_sets {
+        let (world, zone) = (World::new(), "--timezone=Asia/Tokyo");
+        world.repo.delete_file("main", RUNNER_TOML);
+        let written = world.host.runner(["init", "--json", zone]).args(flags).run().exits(0).json();
+        for path in written["written"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()) {
+            world.repo.put_file("main", path, world.host.read(path));
+        }
+        std::fs::remove_file(world.host.path("relay.toml")).unwrap();
+        world.relay(&format!("init --guard claim --repo {REPO} {zone}")).run().exits(0);
+        world.edit("[github]", &format!("[github]\napi_url = '{}'", world.github.url()));
+
+        let report = world.doctor().exits(0).finds("runner.slots", "ok", "400").json();
+        let findings = report["findings"].as_array().unwrap().iter();
+        let remarks: Vec<_> =
+            findings.filter(|it| it["verdict"] != "ok").map(|it| &it["id"]).collect();
+        let left_to_do = ["channel.any", "heartbeat.source", "timer.ticking", "token.write"];
+        assert_eq!(remarks, left_to_do, "{report:#}");
+    }
 }

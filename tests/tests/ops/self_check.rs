@@ -97,3 +97,23 @@ fn a_channel_dead_for_a_day_is_told_through_the_others() {
     world.next_day().exits(0);
     assert!(world.hook.messages()[1]["summary"].as_str().unwrap().contains("dead: this channel"));
 }
+
+#[test]
+fn a_job_that_breaks_has_not_recovered_from_its_finding() {
+    let world = World::new();
+    world.repo.set_workflow_state("daily.yml", "disabled_manually");
+    world.next_day().exits(0);
+    world.append("catch_up = 'soon'");
+    world.next_day().exits(2);
+    assert_eq!(world.alerts(), ["self_check", "config"]);
+}
+
+#[test]
+fn a_token_that_gets_its_permission_has_recovered_and_can_lose_it_again() {
+    let world = World::new();
+    for token in [Token::new(TOKEN), Token::all(TOKEN), Token::new(TOKEN)] {
+        world.github.add_token(token);
+        world.next_day().exits(0);
+    }
+    assert_eq!(world.alerts(), ["self_check", "recovered", "self_check"]);
+}

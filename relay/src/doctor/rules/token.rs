@@ -96,7 +96,8 @@ pub(super) fn write(job: &Job, repository: &Repository) -> Finding {
         ),
         _ => {
             let fix = format!("Once the workflow uses `runner`, try: relay send {}", job.name);
-            return check.not_made("only a dispatch proves that the credential may send one", fix);
+            let why = "only a dispatch proves that the credential may send one";
+            return Finding { clears: read.is_none(), ..check.not_made(why, fix) };
         }
     };
     check.failed(what, fix).exits(Exit::Credential).alerted("lacking")
