@@ -39,6 +39,9 @@ struct Story {
     held_slots: SlotList,
     /// A recovery that has yet to prove itself, and since when.
     recovery: Option<(Timestamp, Alert)>,
+    /// Since when there has been a trouble that is told only if it lasts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    doubted_since: Option<Timestamp>,
 }
 
 impl Stories {
@@ -78,6 +81,12 @@ impl Stories {
         None
     }
 
+    /// Notes a trouble that may pass by itself, and says whether it has gone unresolved for `limit`.
+    pub(crate) fn has_lasted(&mut self, topic: &str, limit: TimeDelta, now: Timestamp) -> bool {
+        let story = self.0.entry(topic.to_owned()).or_default();
+        !within(*story.doubted_since.get_or_insert(now), limit, now)
+    }
+
     /// Gives the recovery if the topic's trouble has been told.
     pub(crate) fn resolve(
         &mut self,
@@ -85,7 +94,11 @@ impl Stories {
         recovery: impl FnOnce() -> Alert,
         now: Timestamp,
     ) -> Option<Alert> {
-        let story = self.0.get_mut(topic).filter(|story| !story.told.is_empty())?;
+        let story = self.0.get_mut(topic)?;
+        story.doubted_since = None;
+        if story.told.is_empty() {
+            return None;
+        }
         if story.relapses >= MAX_RELAPSES {
             story.recovery.get_or_insert_with(|| (now, recovery()));
             return None;
@@ -108,7 +121,11 @@ impl Stories {
                 due.push(story.remind(latest, now));
             }
         }
-        self.0.retain(|_, story| !story.told.is_empty() || within(story.told_at, CALM, now));
+        self.0.retain(|_, story| {
+            !story.told.is_empty()
+                || story.doubted_since.is_some()
+                || within(story.told_at, CALM, now)
+        });
         due
     }
 }
@@ -129,7 +146,9 @@ impl Story {
     fn end(&mut self, recovery: Alert, now: Timestamp) -> Alert {
         self.told.clear();
         self.told_at = now;
-        self.with_held(recovery)
+        let held_back =
+            self.held.take().map(|latest| Box::new(notice::with_repeats(latest, &self.held_slots)));
+        Alert { held_back, ..self.with_held(recovery) }
     }
 
     fn with_held(&mut self, alert: Alert) -> Alert {

@@ -43,13 +43,20 @@ impl Relay {
         now: Timestamp,
     ) -> anyhow::Result<()> {
         for alert in alerts {
-            let mut names: Vec<&str> =
-                self.config.channels_for(job).into_iter().map(Channel::name).collect();
-            if names.is_empty() && self.has_broken_channel() {
-                names.push(UNROUTED);
+            let (channels, letter) =
+                (self.config.channels_for(job), Letter::new(alert.clone(), now));
+            if channels.is_empty() && self.has_broken_channel() {
+                self.ledger.post(UNROUTED, &letter)?;
             }
-            let letter = Letter::new(alert.clone(), now);
-            names.into_iter().try_for_each(|name| self.ledger.post(name, &letter))?;
+            for channel in channels {
+                // Where a recovery only closes its topic, the repeats need a message of their own.
+                if let Some(repeats) =
+                    alert.held_back.as_deref().filter(|_| !channel.folds_topics())
+                {
+                    self.ledger.post(channel.name(), &Letter::new(repeats.clone(), now))?;
+                }
+                self.ledger.post(channel.name(), &letter)?;
+            }
         }
         Ok(())
     }
@@ -91,11 +98,13 @@ impl Relay {
         Ok(())
     }
 
-    /// False when alerts are stuck at every channel, so that only the heartbeat's silence can tell.
+    /// False when alerts are stuck at every channel of some job, so that only the heartbeat's
+    /// silence can tell.
     pub(super) fn can_be_heard(&self) -> anyhow::Result<bool> {
         let backlog = self.ledger.backlog()?;
         let is_clear = |channel: &Channel| backlog.iter().all(|(name, _)| name != channel.name());
-        Ok(backlog.is_empty() || self.config.channels.iter().any(is_clear))
+        let is_heard = |job| self.config.channels_for(job).into_iter().any(is_clear);
+        Ok(backlog.is_empty() || self.config.jobs.iter().map(Some).chain([None]).all(is_heard))
     }
 
     /// Delivers after each piece of news, until its sender is dropped.

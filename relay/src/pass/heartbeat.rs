@@ -1,14 +1,18 @@
 //! The relay's own heartbeat, which tells a monitor that a sound pass has ended.
 
+use chrono::TimeDelta;
+
 use super::Relay;
 use crate::decide::notice::Condition;
 
 /// Enough for any monitor's "OK".
 const MAX_REPLY_BYTES: usize = 64 * 1024;
+/// A monitor that has never had a ping, as with a mistyped host, will never miss one either.
+const UNSURE_LIMIT: TimeDelta = TimeDelta::hours(1);
 
 enum Beat {
     Taken,
-    /// The monitor will notice by itself, if it lasts.
+    /// It may pass by itself.
     Unsure(String),
     /// The monitor may not know of this relay at all, and so would never miss it.
     Refused(String),
@@ -23,16 +27,25 @@ impl Relay {
             }
             Err(stop) => Beat::Refused(stop.message),
         };
-        match beat {
-            Beat::Taken => self.report(Condition::Heartbeat, &[]).await,
-            Beat::Refused(why) => {
-                self.report(Condition::Heartbeat, &[format!("heartbeat: {why}")]).await
-            }
-            Beat::Unsure(why) => {
+        let why = match beat {
+            Beat::Taken => return self.report(Condition::Heartbeat, &[]).await,
+            Beat::Unsure(why) if !self.is_unsure_for_long().await? => {
                 tracing::warn!("the heartbeat did not get through: {why}");
-                Ok(())
+                return Ok(());
             }
-        }
+            Beat::Unsure(why) | Beat::Refused(why) => why,
+        };
+        self.report(Condition::Heartbeat, &[format!("heartbeat: {why}")]).await
+    }
+
+    async fn is_unsure_for_long(&self) -> anyhow::Result<bool> {
+        let mut has_lasted = false;
+        self.announce(|state, now| {
+            has_lasted = state.stories.has_lasted(&Condition::Heartbeat.topic(), UNSURE_LIMIT, now);
+            None
+        })
+        .await?;
+        Ok(has_lasted)
     }
 }
 

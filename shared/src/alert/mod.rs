@@ -51,6 +51,9 @@ pub struct Alert {
     pub slots: Vec<String>,
     /// The page to look at.
     pub link: Option<String>,
+    /// The repeats that only this recovery names, for a channel whose recoveries carry no text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_back: Option<Box<Self>>,
 }
 
 impl Alert {

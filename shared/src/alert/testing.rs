@@ -41,6 +41,7 @@ pub(super) fn alert() -> Alert {
         hint: crate::text!("Renew it.", "更新してください。"),
         slots: vec![SLOT.into()],
         link: Some(LINK.into()),
+        held_back: None,
     }
 }
 

@@ -25,6 +25,7 @@ pub(crate) fn alert() -> Alert {
         hint: shared::text!("Renew the token.", "トークンを更新してください。"),
         slots: vec![SLOT.into()],
         link: Some("https://github.example/acme/batch".into()),
+        held_back: None,
     }
 }
 

@@ -1,6 +1,6 @@
 //! Alerts reach a person, without drowning them; and the relay's own failures do too.
 
-use dispatch_tests::{Fault, Security, Sink, Smtp, wait_until};
+use dispatch_tests::{Fault, Response, Security, Sink, Smtp, wait_until};
 use serde_json::json;
 
 use crate::world::{SLOT, World, assert_has, daily, job, slot};
@@ -174,4 +174,71 @@ fn the_heartbeat_follows_only_a_sound_pass() {
     monitor.fail(Fault::status(404));
     beats("13 12:04", 0);
     assert_eq!(json!(world.kinds()), json!(["config", "recovered", "heartbeat_failed"]));
+}
+
+#[test]
+fn a_job_whose_own_channels_are_dead_stops_the_heartbeat() {
+    let (monitor, own, world) = (Sink::start(), Sink::start(), refusing(""));
+    let top = format!("heartbeat = '{}/ping'", monitor.url());
+    world.configure(&top, &(daily("alerts = ['own']") + &webhook("own", &own)));
+    own.go_down();
+    world.tick("13 12:15").exits(1);
+    world.tick("13 12:16").exits(0);
+    assert_eq!(monitor.requests().len(), 0);
+    own.come_up();
+    world.tick("13 12:17").exits(0);
+    assert_eq!((monitor.requests().len(), own.messages().len()), (1, 1));
+}
+
+#[test]
+fn a_monitor_that_stays_out_of_reach_is_alerted() {
+    let (monitor, world) = (Sink::start(), World::new(""));
+    world.configure(&format!("heartbeat = '{}/ping'", monitor.url()), &daily(""));
+    let alerts_after = |now: &str, is_up: bool| {
+        monitor.heal();
+        if !is_up {
+            monitor.fail(Fault::dropped());
+        }
+        world.tick(now).exits(0);
+        world.kinds().len()
+    };
+    let passes = [("01:00", false), ("01:50", true), ("02:10", false), ("03:00", false)];
+    assert_eq!(passes.map(|(time, is_up)| alerts_after(&format!("13 {time}"), is_up)), [0; 4]);
+    assert_eq!([alerts_after("13 03:11", false), alerts_after("13 03:12", true)], [1, 2]);
+    assert_eq!(world.kinds(), ["heartbeat_failed", "recovered"]);
+}
+
+#[test]
+fn a_monitor_that_says_not_found_with_a_200_is_alerted() {
+    let (monitor, world) = (Sink::start(), World::new(""));
+    monitor.reply(Response::new(200).body("OK (not found)"));
+    world.configure(&format!("heartbeat = '{}/ping'", monitor.url()), &daily(""));
+    world.tick("13 01:00").exits(0);
+    assert_eq!(world.kinds(), ["heartbeat_failed"]);
+}
+
+#[test]
+fn a_repeat_is_named_on_pagerduty_before_its_incident_is_resolved() {
+    let pager = Sink::start();
+    pager.reply(Response::new(202));
+    let channel = format!(
+        "[alerts.pager]\nkind = 'pagerduty'\nrouting_key = {{ file = 'key' }}\nurl = '{}'",
+        pager.url()
+    );
+    let world = refusing(&(job("daily", "*/10 * * * *", "") + &channel));
+    world.sandbox.write("key", "0123456789abcdef0123456789abcdef");
+    for now in ["13 12:00", "13 12:10", "13 12:20"] {
+        world.tick(now).exits(1);
+    }
+    world.github.heal();
+    world.tick("13 12:30").exits(0);
+
+    assert_eq!(world.kinds(), ["dispatch_failed", "recovered"]);
+    let [_, repeats, end] = &pager.messages()[..] else { panic!("{:?}", pager.messages()) };
+    let named = &repeats["payload"]["custom_details"]["slots"];
+    assert_eq!(named, &json!([slot("13 12:10"), slot("13 12:20")]));
+    assert_eq!(
+        (&end["event_action"], &end["dedup_key"]),
+        (&json!("resolve"), &repeats["dedup_key"])
+    );
 }
