@@ -199,7 +199,7 @@ impl Sighting {
     }
 }
 
-/// What ended before a slot was sent again says nothing of the new request.
+/// What ended before a slot was sent again by hand says nothing of the new request.
 fn precedes_resending(ended: Timestamp, row: &SlotRow) -> bool {
-    row.attempts > 1 && row.sent_at.is_some_and(|sent| ended + CLOCK_LEAD < sent)
+    row.earlier.is_some() && row.sent_at.is_some_and(|sent| ended + CLOCK_LEAD < sent)
 }
