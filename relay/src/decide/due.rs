@@ -20,6 +20,7 @@ pub(crate) const MARK_TOLERANCE: TimeDelta = TimeDelta::minutes(30);
 /// After a longer outage, or a wild clock, older slots are named only by the range in the alert.
 const LONGEST_WALK: TimeDelta = TimeDelta::days(400);
 const MAX_ROWS_AT_ONCE: usize = 2000;
+const MOVED: &str = "a change of calendar moved it into the past";
 
 impl Turn<'_> {
     pub(super) fn take_due(&mut self, pass: &mut Pass) {
@@ -31,6 +32,8 @@ impl Turn<'_> {
         let early = if pass.timer_may_be_early { self.job.early } else { TimeDelta::zero() };
         let entries = self.walk(&self.job.schedule, mark, self.now + early, &mut missed);
         let newest_due = entries.iter().rposition(|entry| matches!(entry, Entry::Due(_)));
+        let last_held =
+            entries.iter().rfind(|entry| matches!(entry, Entry::Held { .. })).map(Entry::at);
         let mut held = SlotList::default();
         for (index, entry) in entries.into_iter().enumerate() {
             let at = entry.at();
@@ -50,6 +53,9 @@ impl Turn<'_> {
                     ));
                 }
             }
+        }
+        if let Some(at) = last_held.filter(|_| self.job.schedule.is_shifted()) {
+            self.state.stranded = self.job.schedule.last_anchor(at).map(|anchor| (at, anchor));
         }
         self.report(missed, held, pass.previous);
         let mark = self.state.mark;
@@ -77,12 +83,9 @@ impl Turn<'_> {
                 if let Some(old) = old {
                     // If its calendar is gone, naming a day too many is better than one too few.
                     let fallback = Schedule::every_day(old.cron.clone(), old.zone.clone());
-                    self.close_old_schedule(
-                        &pass.calendars.schedule(old).unwrap_or(fallback),
-                        mark,
-                        start,
-                        missed,
-                    );
+                    let old = pass.calendars.schedule(old).unwrap_or(fallback);
+                    self.close_old_schedule(&old, mark, start, missed);
+                    self.catch_slot_moved_by_edit(&old, mark.max(start));
                 }
                 mark.max(start)
             }
@@ -156,14 +159,27 @@ impl Turn<'_> {
         if self.state.sent_ahead.contains(&due.at) {
             return;
         }
+        let stranded = self
+            .state
+            .stranded
+            .filter(|(_, anchor)| repeat.is_some() && *anchor == due.last_anchor);
         let repeats = date_taken.is_none();
-        if let Some(reason) = date_taken.or(repeat) {
+        if let Some(reason) = date_taken.or(repeat.filter(|_| stranded.is_none())) {
             let row = SlotRow::new(self.job.slot(due.at), due.date, Status::Skipped, reason);
             return self.record(SlotRow { repeats, ..row });
         }
         let last_chance = due.at + self.job.catch_up;
+        let shifted = self.job.schedule.is_shifted();
         let (status, note) = if let Some(reason) = self.paused(due.at) {
             (Status::Paused, reason)
+        } else if let Some(slot) = stranded.map(|(at, _)| self.job.slot(at)) {
+            // A person may have run it since that alert, so it is theirs to decide.
+            (
+                Status::Missed,
+                format!("a change of calendar moved it here from {slot}, which was missed"),
+            )
+        } else if shifted && self.now > last_chance && pass.previous > Some(last_chance) {
+            (Status::Missed, format!("{MOVED}, or the job could not be read at the time"))
         } else if self.now.trunc_subsecs(0) > last_chance {
             (
                 Status::Missed,
@@ -180,6 +196,7 @@ impl Turn<'_> {
         };
         if status == Status::Missed {
             missed.push(&self.job.slot(due.at));
+            self.state.stranded = shifted.then_some((due.at, due.last_anchor));
         }
         self.record(SlotRow::new(self.job.slot(due.at), due.date, status, note));
     }
@@ -227,15 +244,29 @@ impl Turn<'_> {
         else {
             return;
         };
-        let was_tracked = self.state.anchor.replace(due.last_anchor).is_some();
+        if self.state.anchor.replace(due.last_anchor).is_some() {
+            self.report_moved(&due);
+        }
+    }
+
+    /// So can naming another calendar or shift, for an occurrence that was still to be sent.
+    fn catch_slot_moved_by_edit(&mut self, old: &Schedule, mark: Timestamp) {
+        let (was, is) = (old.rule(), self.job.schedule.rule());
+        if (&was.cron, &was.zone) == (&is.cron, &is.zone)
+            && let Some(Ok(awaited)) = old.after(self.now).next()
+            && let Some(due) = self.latest_until(mark)
+            && due.last_anchor >= awaited.first_anchor
+            && Some(due.last_anchor) > self.state.anchor
+        {
+            self.report_moved(&due);
+        }
+    }
+
+    fn report_moved(&mut self, due: &Due) {
         // Occurrences that land together count once, so joining a slot that was sent is no loss.
-        if was_tracked && self.state.newest.is_none_or(|(at, _)| at < due.at) {
-            let row = SlotRow::new(
-                self.job.slot(due.at),
-                due.date,
-                Status::Missed,
-                "a change of calendar moved it into the past",
-            );
+        if self.state.newest.is_none_or(|(at, _)| at < due.at) {
+            let row = SlotRow::new(self.job.slot(due.at), due.date, Status::Missed, MOVED);
+            self.state.stranded = Some((due.at, due.last_anchor));
             self.raise(notice::moved(self.job, &row), "");
             self.record(row);
         }

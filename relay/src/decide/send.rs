@@ -39,6 +39,9 @@ impl Turn<'_> {
         if Some(due.at) > self.state.mark {
             self.state.sent_ahead.insert(due.at);
         }
+        if let Some((_, anchor)) = self.state.stranded.take_if(|(at, _)| *at == due.at) {
+            self.state.anchor = self.state.anchor.max(Some(anchor));
+        }
         self.state.newest = self.state.newest.max(Some((due.at, due.date)));
         self.state.open.retain(|row| row.slot.at != due.at);
         let row = SlotRow::new(self.job.slot(due.at), due.date, Status::Waiting, "");

@@ -31,6 +31,9 @@ pub struct JobState {
     pub(super) newest: Option<(Timestamp, NaiveDate)>,
     /// The newest cron occurrence that is accounted for. A change of calendar can move its slot.
     pub(super) anchor: Option<Timestamp>,
+    /// The newest shifted slot that was held or missed, with its occurrence, which a change of
+    /// calendar may yet give another slot.
+    pub(super) stranded: Option<(Timestamp, Timestamp)>,
     /// Pauses that the mark has not yet passed.
     pub(crate) pauses: Vec<Pause>,
     /// Whether the last look found the workflow's `schedule` gone.
@@ -68,7 +71,7 @@ impl JobState {
         self.mark = self.mark.min(Some(now));
         self.sent_ahead.extend(sent);
         self.newest = self.newest.filter(|(at, _)| *at <= now);
-        self.anchor = None;
+        (self.anchor, self.stranded) = (None, None);
     }
 }
 

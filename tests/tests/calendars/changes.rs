@@ -83,3 +83,46 @@ fn check_reports_a_broken_calendar_that_no_job_uses() {
     let office = Office::new(DAILY, "[calendars.spare]\nfiles = ['absent.csv']");
     office.relay("check").exits(2).stderr_has("relay.toml:6: calendars.spare.files: cannot read");
 }
+
+#[test]
+fn a_slot_that_another_calendar_moves_into_the_past_is_alerted() {
+    let office = Office::new(PAYDAY, "[calendars.new]\noff = ['2026-08-25']");
+    office.tick("2026-08-24").exits(0);
+    let text = std::fs::read_to_string(office.sandbox.root().join("relay.toml")).unwrap();
+    office.sandbox.write("relay.toml", text.replace("calendar = 'office'", "calendar = 'new'"));
+    office.relay("tick --now 2026-08-24T07:00:00Z").exits(0);
+    assert!(office.alerts().contains("pay@2026-08-24T00:00:00Z"), "{}", office.alerts());
+}
+
+#[test]
+fn a_missed_occurrence_that_moves_on_is_alerted_again() {
+    let office = Office::new(PAYDAY, "");
+    office.tick("2026-08-20").exits(0);
+    office.relay("tick --now 2026-08-24T06:00:00Z").exits(0);
+    office.configure(PAYDAY, "off = ['2026-08-25']");
+    office.relay("tick --now 2026-08-24T07:00:00Z").exits(0);
+    assert!(office.alerts().contains("moved it into the past"), "{}", office.alerts());
+    office.configure(PAYDAY, "");
+    office.tick("2026-08-25").exits(0);
+    assert!(office.dates_sent().is_empty());
+    assert!(office.alerts().contains("pay@2026-08-25T00:00:00Z"), "{}", office.alerts());
+}
+
+#[test]
+fn a_held_occurrence_is_sent_once_whether_by_hand_or_on_its_new_day() {
+    for (by_hand, sent) in [(true, "2026-01-01"), (false, "2026-01-02")] {
+        let office = Office::new("schedule = '0 9 1 * *'\non_day_off = 'next'", "files = ['a']");
+        office.sandbox.write("a", "2025-01-01");
+        office.tick("2025-12-31").exits(0);
+        office.tick("2026-01-01").exits(1);
+        office.sandbox.write("a", "2025-01-01\n2026-01-01");
+        if by_hand {
+            let slot = "--slot pay@2026-01-01T00:00:00Z";
+            office
+                .relay(&format!("send pay --real {slot} --yes --now 2026-01-01T03:00:00Z"))
+                .exits(0);
+        }
+        office.tick("2026-01-02").exits(0);
+        assert_eq!(office.dates_sent(), [sent]);
+    }
+}

@@ -47,16 +47,16 @@ pub(in crate::doctor) fn heartbeat(read: Option<Result<(), Stop>>) -> Finding {
 
 pub(in crate::doctor) fn coverage(job: &Job, now: Timestamp) -> Option<Finding> {
     let check = Check::new("calendar.coverage", job.schedule.rule().calendar.as_ref()?);
-    let Some(last) = job.schedule.covered_until() else {
-        return Some(check.ok("it covers every year"));
-    };
     let fix = text!(
         "Then see the coming slots with: relay plan",
         "その後 relay plan で今後のスロットを確認してください。"
     );
-    Some(match coverage_warning(job, now) {
-        None => check.ok(format!("its holidays are known until {last}")),
-        Some(what) if last < job.zone().date(now) => check.failed(what, fix).alerted("ended"),
-        Some(what) => check.warning(what, fix).alerted("ending"),
+    Some(match (coverage_warning(job, now), job.schedule.covered_until()) {
+        (None, None) => check.ok("it covers every year"),
+        (None, Some(last)) => check.ok(format!("its holidays are known until {last}")),
+        (Some(what), Some(last)) if last < job.zone().date(now) => {
+            check.failed(what, fix).alerted("ended")
+        }
+        (Some(what), _) => check.warning(what, fix).alerted("ending"),
     })
 }
