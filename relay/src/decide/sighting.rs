@@ -6,7 +6,7 @@ use shared::record::{Fate, FateState, Record};
 use shared::time::Timestamp;
 
 use super::{Failure, SlotRow, Status};
-use crate::config::{Guard, Job};
+use crate::config::{Guard, Job, Target};
 
 /// A read of the record can trail the write by ten seconds or more.
 pub(super) const STALE_READ: TimeDelta = TimeDelta::seconds(30);
@@ -46,6 +46,8 @@ pub struct Run {
     pub title: String,
     /// Whether GitHub's own `schedule` started it.
     pub scheduled: bool,
+    /// Whether it came through `workflow_dispatch`, as the manual form does.
+    pub by_form: bool,
     pub state: RunState,
     pub url: String,
     pub created_at: Timestamp,
@@ -181,7 +183,9 @@ impl Sighting {
         let runs = self.runs.seen()?.iter().filter(|run| all_count || !is_past(run));
         let id = row.slot.to_string();
         let ours = |run: &&Run| run.names(&id) || Some(run.id) == row.run_id;
-        let newest = runs.clone().find(ours)?;
+        // A person's run may be a dry run, or in `dev`, so it cannot stand in for the dispatch's.
+        let is_persons = |run: &Run| run.by_form && matches!(job.target, Target::Event { .. });
+        let newest = runs.clone().find(|run| ours(run) && !is_persons(run))?;
         // A duplicate that lost the claim concludes `success`, whatever `guard` says, so a success
         // counts only when every run that could hold the claim has one. Those are ours, and a
         // `schedule` run that was made before ours ended. It takes its slot as it leaves the queue,

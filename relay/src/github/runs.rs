@@ -53,6 +53,7 @@ impl From<Listed> for Run {
             id: run.id,
             title: run.display_title,
             scheduled: run.event == "schedule",
+            by_form: run.event == "workflow_dispatch",
             state,
             url: run.html_url,
             created_at: run.created_at,

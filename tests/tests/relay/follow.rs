@@ -398,3 +398,17 @@ fn a_daemon_renews_an_apps_token_before_its_end() {
         ["Bearer ghs_ending", &format!("Bearer {}", renewed.value)]
     );
 }
+
+#[test]
+fn a_persons_run_that_names_the_slot_does_not_stand_in_for_the_dispatch() {
+    let world = World::new(&daily(RUNS));
+    world.repo().add_workflow("daily.yml", "on: workflow_dispatch\njobs: {}\n");
+    for now in ["13 12:15", "13 12:26"] {
+        world.tick(now).exits(0);
+    }
+    let trial = Run::new("daily.yml", "workflow_dispatch", at("13 12:30"));
+    let trial = world.repo().add_run(Run { display_title: format!("Daily {SLOT}"), ..trial });
+    world.repo().finish_run(trial, "success");
+    world.tick("13 12:40").exits(0);
+    assert_eq!(world.kinds(), ["never_started"]);
+}

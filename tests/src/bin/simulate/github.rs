@@ -141,6 +141,7 @@ impl World {
             id,
             title: trigger.title.clone(),
             scheduled: matches!(trigger.event, Event::Schedule { .. }),
+            by_form: matches!(trigger.event, Event::Manual { .. }),
             state: RunState::Queued,
             url: String::new(),
             created_at: self.now,
