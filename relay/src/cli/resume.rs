@@ -1,5 +1,6 @@
 //! `relay resume`
 
+use chrono::TimeDelta;
 use shared::cli::{Exit, print_json};
 use shared::say;
 use shared::time::Timestamp;
@@ -9,6 +10,9 @@ use super::time::Now;
 use crate::config::{Config, Job};
 use crate::decide::JobState;
 use crate::ledger::{Ledger, SlotFilter, Steering};
+
+/// A slot older than this cannot share its date with one that is still to come.
+const SAME_DATE: TimeDelta = TimeDelta::days(2);
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -54,15 +58,16 @@ fn rewind(
     state: &mut JobState,
     now: Timestamp,
 ) -> anyhow::Result<String> {
-    let ahead = ledger.slots(&SlotFilter {
+    let rows = ledger.slots(&SlotFilter {
         job: Some(&job.name),
-        from: Some(now),
+        from: Some(now - SAME_DATE),
         ..SlotFilter::default()
     })?;
-    let (sent, unsent): (Vec<_>, Vec<_>) =
-        ahead.into_iter().filter(|row| row.slot.at > now).partition(|row| row.may_have_left());
+    let (ahead, past): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row.slot.at > now);
+    let (sent, unsent): (Vec<_>, Vec<_>) = ahead.into_iter().partition(|row| row.may_have_left());
     unsent.iter().try_for_each(|row| ledger.forget_slot(&row.slot))?;
-    state.rewind(now, sent.iter().map(|row| row.slot.at));
+    let taken = past.iter().find(|row| row.is_taken());
+    state.rewind(now, sent.iter().map(|row| row.slot.at), taken);
     let kept: String = sent
         .iter()
         .rev()

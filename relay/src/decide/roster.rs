@@ -79,6 +79,7 @@ impl JobState {
         self.mark = self.mark.max(former.mark);
         self.newest = self.newest.max(former.newest);
         self.anchor = self.anchor.max(former.anchor);
+        self.stranded = self.stranded.max(former.stranded);
     }
 }
 

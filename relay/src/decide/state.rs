@@ -67,10 +67,17 @@ impl JobState {
     }
 
     /// Brings back a mark that a wrong clock pushed ahead. `sent` are the slots past `now` that went out.
-    pub(crate) fn rewind(&mut self, now: Timestamp, sent: impl IntoIterator<Item = Timestamp>) {
+    /// `taken` is the newest before it that was taken up, whose date must not get a second slot.
+    pub(crate) fn rewind(
+        &mut self,
+        now: Timestamp,
+        sent: impl IntoIterator<Item = Timestamp>,
+        taken: Option<&SlotRow>,
+    ) {
+        let taken = taken.map(|row| (row.slot.at, row.date));
         self.mark = self.mark.min(Some(now));
         self.sent_ahead.extend(sent);
-        self.newest = self.newest.filter(|(at, _)| *at <= now);
+        self.newest = self.newest.filter(|(at, _)| *at <= now).max(taken);
         (self.anchor, self.stranded) = (None, None);
     }
 }

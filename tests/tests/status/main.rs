@@ -3,11 +3,11 @@
 #![allow(clippy::unwrap_used)]
 
 mod access;
-mod backfill;
 mod command;
 mod conformance;
 mod history;
 mod page;
+mod steering;
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
