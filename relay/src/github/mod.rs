@@ -21,6 +21,8 @@ use crate::decide::{Answer, BURST, Cause, Failure};
 
 /// With the dispatches, this stays under GitHub's limit of 100 requests at once.
 const READS_AT_ONCE: usize = 20;
+/// Under the three seconds by which the daemon warms up ahead of a slot.
+const WARM_UP_LIMIT: std::time::Duration = std::time::Duration::from_millis(2500);
 
 /// Clients for every credential in use. Nothing is loaded until a request is due.
 pub(crate) struct Hub {
@@ -113,7 +115,12 @@ impl Hub {
 
     /// Opens a connection and readies the job's credential, by a request that costs no rate limit.
     pub(crate) async fn warm_up(&self, job: &Job) {
-        if let Err(failure) = self.get(job, "/rate_limit", None).await {
+        let ask = async {
+            // A dispatch's turn, as a read's would open too few connections. It is given back before the slot.
+            let _turn = self.dispatches.acquire().await;
+            Ok::<_, Failure>(self.client(job).await?.get("/rate_limit").await?)
+        };
+        if let Ok(Err(failure)) = tokio::time::timeout(WARM_UP_LIMIT, ask).await {
             tracing::debug!(
                 job = job.name,
                 "could not connect ahead of the slot: {}",

@@ -13,7 +13,7 @@ use shared::secret::redact;
 use shared::time::{Clock, Timestamp};
 
 use crate::config::Config;
-use crate::decide::notice::relay_failed;
+use crate::decide::notice::{relay_failed, relay_recovered};
 
 /// The same failure is told again after this long.
 const QUIET: TimeDelta = TimeDelta::hours(4);
@@ -33,7 +33,10 @@ pub(crate) async fn guarded<T>(
     });
     let stamp = Stamp::of(config);
     match &outcome {
-        Ok(_) => stamp.clear(),
+        Ok(_) if stamp.read().is_some() && stamp.clear() => {
+            config.channels.broadcast(&relay_recovered(), clock.now()).await;
+        }
+        Ok(_) => {}
         Err(error) => {
             let told = Told { error: redact(&format!("{error:#}")), at: clock.now() };
             if !stamp
@@ -88,8 +91,9 @@ impl Stamp {
         file.persist(&self.path).ok().map(drop)
     }
 
-    fn clear(&self) {
-        let _ = std::fs::remove_file(&self.path);
+    /// True for only one of several passes.
+    fn clear(&self) -> bool {
+        std::fs::remove_file(&self.path).is_ok()
     }
 }
 
@@ -124,8 +128,9 @@ mod tests {
         let alert = alerts.try_recv().unwrap();
         assert_eq!(alert["kind"], "relay_failed");
         assert!(alert["detail"].as_str().unwrap().contains("out of bounds"));
+        assert_eq!(alerts.try_recv().unwrap()["kind"], "recovered");
         assert!(alerts.is_empty());
         assert_eq!([pass(false).await, pass(true).await], [false, true]);
-        assert_eq!(alerts.len(), 1);
+        assert_eq!(alerts.len(), 2);
     }
 }

@@ -12,7 +12,7 @@ pub(super) use dispatch::{Next, dispatch_failed, dispatch_recovered, gave_up};
 pub(crate) use fold::fold;
 pub(super) use fold::with_repeats;
 pub(super) use relay::job_removed;
-pub(crate) use relay::{Condition, relay_failed};
+pub(crate) use relay::{Condition, relay_failed, relay_recovered};
 pub(super) use run::{blind, run_trouble, sight_recovered, well_again};
 pub(super) use slot_list::SlotList;
 pub(super) use slots::{

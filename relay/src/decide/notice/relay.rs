@@ -111,11 +111,26 @@ impl Condition {
     }
 }
 
+const FAILED_TOPIC: &str = "relay:failed";
+
+pub(crate) fn relay_recovered() -> Alert {
+    Alert {
+        kind: RECOVERED.to_owned(),
+        topic: FAILED_TOPIC.to_owned(),
+        resolved: true,
+        summary: text!(
+            "relay: recovered: its passes run again",
+            "relay: 復旧しました: 処理を再開しました"
+        ),
+        ..Alert::default()
+    }
+}
+
 /// The pass itself failed, so no job can count on it.
 pub(crate) fn relay_failed(error: &str) -> Alert {
     Alert {
         kind: "relay_failed".to_owned(),
-        topic: "relay:failed".to_owned(),
+        topic: FAILED_TOPIC.to_owned(),
         summary: text!(
             "relay: the pass failed, and slots are not being sent",
             "relay: 処理に失敗したため、スロットを送信できません"
