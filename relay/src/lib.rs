@@ -8,6 +8,7 @@ mod cli;
 #[doc(hidden)]
 pub mod config;
 mod daemon;
+mod database;
 #[doc(hidden)]
 pub mod decide;
 mod doctor;

@@ -6,13 +6,12 @@
 mod history;
 mod jobs;
 mod outbox;
-mod schema;
 mod side_files;
 
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 pub(crate) use history::{SlotFilter, Steering};
 pub(crate) use jobs::RelayState;
 pub(crate) use outbox::Letter;
@@ -20,10 +19,19 @@ use rusqlite::types::Type;
 use rusqlite::{Connection, OpenFlags, Row, Transaction, TransactionBehavior};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use shared::cli::Exit;
 pub(crate) use side_files::{Lock, SideFiles};
 
-/// Writers hold the ledger for milliseconds; one that takes this long is stuck.
-const BUSY_TIMEOUT: Duration = Duration::from_secs(20);
+use crate::database::Format;
+
+const FORMAT: Format = Format {
+    application_id: i32::from_be_bytes(*b"RLAY"),
+    migrations: &[include_str!("0001.sql")],
+    // Writers hold the ledger for milliseconds; one that takes this long is stuck.
+    patience: Duration::from_secs(20),
+    foreign: "it is not a ledger; point `ledger` at a file of its own",
+    refusal: Exit::Failed,
+};
 
 pub(crate) struct Ledger {
     db: Connection,
@@ -35,15 +43,8 @@ impl Ledger {
     pub(crate) fn open(path: &Path) -> anyhow::Result<Self> {
         let open = || {
             let ledger = Self::connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
-            let is_current = schema::is_current(&ledger.db)?;
+            FORMAT.prepare_to_write(&ledger.db)?;
             ledger.files.create()?;
-            if !is_current {
-                let _only_one = ledger.files.lock_for_upgrade()?;
-                schema::upgrade(&ledger.db)?;
-            }
-            ledger.db.pragma_update(None, "synchronous", "FULL")?;
-            // macOS's plain fsync stops at the drive's cache.
-            ledger.db.pragma_update(None, "fullfsync", true)?;
             anyhow::Ok(ledger)
         };
         open().with_context(|| {
@@ -57,12 +58,14 @@ impl Ledger {
             if path.try_exists()? {
                 let ledger = Self::connect(path, OpenFlags::empty())?;
                 ledger.db.pragma_update(None, "query_only", true)?;
-                if schema::is_readable(&ledger.db)? {
-                    return Ok(ledger);
+                match FORMAT.version(&ledger.db)? {
+                    0 => {}
+                    version if version == FORMAT.latest() => return Ok(ledger),
+                    _ => bail!("it has an older format; the next `relay tick` upgrades it"),
                 }
             }
             let db = Connection::open_in_memory()?;
-            schema::upgrade(&db)?;
+            FORMAT.prepare_to_write(&db)?;
             anyhow::Ok(Self { db, files: SideFiles::of(path) })
         };
         open().with_context(|| format!("cannot read the ledger {}", path.display()))
@@ -73,7 +76,6 @@ impl Ledger {
         let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         // The prefix keeps a name such as `:memory:` a file.
         let db = Connection::open_with_flags(Path::new(".").join(path), flags)?;
-        db.busy_timeout(BUSY_TIMEOUT)?;
         Ok(Self { db, files: SideFiles::of(path) })
     }
 

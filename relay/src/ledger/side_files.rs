@@ -64,12 +64,6 @@ impl SideFiles {
         self.try_lock(&format!("backfill-{job}.lock"))
     }
 
-    /// SQLite does not wait for others as it changes a file's journal mode.
-    pub(super) fn lock_for_upgrade(&self) -> io::Result<Lock> {
-        let file = self.open("upgrade.lock")?;
-        file.lock().map(|()| Lock { _file: file })
-    }
-
     fn try_lock(&self, name: &str) -> io::Result<Option<Lock>> {
         let file = self.open(name)?;
         match file.try_lock() {

@@ -13,13 +13,10 @@ fn a_ledger_that_cannot_be_written_sends_nothing_and_still_alerts() {
             |world| {
                 drop(world.sandbox.write("relay.db", "not a database, and not to be overwritten"))
             },
-            "not a database",
+            "not a ledger",
         ),
         (|world| world.ledger().pragma_update(None, "user_version", 99).unwrap(), "upgrade relay"),
-        (
-            |world| world.ledger().pragma_update(None, "application_id", 7).unwrap(),
-            "some other database",
-        ),
+        (|world| world.ledger().pragma_update(None, "application_id", 7).unwrap(), "not a ledger"),
         (
             |world| {
                 let full = "CREATE TRIGGER full BEFORE INSERT ON slots BEGIN SELECT raise(FAIL, 'disk is full'); END";

@@ -9,25 +9,28 @@ mod twins;
 
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Context;
 use chrono::TimeDelta;
-use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
-use shared::cli::Stop;
+use rusqlite::{Connection, OpenFlags};
+use shared::cli::{Exit, Stop};
 
 pub(super) use self::read::Entry;
 pub(crate) use self::read::{Cursor, KeyStatus, List};
 
 pub(crate) use self::tokens::{Holder, Scope, TokenInfo};
 use super::Config;
+use crate::database::Format;
 
-/// "RINB", in the file's header.
-const APPLICATION_ID: i32 = 0x5249_4e42;
-/// The file's `user_version` is how many of these it has had. Only ever append.
-const MIGRATIONS: &[&str] = &[include_str!("0001.sql")];
-/// Several times what the largest request takes another writer.
-const LOCK_WAIT: Duration = Duration::from_secs(60);
+const FORMAT: Format = Format {
+    application_id: i32::from_be_bytes(*b"RINB"),
+    migrations: &[include_str!("0001.sql")],
+    // Several times what the largest request takes another writer.
+    patience: Duration::from_secs(60),
+    foreign: "it is not an inbox; set `path` under [inbox] to a file of its own",
+    refusal: Exit::BadInput,
+};
 
 #[derive(Debug)]
 pub(crate) struct Store {
@@ -60,17 +63,9 @@ impl Store {
         Self::prepare(Connection::open_in_memory()?, config)
     }
 
-    fn prepare(mut db: Connection, config: &Config) -> anyhow::Result<Self> {
-        db.busy_timeout(LOCK_WAIT)?;
-        let is_current = version(&db)? == MIGRATIONS.len();
-        use_write_ahead_log(&db)?;
-        // An answer says that the rows are safe, so a commit waits for the disk.
-        db.execute_batch(
-            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON",
-        )?;
-        if !is_current {
-            migrate(&mut db)?;
-        }
+    fn prepare(db: Connection, config: &Config) -> anyhow::Result<Self> {
+        FORMAT.prepare_to_write(&db)?;
+        db.pragma_update(None, "foreign_keys", true)?;
         Ok(Self { db, explain_for: config.settings.explain_for.0 })
     }
 }
@@ -85,57 +80,4 @@ fn create_private(path: &Path) -> Result<(), Stop> {
         }
         _ => Ok(()),
     }
-}
-
-/// How many migrations the file has had. It only reads, so a file that is refused is untouched.
-fn version(db: &Connection) -> anyhow::Result<usize> {
-    let header = db.query_row(
-        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-         FROM pragma_application_id, pragma_user_version",
-        [],
-        |row| <(i32, u32, u32)>::try_from(row),
-    );
-    let known = MIGRATIONS.len();
-    let refusal = match header {
-        Ok((0, 0, 0)) => return Ok(0),
-        Ok((APPLICATION_ID, version, _)) if version as usize <= known => {
-            return Ok(version as usize);
-        }
-        Ok((APPLICATION_ID, version, _)) => format!(
-            "it is in format {version}, from a newer relay, and this one reads up to {known}; upgrade relay"
-        ),
-        Err(error) if error.sqlite_error_code() != Some(ErrorCode::NotADatabase) => {
-            return Err(error.into());
-        }
-        _ => "it is not an inbox; set `path` under [inbox] to a file of its own".to_owned(),
-    };
-    Err(Stop::bad_input(refusal).into())
-}
-
-/// With the log, a long export does not keep collectors waiting.
-fn use_write_ahead_log(db: &Connection) -> rusqlite::Result<()> {
-    let started = Instant::now();
-    loop {
-        match db.pragma_update(None, "journal_mode", "WAL") {
-            // SQLite does not wait here when two processes start the same file at once.
-            Err(error)
-                if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
-                    && started.elapsed() < LOCK_WAIT =>
-            {
-                std::thread::sleep(Duration::from_millis(10));
-            }
-            outcome => return outcome,
-        }
-    }
-}
-
-fn migrate(db: &mut Connection) -> anyhow::Result<()> {
-    let tx = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    // Asked again under the lock: another process may have been first.
-    for migration in &MIGRATIONS[version(&tx)?..] {
-        tx.execute_batch(migration)?;
-    }
-    tx.pragma_update(None, "application_id", APPLICATION_ID)?;
-    tx.pragma_update(None, "user_version", MIGRATIONS.len() as i64)?;
-    Ok(tx.commit()?)
 }
