@@ -77,7 +77,11 @@ impl Calendars {
         for (name, definition) in self.definitions() {
             match self.load(name, definition) {
                 Ok(loaded) => loaded.warnings.iter().for_each(|found| problems.push(found.clone())),
-                Err(problem) => problems.push(problem),
+                Err(problem) => {
+                    // Told once, at the calendar, rather than in full by each job that uses it.
+                    problems.reword(&unusable(name, &problem), &has_a_mistake(name));
+                    problems.push(problem);
+                }
             }
         }
     }
@@ -102,7 +106,7 @@ impl Calendars {
     /// The calendar of a table, or of a country's code.
     pub fn get(&self, name: &str) -> Result<Arc<Calendar>, String> {
         let loaded = match self.defined.get(name) {
-            Some(None) => return Err(format!("calendar `{name}` has a mistake; mend it first")),
+            Some(None) => return Err(has_a_mistake(name)),
             Some(Some(definition)) => self.load(name, definition),
             None => match self.loaded().entry(name.to_owned()) {
                 Entry::Occupied(known) => known.get().clone(),
@@ -115,9 +119,7 @@ impl Calendars {
                 }
             },
         };
-        let loaded =
-            loaded.map_err(|problem| format!("calendar `{name}` cannot be used: {problem}"))?;
-        Ok(loaded.calendar.clone())
+        Ok(loaded.map_err(|problem| unusable(name, &problem))?.calendar.clone())
     }
 
     fn unknown(&self, name: &str, not_a_place: &str) -> String {
@@ -149,4 +151,12 @@ impl Calendars {
         self.definitions()
             .flat_map(|(name, found)| found.sources().iter().map(move |source| (name, source)))
     }
+}
+
+fn has_a_mistake(calendar: &str) -> String {
+    format!("calendar `{calendar}` has a mistake; mend it first")
+}
+
+fn unusable(calendar: &str, problem: &Problem) -> String {
+    format!("calendar `{calendar}` cannot be used: {problem}")
 }

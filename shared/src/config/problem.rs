@@ -56,6 +56,11 @@ impl Problems {
         others.0.into_iter().for_each(|problem| self.push(problem));
     }
 
+    pub(crate) fn reword(&mut self, old: &str, new: &str) {
+        let told = self.0.iter_mut().filter(|problem| problem.message == old);
+        told.for_each(|problem| new.clone_into(&mut problem.message));
+    }
+
     pub fn errors(&self) -> impl Iterator<Item = &Problem> {
         self.0.iter().filter(|problem| problem.severity == Severity::Error)
     }

@@ -79,6 +79,15 @@ fn a_broken_calendar_stops_only_its_own_jobs() {
 }
 
 #[test]
+fn check_tells_a_calendars_mistake_once() {
+    let office = Office::new(DAILY, "files = ['days.csv']");
+    office.sandbox.write("days.csv", "2026-01-01\n2026-02-30");
+    let checked = office.relay("check").exits(2);
+    let checked = checked.stderr_has("jobs.pay.calendar: calendar `office` has a mistake");
+    assert_eq!(checked.stderr.matches("days.csv, line 2").count(), 1, "{}", checked.stderr);
+}
+
+#[test]
 fn check_reports_a_broken_calendar_that_no_job_uses() {
     let office = Office::new(DAILY, "[calendars.spare]\nfiles = ['absent.csv']");
     office.relay("check").exits(2).stderr_has("relay.toml:6: calendars.spare.files: cannot read");
