@@ -97,6 +97,21 @@ fn it_sends_at_the_slot_never_early_and_ends_cleanly() {
 }
 
 #[test]
+fn a_later_pass_queues_no_poll_behind_one_that_hangs() {
+    let followed = daily("follow.workflow = 'daily.yml'");
+    let world = World::new(&(followed + &job("other", "20 21 * * *", "")));
+    world.tick("13 12:15").exits(0);
+    let polls = || world.github.requests_to("GET", "/runs").len();
+    let before = polls();
+    world.github.fail(Fault::slow(Duration::from_secs(60)).on("GET", "/runs"));
+    let daemon = world.relay("daemon", "13 12:19:57").spawn();
+    wait_until("the poll", || polls() > before);
+    // A pass starts its polls together with its dispatches.
+    wait_until("the next pass", || world.statuses() == ["sent", "sent"]);
+    assert_eq!(polls(), before + 1, "{}", daemon.stderr());
+}
+
+#[test]
 fn sigterm_lets_a_request_under_way_finish() {
     let world = World::new(&daily(""));
     world.github.fail(Fault::slow(Duration::from_secs(1)).on("POST", "/dispatches"));
