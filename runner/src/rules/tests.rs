@@ -128,6 +128,20 @@ fn carry_out(
     now: Timestamp,
     outcome: &Outcome,
 ) -> Arrival {
+    let payload = format!(r#"{{"relay":{{"slot":"daily@{}"}}}}"#, iso(slot));
+    let request = ask(config, DISPATCH, &payload, now).unwrap();
+    let run = Run { id: Some(iso(now)), attempt: 1, url: None, token: iso(now) };
+    drive(config, record, &request, &run, now, outcome)
+}
+
+fn drive(
+    config: &Config,
+    record: &mut Option<Record>,
+    request: &Request,
+    run: &Run,
+    now: Timestamp,
+    outcome: &Outcome,
+) -> Arrival {
     fn settle<T>(
         record: &mut Option<Record>,
         mut rule: impl FnMut(Option<&Record>) -> Change<T>,
@@ -140,10 +154,7 @@ fn carry_out(
             }
         }
     }
-    let payload = format!(r#"{{"relay":{{"slot":"daily@{}"}}}}"#, iso(slot));
-    let request = ask(config, DISPATCH, &payload, now).unwrap();
-    let run = Run { id: Some(iso(now)), attempt: 1, url: None, token: iso(now) };
-    let mut arrival = settle(record, |it| arrive(&config.batches[0], &request, &run, it, now));
+    let mut arrival = settle(record, |it| arrive(&config.batches[0], request, run, it, now));
     while let Arrival::Won(claim) = &mut arrival {
         match claim.next() {
             Next::Run(_) => claim.report(outcome, now),
@@ -171,6 +182,38 @@ fn the_record_stays_small_and_refuses_what_it_has_forgotten() {
             let arrival = carry_out(&config, &mut record, slot, day(71), &outcome);
             assert!(matches!(arrival, Arrival::Refused(why) if why.id == "slot_too_old"));
         }
+    }
+}
+
+#[test]
+fn recovering_one_task_of_a_forgotten_slot_does_not_open_the_others() {
+    let (config, mut record) = (config("15 21 * * *", 2), None);
+    let day = |n| at("01T12:15") + TimeDelta::days(n);
+    for n in 0..70 {
+        carry_out(&config, &mut record, day(n), day(n), &Outcome::Succeeded);
+    }
+    let failed = Outcome::Failed(Trouble::new("exit code 1"));
+    for (id, attempt, target, outcome, expected) in [
+        ("a", 1, "task-0", &failed, "won"),
+        ("b", 1, "failed", &failed, "slot_too_old"),
+        ("b", 2, "failed", &failed, "slot_too_old"),
+        // Its first attempt may have run the task, before the slot was forgotten.
+        ("c", 2, "task-1", &failed, "slot_too_old"),
+        ("a", 2, "task-0", &Outcome::Succeeded, "won"),
+        ("d", 1, "task-1", &Outcome::Succeeded, "won"),
+    ] {
+        let inputs = format!(
+            r#"{{"confirm_dml":true,"environment":"prod","mode":"recovery",
+                "target":"{target}","slot":"2026-07-01"}}"#
+        );
+        let request = ask(&config, MANUAL, &inputs, day(70)).unwrap();
+        let run = Run { id: Some(id.into()), attempt, url: None, token: format!("{id}{attempt}") };
+        let found = match drive(&config, &mut record, &request, &run, day(70), outcome) {
+            Arrival::Won(_) => "won",
+            Arrival::Refused(why) => why.id,
+            other => panic!("{other:?}"),
+        };
+        assert_eq!(found, expected, "run {id}, attempt {attempt}");
     }
 }
 

@@ -33,12 +33,15 @@ pub struct Entry {
     /// The runs that held it before, each with the last attempt that did.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub earlier_runs: BTreeMap<String, u32>,
-    /// A task that is not here has not been started, unless the entry is `trimmed`.
+    /// A task that is not here has not been started, unless the entry is `trimmed` or `revived`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub tasks: BTreeMap<String, TaskRow>,
     /// The tasks that simply succeeded have been left out, to save space.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub trimmed: bool,
+    /// Claimed after the record had forgotten the slot, so `tasks` tells only of what ran since.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub revived: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

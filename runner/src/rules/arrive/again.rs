@@ -2,7 +2,7 @@
 
 use shared::record::{Entry, EntryState, Holder, Record};
 
-use super::{Arrival, Desk, duplicate, refused};
+use super::{Arrival, Desk, duplicate, refused, too_old};
 use crate::config::ALL_FAILED;
 use crate::rules::{Wanted, plan};
 
@@ -17,6 +17,11 @@ impl Desk<'_> {
             return Err(self.taken(entry));
         }
         let holder = self.holder();
+        // Its rows are true only of the tasks that were named since it was forgotten.
+        let is_vouched_for = !self.run.is_rerun() || self.last_attempt_at(entry).is_some();
+        if entry.revived && !(plan::only(self.batch, &holder).is_some() && is_vouched_for) {
+            return Err(too_old(&entry.slot));
+        }
         if !self.has_work(entry, &holder) {
             return Err(Arrival::Complete(Box::new(entry.clone())));
         }

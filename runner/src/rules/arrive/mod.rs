@@ -170,16 +170,10 @@ impl<'a> Desk<'a> {
             let by_date = if place.takes_date { pruned.date } else { pruned.taken_date };
             slot.at <= pruned.through || Some(date) <= by_date
         });
+        let revived = forgotten && !one_off;
         // Naming a task asks for it whether or not it ran before.
-        let named = plan::only(self.batch, &holder).is_some() && !self.run.is_rerun();
-        if forgotten && !one_off && !named {
-            return Err(refused(
-                "slot_too_old",
-                format!(
-                    "{slot} is older than the claims that the record keeps, so it may have run; \
-                     if it did not, run its tasks by name with `mode = recovery`"
-                ),
-            ));
+        if revived && (plan::only(self.batch, &holder).is_none() || self.run.is_rerun()) {
+            return Err(too_old(slot));
         }
         if let Some(running) = self.record.claims.iter().find(|it| it.is_running(self.now)) {
             return self.turn_away(place, &running.slot);
@@ -198,6 +192,7 @@ impl<'a> Desk<'a> {
             earlier_runs: BTreeMap::new(),
             tasks: BTreeMap::new(),
             trimmed: false,
+            revived,
         })
     }
 
@@ -257,6 +252,10 @@ impl<'a> Desk<'a> {
         let Some(task) = named else { return Ok(()) };
         let why = match task.needs.iter().find(|need| !plan::is_done(entry, need)) {
             _ if !task.is_due(entry.date) => "is outside its `months`; check the slot".to_owned(),
+            Some(need) if entry.revived => format!(
+                "needs `{need}`, and the record has forgotten whether that ran; recover it first \
+                 if it did not, or else run this task's command yourself"
+            ),
             Some(need) => {
                 format!("needs `{need}`, which has not succeeded; recover that first, or `failed`")
             }
@@ -273,6 +272,16 @@ fn duplicate(entry: &Entry) -> Arrival {
 
 fn refused(id: &'static str, message: String) -> Arrival {
     Arrival::Refused(Refusal::new(id, message))
+}
+
+fn too_old(slot: &Slot) -> Arrival {
+    refused(
+        "slot_too_old",
+        format!(
+            "{slot} is older than the claims that the record keeps, so it may have run; if it did \
+             not, run its tasks by name with `mode = recovery`"
+        ),
+    )
 }
 
 fn not_found(message: &str) -> Arrival {
