@@ -28,7 +28,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use shared::cli::{Exit, LogArgs, conclude};
+use shared::cli::{Exit, LogArgs, block_on, conclude};
 
 /// Starts GitHub Actions batches on time and on business days, and alerts when it cannot.
 #[derive(Debug, Parser)]
@@ -60,6 +60,7 @@ pub(crate) struct Global {
 }
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Write a starter configuration
     Init(init::Args),
@@ -139,12 +140,5 @@ impl Command {
 pub fn main() -> ExitCode {
     let Cli { global, log, command } = Cli::parse();
     log.init();
-    // One thread: the work is waiting on sockets, and a short tick should not pay for a pool.
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    conclude(runtime.map_err(Into::into).and_then(|runtime| {
-        let result = runtime.block_on(command.run(&global));
-        // A name lookup that hangs must not keep a finished command alive.
-        runtime.shutdown_background();
-        result
-    }))
+    conclude(block_on(command.run(&global)))
 }

@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
-use shared::cli::{Exit, LogArgs, Stop, conclude};
+use shared::cli::{Exit, LogArgs, Stop, block_on, conclude};
 use shared::time::{Clock, Timestamp, parse_instant};
 
 use crate::actions::{self, Console};
@@ -73,6 +73,7 @@ impl Global {
 }
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Check the event and print what it asks for, without network or state
     Derive(trigger::Args),
@@ -111,15 +112,6 @@ impl Command {
             Self::Schema => schema::run(),
         }
     }
-}
-
-/// One thread: the work is waiting on sockets and children.
-fn block_on(command: impl Future<Output = anyhow::Result<Exit>>) -> anyhow::Result<Exit> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let result = runtime.block_on(command);
-    // A name lookup that hangs must not keep a finished command alive.
-    runtime.shutdown_background();
-    result
 }
 
 pub fn main() -> ExitCode {
