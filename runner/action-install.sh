@@ -65,8 +65,10 @@ build() {
   command -v cargo >/dev/null ||
     fail "a build from source needs cargo; install Rust first, or give 'sha256' or 'binary'"
   echo "Building runner $version from source. A release, pinned with 'sha256', is quicker."
+  # Cargo looks for settings from the working folder, which is the user's repository.
   cargo build --locked --workspace --bin runner --manifest-path "$workspace/Cargo.toml" \
-    --profile "$profile" --target-dir "$folder" || fail "the build failed; cargo says why above"
+    --config "$workspace/.cargo/config.toml" --profile "$profile" --target-dir "$folder" ||
+    fail "the build failed; cargo says why above"
   [ "$profile" != dev ] || profile=debug
   settle_on source "$folder/$profile/runner"
 }

@@ -148,10 +148,15 @@ fn conformance_with_no_release_it_builds_its_own_source() {
         "RUSTUP_HOME": folder("RUSTUP_HOME", ".rustup"),
         "CARGO_NET_OFFLINE": "true",
     });
+    if let Ok(incremental) = env::var("CARGO_INCREMENTAL") {
+        step["env"]["CARGO_INCREMENTAL"] = json!(incremental);
+    }
     let shadow = format!(r#"echo '{}' >>"$GITHUB_PATH""#, older.parent().unwrap().display());
     let steps = [json!({"run": shadow}), step, note("source", "true"), note("date", "true")];
-    team.run(1, json!({}), &steps).exits(0).stdout_has("There is no release");
+    let output = team.run(1, json!({}), &steps).exits(0).stdout_has("There is no release");
     assert_eq!(team.report(), ran_from("source"));
+    // Without the checkout's own settings, this crate would be built again, and differently.
+    assert!(!output.stdout.contains("Compiling aws-lc-sys"), "{}", output.stdout);
 }
 
 #[test]
