@@ -33,6 +33,9 @@ const FORMAT: Format = Format {
     refusal: Exit::Failed,
 };
 
+/// A pass works on the newest pages, so SQLite's default of 2 MB would only swell the daemon.
+const CACHE_KIB: i64 = 512;
+
 pub(crate) struct Ledger {
     db: Connection,
     pub(crate) files: SideFiles,
@@ -44,6 +47,7 @@ impl Ledger {
         let open = || {
             let ledger = Self::connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
             FORMAT.prepare_to_write(&ledger.db)?;
+            ledger.db.pragma_update(None, "cache_size", -CACHE_KIB)?;
             ledger.files.create()?;
             anyhow::Ok(ledger)
         };

@@ -147,7 +147,7 @@ def memory() -> list[Row]:
             megabytes(after),
             f"after 20,000: {megabytes(before)}",
             f"{after / before:.3f}",
-            f"no growth (≤ {megabytes(WANDER)})",
-            after - before <= WANDER,
+            f"< 20 MB; no growth (≤ {megabytes(WANDER)})",
+            after < RESIDENT_LIMIT and after - before <= WANDER,
         ),
     ]
