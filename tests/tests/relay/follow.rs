@@ -219,6 +219,32 @@ fn a_run_is_found_on_a_later_page_and_not_by_a_like_name() {
 }
 
 #[test]
+fn a_run_that_has_left_the_pages_still_outweighs_its_duplicate() {
+    let world = World::new(&daily(&format!("guard = 'claim'\n{RUNS}")));
+    world.repo().add_workflow("daily.yml", WORKFLOW);
+    let add = |title: &str, when| {
+        let run = Run::new("daily.yml", "repository_dispatch", at(when));
+        world.repo().add_run(Run { display_title: title.to_owned(), ..run })
+    };
+    // From another relay, whose clock is hours ahead.
+    let holder = add(SLOT, "13 09:00");
+    world.repo().start_run(holder);
+    add("other", "13 09:01");
+    world.tick("13 12:15").exits(0);
+    world.repo().finish_run(world.github.dispatches()[0].runs[0], "success");
+    world.tick("13 12:16").exits(0);
+    // These fill the first page, which then ends too long before the slot for a second to be read.
+    for _ in 0..98 {
+        add("other", "13 12:16:30");
+    }
+    world.tick("13 12:17").exits(0);
+    assert_eq!(world.statuses(), ["running"]);
+    world.repo().finish_run(holder, "failure");
+    world.tick("13 12:18").exits(0);
+    assert_eq!(world.kinds(), ["run_failed"]);
+}
+
+#[test]
 fn a_workflow_dispatch_is_followed_by_the_id_that_it_returned() {
     let keys = "workflow = 'daily.yml'\nref = 'main'\nfollow = {}";
     let world = World::new(&daily(keys).replace("event_type = 'daily'", ""));

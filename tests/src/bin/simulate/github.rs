@@ -149,7 +149,12 @@ impl World {
         };
         self.github.runs.insert(id, WorkflowRun { trigger, attempt: 1, listed });
         if self.github.runs.len() > KEPT_RUNS {
-            self.github.runs.pop_first();
+            // A relay may still ask for the run that it follows, however old.
+            let rows = self.relays.iter().flat_map(|relay| relay.ledger.open.values());
+            let is_free = |id: &u64| rows.clone().all(|row| row.run_id != Some(*id));
+            if let Some(oldest) = self.github.runs.keys().copied().find(is_free) {
+                self.github.runs.remove(&oldest);
+            }
         }
         self.queue_run(id);
         id
@@ -170,10 +175,12 @@ impl World {
 
     /// What a relay's poll sees.
     pub(crate) fn sighting(&mut self, relay: usize) -> Sighting {
-        let oldest = self.relays[relay].ledger.open.keys().next().copied();
+        let open = &self.relays[relay].ledger.open;
+        let oldest = open.keys().next().copied();
+        let known: Vec<u64> = open.values().filter_map(|row| row.run_id).collect();
         let mut sighting = Sighting { runs: Source::Unused, record: Source::Unused };
         if self.scenario.reads_runs() {
-            sighting.runs = self.list_runs(oldest.unwrap_or(self.now));
+            sighting.runs = self.list_runs(oldest.unwrap_or(self.now), &known);
         }
         if self.scenario.reads_record() {
             sighting.record = match self.failed_read() {
@@ -186,14 +193,15 @@ impl World {
 
     pub(crate) fn schedule_sighting(&mut self, slot: Timestamp) -> ScheduleSighting {
         let has_schedule = self.failed_read().map_or(Ok(self.has_schedule()), |it| Err(it.what));
-        ScheduleSighting { has_schedule, runs: self.list_runs(slot) }
+        ScheduleSighting { has_schedule, runs: self.list_runs(slot, &[]) }
     }
 
     fn failed_read(&mut self) -> Option<Failure> {
         self.outage().or_else(|| self.strikes(Fault::ReadFails).then(|| failure(Cause::Unexpected)))
     }
 
-    fn list_runs(&mut self, since: Timestamp) -> Source<Vec<Run>> {
+    /// As the relay does, it asks by id for each `known` run that the pages leave out.
+    fn list_runs(&mut self, since: Timestamp, known: &[u64]) -> Source<Vec<Run>> {
         if let Some(failure) = self.failed_read() {
             return Source::Failed(failure);
         }
@@ -202,6 +210,12 @@ impl World {
         let listed = runs.skip_while(|run| run.created_at > as_of).enumerate();
         let read =
             listed.take_while(|(nth, run)| *nth < PAGE || run.created_at >= since - RUNS_MARGIN);
-        Source::Seen(read.map(|(_, run)| run.clone()).collect())
+        let mut found: Vec<Run> = read.map(|(_, run)| run.clone()).collect();
+        for id in known {
+            if found.iter().all(|run| run.id != *id) {
+                found.extend(self.github.runs.get(id).map(|run| run.listed.clone()));
+            }
+        }
+        Source::Seen(found)
     }
 }
