@@ -97,7 +97,7 @@ impl Turn<'_> {
             // A job that asks for dry runs leaves no trace in the record.
             _ if found == Some(Status::Sent) => None,
             Status::Sent | Status::Unknown => Some(next_look.min(start_by)),
-            // The run has ended, and the record gets time to show it.
+            // The run has ended, and the record or the list gets time to catch up.
             Status::Running if row.finished_at.is_some() => {
                 row.wake_at.filter(|_| !row.is_awake(now)).or(Some(next_look.max(now + STALE_READ)))
             }

@@ -8,7 +8,7 @@ use shared::time::Timestamp;
 use super::{Failure, SlotRow, Status};
 use crate::config::{Guard, Job, Target};
 
-/// A read of the record can trail the write by ten seconds or more.
+/// A read of the record, or of the list of runs, can trail the write by ten seconds or more.
 pub(super) const STALE_READ: TimeDelta = TimeDelta::seconds(30);
 /// How far this host's clock may be ahead of GitHub's before the self-check says so.
 const CLOCK_LEAD: TimeDelta = TimeDelta::seconds(30);
@@ -140,6 +140,8 @@ impl Sighting {
             let settled = now - run.updated_at >= STALE_READ
                 || (row.finished_at.is_some() && row.is_awake(now));
             finding.status = match self.record {
+                // The list may not yet show another sender's run, which took the claim from this one.
+                Source::Unused if job.guard == Guard::Claim && !settled => Some(Status::Running),
                 Source::Unused => finding.status,
                 Source::Failed(_) => return None,
                 Source::Seen(_) => Some(if settled { Status::DryRun } else { Status::Running }),

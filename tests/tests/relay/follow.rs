@@ -175,6 +175,21 @@ fn a_duplicate_that_lost_the_claim_is_not_the_batch_finishing() {
 }
 
 #[test]
+fn a_duplicate_is_no_success_while_the_winner_may_be_missing_from_the_list() {
+    for (winner_ends, status) in [("failure", "failed"), ("success", "succeeded")] {
+        let (world, duplicate) = sent(&format!("guard = 'claim'\n{RUNS}"));
+        world.repo().finish_run(duplicate, "success");
+        world.tick("13 12:15:10").exits(0);
+        assert_eq!(world.statuses(), ["running"]);
+        let winner = Run::new("daily.yml", "repository_dispatch", at("13 12:15"));
+        let winner = world.repo().add_run(Run { display_title: SLOT.to_owned(), ..winner });
+        world.repo().finish_run(winner, winner_ends);
+        world.tick("13 12:16").exits(0);
+        assert_eq!(world.statuses(), [status]);
+    }
+}
+
+#[test]
 fn a_failed_poll_is_unknown_and_is_alerted_when_it_lasts() {
     let (world, run) = sent(BOTH);
     world.github.fail(Fault::status(502));
