@@ -106,10 +106,13 @@ def ledger() -> list[Row]:
             # What a new job found as it looked back is in the way of the copies.
             db.execute("DELETE FROM slots WHERE at < ?", [START])
         copy_back("full", million // width)
-        busy_full, busy_new, idle_full, idle_new = medians(
+        # Whatever runs just after a sending tick is slowed by it, so both idle ticks come there.
+        busy_full, idle_full, busy_new, idle_new = medians(
             rounds,
-            *(partial(side, name, 0, width) for name in ("full", "new")),
-            *(partial(side, name, 30, 0) for name in ("full", "new")),
+            partial(side, "full", 0, width),
+            partial(side, "full", 30, 0),
+            partial(side, "new", 0, width),
+            partial(side, "new", 30, 0),
         )
         github.require_each_once("relay", 2 * width * (rounds + 2))
     require(count("full", "slots") > million, "the ledger has lost slots")
