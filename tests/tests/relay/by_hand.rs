@@ -118,7 +118,8 @@ fn backfill_lists_first_then_sends_oldest_first_waiting_for_each() {
         .run()
         .exits(1)
         .stderr_has("another backfill");
-    backfill.stop(Signal::SIGINT);
+    // Not SIGINT: tests that a shell starts in the background inherit it as ignored.
+    backfill.stop(Signal::SIGTERM);
     assert_eq!(world.sent(), [slot("11 12:15")]);
 
     claims.lock().unwrap().push(claim("11 12:15", "succeeded", 3));
