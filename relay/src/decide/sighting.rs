@@ -8,7 +8,8 @@ use shared::time::Timestamp;
 use super::{Failure, SlotRow, Status};
 use crate::config::{Guard, Job, Target};
 
-/// A read of the record, or of the list of runs, can trail the write by ten seconds or more.
+/// A read of the record can trail the write by ten seconds or more. The list of runs, whose lag is not
+/// documented, gets the same allowance.
 pub(super) const STALE_READ: TimeDelta = TimeDelta::seconds(30);
 /// How far this host's clock may be ahead of GitHub's before the self-check says so.
 const CLOCK_LEAD: TimeDelta = TimeDelta::seconds(30);
@@ -135,7 +136,6 @@ impl Sighting {
         if run.state == RunState::Succeeded && job.target.asks_for_dry_run() {
             finding.note = "a dry run, as the job asks".to_owned();
         } else if run.state == RunState::Succeeded {
-            // Where there is a record, only the record proves that the batch ran.
             // The second test is for a clock that is behind GitHub's.
             let settled = now - run.updated_at >= STALE_READ
                 || (row.finished_at.is_some() && row.is_awake(now));
@@ -143,6 +143,7 @@ impl Sighting {
                 // The list may not yet show another sender's run, which took the claim from this one.
                 Source::Unused if job.guard == Guard::Claim && !settled => Some(Status::Running),
                 Source::Unused => finding.status,
+                // Where there is a record, only the record proves that the batch ran.
                 Source::Failed(_) => return None,
                 Source::Seen(_) => Some(if settled { Status::DryRun } else { Status::Running }),
             };
