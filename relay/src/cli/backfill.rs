@@ -13,13 +13,13 @@ use shared::time::Clock;
 
 use super::Global;
 use super::time::{Now, When};
-use crate::by_hand::{self, Known, Standing};
 use crate::config::{Config, Job};
 use crate::decide::{SlotRow, Status};
+use crate::engine::by_hand::{self, Known, Standing};
+use crate::engine::pass::{Driver, Relay};
+use crate::engine::view;
 use crate::github::{Hub, Observer};
 use crate::ledger::Ledger;
-use crate::pass::{Driver, Relay};
-use crate::view;
 
 /// Over a year of daily slots, and inside GitHub's 500 writes an hour.
 const MAX_SLOTS: usize = 400;

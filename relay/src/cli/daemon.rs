@@ -5,7 +5,8 @@ use shared::cli::Exit;
 use super::Global;
 use super::time::Now;
 
-use crate::{daemon, web};
+use crate::engine::daemon;
+use crate::web;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]

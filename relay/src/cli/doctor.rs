@@ -8,9 +8,9 @@ use shared::time::Timestamp;
 use super::Global;
 use super::time::Now;
 use crate::config::Config;
-use crate::doctor::{self, Depth, Finding, Verdict};
 use crate::github::Hub;
-use crate::install::{self, Timers};
+use crate::tools::doctor::{self, Depth, Finding, Verdict};
+use crate::tools::install::{self, Timers};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

@@ -12,8 +12,8 @@ use shared::time::{Clock, Timestamp, parse_instant};
 
 use super::Global;
 use crate::config::Config;
-use crate::drift::{Own, Reader, Report, jobs_of};
 use crate::ledger::Ledger;
+use crate::tools::drift::{Own, Reader, Report, jobs_of};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

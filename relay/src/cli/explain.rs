@@ -13,9 +13,9 @@ use super::Global;
 use super::time::{Now, When};
 use crate::config::Job;
 use crate::decide::{JobState, SlotRow};
+use crate::engine::view::{self, SlotView};
 use crate::ledger::{Ledger, SlotFilter};
-use crate::planner::{self, why::Why};
-use crate::view::{self, SlotView};
+use crate::tools::planner::{self, why::Why};
 
 /// Of a job that runs every few minutes, the text shows this many slots; JSON has them all.
 const SHOWN_SLOTS: usize = 48;

@@ -12,9 +12,9 @@ use super::Global;
 use super::time::When;
 use crate::config::Config;
 use crate::decide::Status;
+use crate::engine::status::history::{self, Line};
+use crate::engine::status::words;
 use crate::ledger::{Ledger, SlotFilter};
-use crate::status::history::{self, Line};
-use crate::status::words;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

@@ -10,7 +10,7 @@ use shared::say;
 use shared::time::Clock;
 
 use super::Global;
-use crate::inbox::{
+use inbox::{
     self, Config, Cursor, Format, KeyStatus, List, MAX_FILE_BYTES, Request, Scope, Server, Store,
     TokenInfo,
 };

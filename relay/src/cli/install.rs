@@ -9,7 +9,7 @@ use shared::say;
 
 use super::Global;
 use crate::config::Config;
-use crate::install::{self, Kind, Name, Plan, Scope, Timer};
+use crate::tools::install::{self, Kind, Name, Plan, Scope, Timer};
 use crate::web::{self, Address};
 
 #[derive(Debug, clap::Args)]

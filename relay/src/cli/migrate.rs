@@ -12,8 +12,8 @@ use shared::time::Clock;
 
 use super::Global;
 use crate::config::WorkflowFile;
-use crate::migrate::{Checkout, Context, MAX_BYTES, Migration, Objection, Stage, migrate};
-use crate::workflow::Workflow;
+use crate::github::workflow::Workflow;
+use crate::tools::migrate::{Checkout, Context, MAX_BYTES, Migration, Objection, Stage, migrate};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

@@ -13,7 +13,7 @@ use shared::time::{Clock, Timestamp, iso};
 use super::Global;
 use super::time::When;
 use crate::config::Job;
-use crate::planner::{self, ics, months};
+use crate::tools::planner::{self, ics, months};
 
 const LISTED_SLOTS: u32 = 5;
 /// A calendar program is given a year, unless that is more slots than anyone would look at.

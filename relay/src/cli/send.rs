@@ -13,14 +13,14 @@ use shared::time::{Clock, Timestamp};
 
 use super::Global;
 use super::time::{Now, When};
-use crate::by_hand::{self, Known, Standing};
 use crate::config::{Config, Guard, Job, MAX_EARLY, Mode};
 use crate::decide::notice::likely_cause;
 use crate::decide::{Answer, RunState, Status};
+use crate::engine::by_hand::{self, Known, Standing};
+use crate::engine::pass::{Driver, Relay};
+use crate::engine::view;
 use crate::github::{Hub, Observer};
 use crate::ledger::{Ledger, Steering};
-use crate::pass::{Driver, Relay};
-use crate::view;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

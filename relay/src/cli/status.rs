@@ -8,8 +8,8 @@ use shared::time::{Timestamp, iso};
 use super::Global;
 use super::time::Now;
 use crate::config::Config;
+use crate::engine::status::{Contents, JobReport, Report, words};
 use crate::ledger::Ledger;
-use crate::status::{Contents, JobReport, Report, words};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

@@ -10,8 +10,8 @@ use super::Global;
 use super::time::Now;
 use crate::config::Config;
 use crate::decide::{SlotRow, Status};
-use crate::pass::{self, Driver, Relay, Report, guarded};
-use crate::view::{self, SlotView};
+use crate::engine::pass::{self, Driver, Relay, Report, guarded};
+use crate::engine::view::{self, SlotView};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

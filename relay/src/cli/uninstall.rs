@@ -5,7 +5,7 @@ use shared::cli::{Exit, print_json};
 use shared::say;
 
 use super::Global;
-use crate::install::{self, Name, Timer};
+use crate::tools::install::{self, Name, Timer};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

@@ -40,7 +40,7 @@ pub(crate) struct FileKeys {
     alerts: Option<BTreeMap<String, ChannelConfig>>,
     /// The language of alerts. A channel may have its own.
     language: Option<Language>,
-    inbox: Option<crate::inbox::Settings>,
+    inbox: Option<inbox::Settings>,
 }
 
 /// Where GitHub is, and how to sign in.
@@ -72,7 +72,7 @@ pub(super) fn compile(document: &Document, path: &Path, downloads: Downloads) ->
 
     let channels = Channels::take(&mut root, &base, &mut problems);
     let calendars = Calendars::take(&mut root, &base, &mut problems);
-    crate::inbox::Settings::take(&mut root, &base, &mut problems);
+    inbox::Settings::take(&mut root, &base, &mut problems);
     let sections = root.take_named("jobs", &mut problems);
     let (github, credential) = github(&mut root, &mut general);
     let keys: FileKeys = root.salvage(&mut general).unwrap_or_default();

@@ -3,6 +3,7 @@
 mod app;
 mod observe;
 mod runs;
+pub(crate) mod workflow;
 
 use std::cell::RefCell;
 use std::collections::HashMap;

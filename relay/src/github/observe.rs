@@ -17,8 +17,8 @@ use tokio::sync::OnceCell;
 use super::{Hub, runs};
 use crate::config::{Credential, Job, WorkflowFile};
 use crate::decide::{Cause, Failure, Run, ScheduleSighting, Sighting, SlotRow, Source};
+use crate::github::workflow::{self, Workflow};
 use crate::ledger::Ledger;
-use crate::workflow::{self, Workflow};
 
 /// A workflow with more than a thousand runs since a slot is not one that can be followed by its runs.
 const MAX_PAGES: u32 = 10;

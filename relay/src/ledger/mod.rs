@@ -22,7 +22,7 @@ use serde::de::DeserializeOwned;
 use shared::cli::Exit;
 pub(crate) use side_files::{Lock, SideFiles};
 
-use crate::database::Format;
+use support::database::Format;
 
 const FORMAT: Format = Format {
     application_id: i32::from_be_bytes(*b"RLAY"),

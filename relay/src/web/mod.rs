@@ -20,7 +20,7 @@ use self::access::Access;
 pub(crate) use self::access::{TOKEN_VARIABLE, has_token_variable};
 pub(crate) use self::address::Address;
 use crate::config::Config;
-use crate::serve::{Limits, serve};
+use support::serve::{Limits, serve};
 
 const LIMITS: Limits = Limits {
     // Ten browsers at once, and few enough to leave the daemon the files that it needs to send.

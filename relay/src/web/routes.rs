@@ -18,9 +18,9 @@ use tokio::sync::watch;
 use super::access::{Access, Denial};
 use super::page;
 use crate::config::Config;
+use crate::engine::status::metrics::{self, Metrics};
+use crate::engine::status::{Contents, Report, words};
 use crate::ledger::{Ledger, SideFiles};
-use crate::status::metrics::{self, Metrics};
-use crate::status::{Contents, Report, words};
 
 const HEALTHZ: &str = "/healthz";
 /// The daemon makes a pass every half minute; four lost in a row mean that it is stuck.

@@ -5,7 +5,7 @@ use shared::zone::Zone;
 
 use super::timeline::signed;
 use crate::decide::{SlotRow, Status};
-use crate::status::{JobReport, State, words};
+use crate::engine::status::{JobReport, State, words};
 
 /// How a status is drawn. Each has a shape and a sign of its own, besides its colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

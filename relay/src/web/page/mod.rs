@@ -15,9 +15,9 @@ use self::plot::Plot;
 use self::timeline::Timeline;
 use crate::config::Job;
 use crate::decide::SlotRow;
+use crate::engine::status::history::{self, Line};
+use crate::engine::status::{Report, words};
 use crate::ledger::{Ledger, SlotFilter};
-use crate::status::history::{self, Line};
-use crate::status::{Report, words};
 
 /// Keeps a page quick and small, however many jobs there are.
 const JOBS_A_PAGE: usize = 100;

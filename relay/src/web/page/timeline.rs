@@ -6,7 +6,7 @@ use shared::time::{Span, Timestamp};
 use super::{Tone, card, link};
 use crate::config::Job;
 use crate::decide::SlotRow;
-use crate::status::words;
+use crate::engine::status::words;
 
 pub(super) struct Timeline {
     pub(super) slot: String,

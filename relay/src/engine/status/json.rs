@@ -1,0 +1,64 @@
+//! The report as `relay status --json` and `/api/status` give it. These fields are public.
+
+use serde::{Serialize, Serializer};
+use shared::time::Timestamp;
+
+use super::{Backlog, Concern, JobReport, Report, State};
+use crate::engine::view::SlotView;
+
+#[derive(Serialize)]
+struct ReportView<'a> {
+    ok: bool,
+    now: Timestamp,
+    last_pass: Option<Timestamp>,
+    concerns: &'a [Concern<'a>],
+    jobs: &'a [JobReport<'a>],
+    outbox: &'a [Backlog],
+}
+
+#[derive(Serialize)]
+struct JobView<'a> {
+    job: &'a str,
+    state: State,
+    repo: Option<String>,
+    schedule: Option<String>,
+    timezone: Option<&'a str>,
+    last: Option<SlotView<'a>>,
+    next: Option<Timestamp>,
+    pause: Option<PauseView<'a>>,
+}
+
+#[derive(Serialize)]
+struct PauseView<'a> {
+    since: Timestamp,
+    until: Option<Timestamp>,
+    reason: Option<&'a str>,
+}
+
+impl Serialize for Report<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { now, last_pass, ref concerns, ref jobs, outbox } = *self;
+        ReportView { ok: self.is_ok(), now, last_pass, concerns, jobs, outbox }
+            .serialize(serializer)
+    }
+}
+
+impl Serialize for JobReport<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let view = JobView {
+            job: self.name,
+            state: self.state,
+            repo: self.job.map(|job| job.repo.to_string()),
+            schedule: self.job.map(|job| job.schedule.rule().cron.to_string()),
+            timezone: self.job.map(|job| job.zone().name()),
+            last: self.last.map(SlotView::from),
+            next: self.next,
+            pause: self.pause.map(|pause| PauseView {
+                since: pause.since,
+                until: pause.until,
+                reason: pause.reason.as_deref(),
+            }),
+        };
+        view.serialize(serializer)
+    }
+}

@@ -1,0 +1,53 @@
+//! The checks: pure functions from what was seen to findings, a family a file.
+
+pub(super) mod channel;
+pub(super) mod clock;
+mod follow;
+pub(super) mod host;
+pub(super) mod repository;
+mod runner;
+pub(super) mod timer;
+pub(super) mod token;
+mod workflow;
+
+use shared::github::ApiUrl;
+use shared::time::Timestamp;
+
+use super::Finding;
+use super::finding::Check;
+use super::survey::{Repository, Survey};
+use crate::config::Job;
+use crate::github::workflow::Workflow;
+
+/// A job, and the workflow that runs its batch.
+#[derive(Clone, Copy)]
+struct Route<'a> {
+    job: &'a Job,
+    repository: &'a Repository,
+    file: &'a str,
+    workflow: &'a Workflow,
+}
+
+impl Route<'_> {
+    fn check(&self, id: &'static str) -> Check {
+        Check::new(id, &self.job.name)
+    }
+}
+
+/// Follows one job's path as far as it can be seen.
+pub(super) fn job(job: &Job, survey: &Survey, api: &ApiUrl, now: Timestamp) -> Vec<Finding> {
+    let Ok(repository) = &survey.repository else {
+        let why = format!("{} was not reached, so nothing in it was checked", job.repo);
+        return vec![Check::new("workflow.listens", &job.name).not_made(why, "")];
+    };
+    let mut findings = vec![token::write(job, repository), workflow::listens(job, repository)];
+    let main = repository.workflows.as_ref().ok().and_then(|workflows| workflows.main(job));
+    let Some((file, workflow)) = main else { return findings };
+    let route = Route { job, repository, file, workflow };
+    findings.extend([workflow::enabled(route), workflow::schedule(route), workflow::guard(route)]);
+    findings.extend(workflow::others(route));
+    findings.extend(workflow::inputs(route));
+    findings.extend(runner::judge(route, now));
+    findings.extend(follow::judge(route, api));
+    findings
+}

@@ -1,0 +1,258 @@
+//! What GitHub says about one repository, as one credential sees it.
+
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, TimeDelta};
+use futures_util::future::join_all;
+use http::StatusCode;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use shared::github::Reply;
+use shared::text::outside;
+use shared::time::{Clock, Timestamp};
+
+use super::Depth;
+use super::runner_file::RunnerFile;
+use crate::config::{Job, Target};
+use crate::decide::{Cause, Failure};
+use crate::github::Hub;
+use crate::github::workflow::{self, Workflow};
+
+const FOLDER: &str = ".github/workflows";
+/// Each file costs a request. The self-check leaves a larger repository to `relay doctor`.
+const DAILY_FILES: usize = 20;
+const MAX_FILES: usize = 300;
+const PER_PAGE: usize = 100;
+
+pub(super) struct Survey<'a> {
+    /// Never empty.
+    pub(super) jobs: Vec<&'a Job>,
+    pub(super) repository: Result<Repository, Failure>,
+    /// How far this host's clock is ahead of GitHub's, at the least.
+    pub(super) clock_ahead: Option<TimeDelta>,
+}
+
+pub(super) struct Repository {
+    pub(super) metadata: Metadata,
+    /// As GitHub wrote it.
+    pub(super) token_expiry: Option<String>,
+    /// Only a classic token has these.
+    pub(super) scopes: Option<Vec<String>>,
+    /// Each workflow's `state`, by file name. This needs Actions: read.
+    pub(super) states: Result<BTreeMap<String, String>, Failure>,
+    /// This needs Contents: read.
+    pub(super) workflows: Result<Workflows, Failure>,
+    /// The runner's configurations, by path. The self-check reads none.
+    pub(super) runner_files: BTreeMap<String, Result<Option<RunnerFile>, String>>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Metadata {
+    pub(super) private: bool,
+    #[serde(default)]
+    pub(super) archived: bool,
+    pub(super) default_branch: String,
+}
+
+/// The workflow files on the default branch.
+#[derive(Default)]
+pub(super) struct Workflows {
+    pub(super) read: BTreeMap<String, Workflow>,
+    /// Those that are there and were not read or understood, and why.
+    pub(super) unread: BTreeMap<String, String>,
+}
+
+impl Workflows {
+    /// The workflows that the job's dispatch starts.
+    pub(super) fn listeners(&self, job: &Job) -> impl Iterator<Item = (&str, &Workflow)> {
+        let all = self.read.iter().map(|(name, workflow)| (name.as_str(), workflow));
+        all.filter(move |(name, workflow)| match &job.target {
+            Target::Event { event_type, .. } => workflow.listens_for(event_type),
+            Target::Workflow { file, .. } => {
+                *name == file.as_str() && workflow.has_workflow_dispatch()
+            }
+        })
+    }
+
+    /// The listener that runs the batch: the one that the job names, else the likeliest.
+    pub(super) fn main(&self, job: &Job) -> Option<(&str, &Workflow)> {
+        self.listeners(job).max_by_key(|(name, workflow)| {
+            let is_named = job.workflow().is_some_and(|file| file.as_str() == *name);
+            let is_choosy = workflow.listener().is_some_and(|it| !it.types.is_empty());
+            (is_named, workflow.runner_use(), is_choosy)
+        })
+    }
+}
+
+impl<'a> Survey<'a> {
+    pub(super) async fn take(hub: &Hub, jobs: &[&'a Job], clock: Clock, depth: Depth) -> Self {
+        let reader = Reader { hub, job: jobs[0], clock };
+        let asked = clock.now();
+        let reply = hub.get(reader.job, &format!("/repos/{}", reader.job.repo), None).await;
+        let clock_ahead = reply.as_ref().ok().and_then(|reply| {
+            let theirs = DateTime::parse_from_rfc2822(reply.header("date")?).ok()?.to_utc();
+            Some(least_lead(asked, clock.now(), theirs))
+        });
+        let repository = match reply.and_then(|reply| reader.accept(reply)) {
+            Ok(reply) => reader.repository(&reply, jobs, depth).await,
+            Err(failure) => Err(failure),
+        };
+        Self { jobs: jobs.to_vec(), repository, clock_ahead }
+    }
+
+    /// One that stands for the repository and the credential.
+    pub(super) fn job(&self) -> &'a Job {
+        self.jobs[0]
+    }
+}
+
+/// GitHub read its clock at some time during the request, and dropped the fraction of a second.
+fn least_lead(asked: Timestamp, answered: Timestamp, theirs: Timestamp) -> TimeDelta {
+    (asked - theirs - TimeDelta::seconds(1)).max(TimeDelta::zero())
+        + (answered - theirs).min(TimeDelta::zero())
+}
+
+pub(super) struct Reader<'a> {
+    hub: &'a Hub,
+    job: &'a Job,
+    clock: Clock,
+}
+
+impl Reader<'_> {
+    fn accept(&self, reply: Reply) -> Result<Reply, Failure> {
+        match reply.status {
+            StatusCode::OK => Ok(reply),
+            _ => Err(Failure::of(&reply, self.clock.now())),
+        }
+    }
+
+    async fn get(&self, path: &str) -> Result<Reply, Failure> {
+        self.accept(self.hub.get(self.job, path, None).await?)
+    }
+
+    /// Reads something below the repository's own path.
+    pub(super) async fn json<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
+        let reply = self.get(&format!("/repos/{}/{path}", self.job.repo)).await?;
+        reply.json().map_err(Failure::unreadable)
+    }
+
+    async fn repository(
+        &self,
+        reply: &Reply,
+        jobs: &[&Job],
+        depth: Depth,
+    ) -> Result<Repository, Failure> {
+        let metadata = reply.json().map_err(Failure::unreadable)?;
+        let (states, workflows) = tokio::join!(self.states(), self.workflows(jobs, depth));
+        let workflows = match workflows {
+            // A 404 alone may be a refusal in disguise. With Actions agreeing, there is no folder.
+            Err(Failure { cause: Cause::NotFound, .. })
+                if states.as_ref().is_ok_and(|it| it.values().all(|state| state == "deleted")) =>
+            {
+                Ok(Workflows::default())
+            }
+            other => other,
+        };
+        let mut runner_files = BTreeMap::new();
+        if let (Ok(workflows), Depth::Full) = (&workflows, depth) {
+            for call in jobs.iter().filter_map(|job| workflows.main(job)?.1.runner_call()) {
+                let path = call.config_or_default();
+                if !runner_files.contains_key(path) {
+                    runner_files.insert(path.to_owned(), RunnerFile::fetch(self, path).await);
+                }
+            }
+        }
+        let scopes = |list: &str| list.split(',').map(|scope| scope.trim().to_owned()).collect();
+        Ok(Repository {
+            metadata,
+            token_expiry: reply.header("github-authentication-token-expiration").map(outside),
+            scopes: reply.header("x-oauth-scopes").map(scopes),
+            states,
+            workflows,
+            runner_files,
+        })
+    }
+
+    async fn states(&self) -> Result<BTreeMap<String, String>, Failure> {
+        #[derive(Deserialize)]
+        struct Page {
+            workflows: Vec<Listed>,
+        }
+        #[derive(Deserialize)]
+        struct Listed {
+            path: String,
+            state: String,
+        }
+        let mut states = BTreeMap::new();
+        for page in 1..=MAX_FILES / PER_PAGE {
+            let path = format!("actions/workflows?per_page={PER_PAGE}&page={page}");
+            let Page { workflows } = self.json(&path).await?;
+            states.extend(workflows.iter().filter_map(|listed| {
+                let name = listed.path.strip_prefix(FOLDER)?.strip_prefix('/')?;
+                Some((name.to_owned(), outside(&listed.state)))
+            }));
+            if workflows.len() < PER_PAGE {
+                break;
+            }
+        }
+        Ok(states)
+    }
+
+    /// The files that jobs name come first, and for the self-check they are usually enough.
+    async fn workflows(&self, jobs: &[&Job], depth: Depth) -> Result<Workflows, Failure> {
+        #[derive(Deserialize)]
+        struct Entry {
+            name: String,
+        }
+        let entries: Vec<Entry> = self.json(&format!("contents/{FOLDER}")).await?;
+        let is_named = |name: &String| {
+            jobs.iter().filter_map(|job| job.workflow()).any(|file| file.as_str() == name)
+        };
+        let (named, others): (Vec<_>, Vec<_>) = entries
+            .into_iter()
+            .map(|entry| entry.name)
+            .filter(|name| name.ends_with(".yml") || name.ends_with(".yaml"))
+            .partition(is_named);
+
+        let mut workflows = Workflows::default();
+        self.read_into(&mut workflows, &named).await;
+        let is_settled = |job: &&Job| {
+            matches!(job.target, Target::Workflow { .. }) || workflows.main(job).is_some()
+        };
+        let limit = match depth {
+            Depth::Daily if jobs.iter().all(is_settled) => 0,
+            Depth::Daily => DAILY_FILES,
+            Depth::Full => MAX_FILES,
+        };
+        let (wanted, left) = others.split_at(limit.min(others.len()));
+        self.read_into(&mut workflows, wanted).await;
+        let why = || format!("no more than {limit} workflows are read");
+        workflows.unread.extend(left.iter().map(|name| (name.clone(), why())));
+        Ok(workflows)
+    }
+
+    async fn read_into(&self, workflows: &mut Workflows, names: &[String]) {
+        let read = async |name: &String| {
+            let reply = self.get(&workflow::contents_path(&self.job.repo, name)).await;
+            Workflow::from_contents(&reply.map_err(|failure| failure.what)?)
+        };
+        for (name, outcome) in names.iter().zip(join_all(names.iter().map(read)).await) {
+            match outcome {
+                Ok(workflow) => drop(workflows.read.insert(name.clone(), workflow)),
+                Err(why) => drop(workflows.unread.insert(name.clone(), why)),
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slow_answer_is_not_taken_for_a_wrong_clock() {
+        let at = |seconds| Timestamp::UNIX_EPOCH + TimeDelta::seconds(seconds);
+        let lead = |theirs| least_lead(at(100), at(160), at(theirs)).num_seconds();
+        assert_eq!([59, 99, 130, 160, 200].map(lead), [40, 0, 0, 0, -40]);
+    }
+}

@@ -1,0 +1,160 @@
+//! What `migrate` tells a person: warnings, and the next steps.
+
+use std::fmt;
+
+use shared::text::outside;
+
+use super::jobs::Jobs;
+use super::places::{Kind, Place};
+use super::{Context, Objection};
+use crate::config::Guard;
+use crate::github::workflow::{SLOT_EXPRESSION, Workflow};
+
+pub(super) const STEPS: &str = "\
+permissions:
+  contents: write # for the claim
+  issues: write # for the Issue that a failure opens
+steps:
+  # after the checkout, with `runner` on PATH:
+  - id: slot
+    run: exec runner begin
+    env:
+      GITHUB_TOKEN: ${{ github.token }}
+  - if: steps.slot.outputs.real_run == 'true' # on each step that writes
+    run: ./your-batch
+  - if: always()
+    run: exec runner finish --outcome \"$OUTCOME\"
+    env:
+      GITHUB_TOKEN: ${{ github.token }}
+      OUTCOME: ${{ job.status }}
+";
+
+impl fmt::Display for Objection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoSchedule => f.write_str(
+                "it has no `schedule` with a cron line, so there is nothing to take over; \
+                 to add the listener all the same, pass --force",
+            ),
+            Self::Unguarded => f.write_str(
+                "`runner` does not guard its steps, so any dispatch would be a real run, a test included; \
+                 put in the `runner begin` and `runner finish` steps first, or pass --force",
+            ),
+            Self::NoListener { event_type } => write!(
+                f,
+                "it has no `repository_dispatch` listener for `{event_type}`, so without `schedule` nothing would \
+                 start it; run `--stage add` first, name the job's type with --event-type, or pass --force"
+            ),
+        }
+    }
+}
+
+pub(super) fn on_listeners(
+    workflow: &Workflow,
+    shared: bool,
+    types: &[&str],
+    context: &Context<'_>,
+) -> Vec<String> {
+    let mut notes = Vec::new();
+    if shared {
+        let listed = workflow.listener().into_iter().flat_map(|listener| &listener.types);
+        let others: Vec<_> =
+            listed.map(String::as_str).filter(|name| !types.contains(name)).collect();
+        let others = match others.as_slice() {
+            [] => "every other event type".to_owned(),
+            others => format!("`{}`", outside(&others.join("`, `"))),
+        };
+        notes.push(format!(
+            "The workflow also listens for {others}. So that those dispatches do not count as the schedule, \
+             a comparison widened here tests `github.event.action` too; do the same in any that you widen."
+        ));
+    }
+    for (file, other) in context.neighbours {
+        if let Some(name) = types.iter().find(|name| other.listens_for(name)) {
+            notes.push(format!(
+                "{} would be started by `{name}` too, tests included. Give it `types:` that leave that out.",
+                outside(file)
+            ));
+        }
+    }
+    if context.repo.is_none() && workflow.has_schedule() {
+        notes.push("Fill in the job's `repo`, or pass --repo OWNER/NAME.".to_owned());
+    }
+    notes
+}
+
+pub(super) fn on_places(places: &[Place], jobs: &Jobs) -> Vec<String> {
+    let job = jobs.names().first().copied().unwrap_or("JOB");
+    let advice = [
+        (
+            Kind::Comparison,
+            "A comparison with 'schedule' is not true of a dispatch; `--stage add` widens it."
+                .to_owned(),
+        ),
+        (
+            Kind::EventName,
+            "In the relay's runs the event's name is `repository_dispatch`, not `schedule`."
+                .to_owned(),
+        ),
+        (
+            Kind::CronLine,
+            format!(
+                "`github.event.schedule` is empty in the relay's runs, and cannot be widened. Each cron line has a \
+                 job of its own, in order, so test for it beside the line: `startsWith({SLOT_EXPRESSION}, '{job}@')`."
+            ),
+        ),
+        (
+            Kind::OtherDispatch,
+            "A comparison with 'repository_dispatch' now meets the relay's runs too; \
+             `github.event.action` tells the types apart."
+                .to_owned(),
+        ),
+    ];
+    let met = advice.into_iter().filter(|(kind, _)| places.iter().any(|place| place.kind == *kind));
+    met.map(|(_, note)| note).collect()
+}
+
+const REVIEW_FIRST: &str =
+    "Change each line listed above that would treat the relay's run differently.";
+
+pub(super) fn after_add(jobs: &Jobs, to_review: bool, context: &Context<'_>) -> Vec<String> {
+    let mut steps = Vec::from_iter(to_review.then(|| REVIEW_FIRST.to_owned()));
+    if !jobs.notes.is_empty() {
+        steps.push("Deal with the notes above.".to_owned());
+    }
+    steps.push("Merge the change into the default branch.".to_owned());
+    let Some(job) = jobs.names().first().copied() else { return steps };
+    steps.push(match jobs.yields {
+        true => "Add the job to relay.toml. It sends nothing on its own while the workflow has `schedule`.",
+        false => "Add the job to relay.toml. Both triggers then fire, and the claim lets one of them run.",
+    }.to_owned());
+    steps.push(match jobs.guard {
+        Guard::None => "Check the path with `relay doctor`. A test dispatch would be a real run, so none can be sent.".to_owned(),
+        Guard::Derive | Guard::Claim => format!("Prove the path with a dry run: `relay send {job} --wait`."),
+    });
+    let event_type =
+        context.event_type.map(|name| format!(" --event-type {name}")).unwrap_or_default();
+    steps.push(format!(
+        "Remove `schedule`: `relay migrate {} --stage switch{event_type} --write`.",
+        context.path
+    ));
+    steps
+}
+
+pub(super) fn after_switch(jobs: &Jobs, to_review: bool) -> Vec<String> {
+    // The relay knows nothing of a slot from before it had the job, and GitHub may still owe that one.
+    let (merge, roll_back) = match jobs.yields {
+        true => (
+            "Merge the change once every run that is due has started, and well before the next slot. The merge is the cutover.",
+            "To roll back, revert that merge, hours away from any slot: GitHub may fire late for one that the relay \
+             has sent, which would run it twice, or not yet fire for the next.",
+        ),
+        false => (
+            "Merge the change once the relay has sent a real slot, or every run that is due has started. The merge is the cutover.",
+            "To roll back, revert that merge, at any time.",
+        ),
+    };
+    let steps =
+        ["See with `relay status` that the relay has the job and is running.", merge, roll_back];
+    to_review.then_some(REVIEW_FIRST).into_iter().chain(steps).map(str::to_owned).collect()
+}

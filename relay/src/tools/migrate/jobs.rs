@@ -1,0 +1,331 @@
+//! The relay's jobs that stand in for a workflow's cron lines, and how the two may overlap.
+
+use std::fmt::Write;
+
+use chrono::TimeDelta;
+use shared::schedule::Schedule;
+use shared::text::outside;
+use shared::time::Timestamp;
+use yaml_serde::Value;
+
+use super::Context;
+use super::checkout::Batch;
+use super::gates::{any_entry, ungated, work_reads};
+use crate::config::Guard;
+use crate::github::workflow::{RunnerUse, Workflow};
+
+/// Two schedules that agree for this long agree across both clock changes and every month's end.
+const HORIZON: TimeDelta = TimeDelta::days(400);
+/// By how many instants two schedules of one rhythm can differ, at the ends of [`HORIZON`].
+const EDGE_INSTANTS: usize = 2;
+const TYPE_SUFFIX: &str = "-scheduled";
+
+struct Job {
+    name: String,
+    event_type: String,
+    schedule: Schedule,
+    calendar_keys: Vec<(&'static str, toml::Value)>,
+    /// The batch whose record the relay can follow.
+    batch: Option<String>,
+}
+
+pub(super) struct Jobs {
+    jobs: Vec<Job>,
+    /// For a workflow with no cron line left.
+    default_type: String,
+    pub(super) guard: Guard,
+    /// Whether the relay must wait until `schedule` is gone.
+    pub(super) yields: bool,
+    pub(super) notes: Vec<String>,
+}
+
+impl Jobs {
+    pub(super) fn plan(
+        workflow: &Workflow,
+        tree: &Value,
+        context: &Context<'_>,
+    ) -> Result<Self, String> {
+        let stem = job_name(context.file);
+        let named = workflow.runner_call().and_then(|call| call.batch.as_deref());
+        let batch_for = |cron| context.runner.and_then(|config| config.batch(named, cron));
+        let type_for = |batch: Option<&Batch<'_>>| event_type(workflow, context, batch, &stem);
+
+        let mut plan = Self {
+            jobs: Vec::new(),
+            default_type: type_for(batch_for(None).as_ref())?,
+            guard: Guard::None,
+            yields: false,
+            notes: Vec::new(),
+        };
+        plan.choose_guard(workflow, tree, context);
+        let lines = distinct_schedules(workflow)?;
+        let schedules = plan.when_work_is_due(lines, batch_for(None).as_ref(), context.now);
+        for (index, line) in schedules.iter().enumerate() {
+            let batch = batch_for(Some(&line.rule().cron));
+            let recorded = plan.guard == Guard::Claim
+                && context.runner.is_some_and(|config| config.records_in(context.repo));
+            let schedule = plan.meet(line, &schedules, batch.as_ref(), context.now);
+            plan.jobs.push(Job {
+                name: if schedules.len() == 1 {
+                    stem.clone()
+                } else {
+                    format!("{stem}-{}", index + 1)
+                },
+                event_type: type_for(batch.as_ref())?,
+                schedule,
+                calendar_keys: batch.iter().flat_map(|batch| batch.calendar_keys.clone()).collect(),
+                batch: batch.filter(|_| recorded).map(|batch| batch.name.to_owned()),
+            });
+        }
+        if instants(&schedules, context.now).windows(2).any(|pair| pair[0] == pair[1]) {
+            plan.note("Two cron lines sometimes fall on the same minute. Each job then sends, as each line fires today.");
+        }
+        Ok(plan)
+    }
+
+    fn note(&mut self, note: impl Into<String>) {
+        let note = note.into();
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    /// The runner passes over a `schedule` run when no slot is due, but runs any slot that a
+    /// dispatch names. A job on a daily cron line would so run a monthly batch every day.
+    fn when_work_is_due(
+        &mut self,
+        lines: Vec<Schedule>,
+        batch: Option<&Batch<'_>>,
+        now: Timestamp,
+    ) -> Vec<Schedule> {
+        let Some(theirs) = batch.and_then(|batch| batch.schedule.clone()) else { return lines };
+        let theirs = vec![theirs];
+        if self.guard == Guard::None
+            || instants(&theirs, now).len() + EDGE_INSTANTS >= instants(&lines, now).len()
+        {
+            return lines;
+        }
+        self.note(
+            "The cron lines fire more often than the batch is due, and the runner runs every slot that the \
+             relay sends. So the job has the batch's `schedule`, and not the workflow's.",
+        );
+        theirs
+    }
+
+    fn forbid_overlap(&mut self, why: &str) {
+        if self.guard == Guard::Claim {
+            self.yields = true;
+            self.note(format!(
+                "The triggers must not overlap, so the job has `yield_to_schedule`: {why}."
+            ));
+        }
+    }
+
+    /// `begin` and `derive` only decide. They protect nothing unless some step reads the decision.
+    fn choose_guard(&mut self, workflow: &Workflow, tree: &Value, context: &Context<'_>) {
+        let reads = |output: &str| work_reads(tree, output);
+        let command = workflow.runner_call().map_or("", |call| call.command.as_str());
+        self.guard = match workflow.runner_use() {
+            RunnerUse::None => Guard::None,
+            RunnerUse::Claim if command == "run" || reads("real_run") => Guard::Claim,
+            RunnerUse::Derive if reads("real_run") => Guard::Derive,
+            _ if reads("outputs.dry_run") || reads("outputs.mode") => Guard::Derive,
+            _ => Guard::None,
+        };
+        if !command.is_empty()
+            && (self.guard == Guard::None || (command == "begin" && self.guard != Guard::Claim))
+        {
+            self.note(format!(
+                "No step reads the `real_run` output of `runner {command}`. Give each step that writes \
+                 `if: steps.ID.outputs.real_run == 'true'`."
+            ));
+        }
+        if self.guard == Guard::Claim && context.runner.is_some_and(|config| !config.keeps_claims())
+        {
+            self.guard = Guard::Derive;
+            self.note("The runner's state has `kind = \"none\"`, so it makes no claims.");
+        }
+        if !command.is_empty() && context.runner.is_none() {
+            self.note(
+                "The runner's configuration was not found beside the workflow. See that its batch has the job's \
+                 `event_type`, and either the same instants or no `schedule`.",
+            );
+        }
+        let ungated = ungated(tree);
+        if self.guard != Guard::None && !ungated.is_empty() {
+            self.note(format!(
+                "These steps do not test `real_run`, so a test dispatch or a duplicate runs them too. See \
+                 that none of them writes: `{}`.",
+                ungated.join("`, `")
+            ));
+        }
+        self.yields = self.guard != Guard::Claim;
+        if any_entry(tree, &|key, value| key == "cancel-in-progress" && *value != false) {
+            self.forbid_overlap(
+                "with `cancel-in-progress`, the second arrival would cancel the real run",
+            );
+            if self.guard != Guard::None {
+                self.note("With `cancel-in-progress`, a test cancels a run that is under way. Send none then.");
+            }
+        }
+    }
+
+    /// Checks that a late `schedule` run and the dispatch come to one claim, and gives the job's schedule.
+    fn meet(
+        &mut self,
+        line: &Schedule,
+        all: &[Schedule],
+        batch: Option<&Batch<'_>>,
+        now: Timestamp,
+    ) -> Schedule {
+        let of = |schedule| instants(std::slice::from_ref(schedule), now);
+        let (own, zone) = (of(line), &line.rule().zone);
+        if let Some(batch) = batch.filter(|batch| !batch.calendar_keys.is_empty()) {
+            self.note(format!(
+                "The job has the calendar keys of the batch `{}`. If they name a `[calendars.NAME]` table, copy \
+                 that to relay.toml too.",
+                outside(batch.name)
+            ));
+        }
+        match batch.and_then(|batch| batch.schedule.as_ref()) {
+            // In the batch's own terms, so that both sides give a slot the same date.
+            Some(theirs) if of(theirs) == own => return theirs.clone(),
+            Some(theirs) if of(theirs) == instants(all, now) => {}
+            Some(_) => self.forbid_overlap(
+                "the batch's `schedule` has other instants than the cron lines, so their claims would not meet",
+            ),
+            None if own.iter().all(|at| zone.local(*at).offset().local_minus_utc() == 0) => {}
+            None => self.forbid_overlap(
+                "unless its batch has a `schedule`, the runner reads a cron line as UTC, so the claims would not meet",
+            ),
+        }
+        if let Some(batch) =
+            batch.filter(|batch| own.iter().any(|at| batch.zone.date(*at) != zone.date(*at)))
+        {
+            self.note(format!(
+                "A slot's date is not the same in {zone} as in the runner's {}. Write the job's `schedule` and \
+                 `timezone` in the runner's zone, or the batch's date moves by a day.",
+                batch.zone
+            ));
+        }
+        line.clone()
+    }
+
+    pub(super) fn names(&self) -> Vec<&str> {
+        self.jobs.iter().map(|job| job.name.as_str()).collect()
+    }
+
+    pub(super) fn event_types(&self) -> Vec<&str> {
+        let mut types: Vec<&str> = self.jobs.iter().map(|job| job.event_type.as_str()).collect();
+        types.sort_unstable();
+        types.dedup();
+        if types.is_empty() { vec![&self.default_type] } else { types }
+    }
+
+    pub(super) fn to_toml(&self, context: &Context<'_>) -> Option<String> {
+        let quoted = |text: &str| toml::Value::from(text).to_string();
+        let repo = context.repo.map_or_else(|| "OWNER/NAME".to_owned(), ToString::to_string);
+        let guard = match self.guard {
+            Guard::None => "none",
+            Guard::Derive => "derive",
+            Guard::Claim => "claim",
+        };
+        let table = |job: &Job| {
+            let batch = job.batch.as_ref().map(|batch| format!("batch = {}, ", quoted(batch)));
+            let follow =
+                format!("{{ {}workflow = {} }}", batch.unwrap_or_default(), quoted(context.file));
+            let keys = [
+                ("repo", quoted(&repo)),
+                ("event_type", quoted(&job.event_type)),
+                ("schedule", quoted(&job.schedule.rule().cron.to_string())),
+                ("timezone", quoted(job.schedule.rule().zone.name())),
+            ];
+            let calendar = job.calendar_keys.iter().map(|(key, value)| (*key, value.to_string()));
+            let watch = [("guard", quoted(guard)), ("follow", follow)];
+            let yields = self.yields.then(|| ("yield_to_schedule", quoted(context.file)));
+            let mut text = format!("[jobs.{}]\n", job.name);
+            for (key, value) in keys.into_iter().chain(calendar).chain(watch).chain(yields) {
+                let _ = writeln!(text, "{key} = {value}");
+            }
+            text
+        };
+        let tables: Vec<String> = self.jobs.iter().map(table).collect();
+        (!tables.is_empty()).then(|| tables.join("\n"))
+    }
+}
+
+/// The type that was asked for, else the batch's, else one from an earlier `add`, else a new one.
+fn event_type(
+    workflow: &Workflow,
+    context: &Context<'_>,
+    batch: Option<&Batch<'_>>,
+    stem: &str,
+) -> Result<String, String> {
+    let fresh = format!("{stem}{TYPE_SUFFIX}");
+    let listed = workflow.listener().map_or(&[][..], |listener| &listener.types);
+    let earlier = match listed {
+        // Before the first `add`, a listed type is some other sender's.
+        _ if !workflow.run_name_carries_slot() => None,
+        [only] => Some(only),
+        _ if listed.contains(&fresh) => None,
+        _ => listed.iter().find(|name| name.ends_with(TYPE_SUFFIX)),
+    };
+    let given = context.event_type.or_else(|| batch?.event_type).or(earlier.map(String::as_str));
+    let name = given.map_or(fresh, str::to_owned);
+    let awkward = |c: char| c.is_control() || matches!(c, '\'' | '"' | '\\');
+    if (1..=100).contains(&name.chars().count()) && !name.contains(awkward) {
+        return Ok(name);
+    }
+    Err(format!(
+        "`{}` cannot be the event type; use 1 to 100 characters, with no quote or backslash",
+        outside(&name)
+    ))
+}
+
+/// The file's name, as a job's name and a bare TOML key.
+fn job_name(file: &str) -> String {
+    // Leaves room for a cron line's number.
+    const MAX_CHARS: usize = 56;
+    let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
+    let words: Vec<_> = stem
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty())
+        .collect();
+    let name: String =
+        words.join("-").trim_start_matches(['_', '-']).chars().take(MAX_CHARS).collect();
+    if name.is_empty() { "batch".to_owned() } else { name }
+}
+
+fn distinct_schedules(workflow: &Workflow) -> Result<Vec<Schedule>, String> {
+    let mut schedules: Vec<Schedule> = Vec::new();
+    for line in workflow.schedules() {
+        let schedule = line.schedule().map_err(|why| format!("on.schedule: {why}"))?;
+        if schedules.iter().all(|known| known.rule() != schedule.rule()) {
+            schedules.push(schedule);
+        }
+    }
+    Ok(schedules)
+}
+
+fn instants(schedules: &[Schedule], now: Timestamp) -> Vec<Timestamp> {
+    let ahead = schedules.iter().flat_map(|schedule| {
+        schedule.after(now).flatten().map(|due| due.at).take_while(|at| *at < now + HORIZON)
+    });
+    let mut instants: Vec<_> = ahead.collect();
+    instants.sort_unstable();
+    instants
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_file_name_gives_a_valid_job_name() {
+        for (file, name) in
+            [("daily.yml", "daily"), ("_Sales v1.2.yaml", "Sales-v1-2"), ("日次.yml", "batch")]
+        {
+            assert_eq!(job_name(file), name);
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! What helps a person set a relay up and check it. No dispatch depends on any of it.
+
+pub(crate) mod doctor;
+pub(crate) mod drift;
+pub(crate) mod install;
+pub(crate) mod migrate;
+pub(crate) mod planner;
