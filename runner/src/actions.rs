@@ -6,7 +6,7 @@ use std::io::Write;
 use anyhow::Context;
 use shared::cli::Stop;
 use shared::secret::redact;
-use shared::text::outside;
+use shared::text::sanitize;
 
 use crate::rules::Run;
 
@@ -22,13 +22,13 @@ pub(crate) fn in_actions() -> bool {
 pub(crate) fn attempt() -> Result<u32, Stop> {
     let Some(text) = variable("GITHUB_RUN_ATTEMPT") else { return Ok(1) };
     text.parse().ok().filter(|attempt| *attempt >= 1).ok_or_else(|| {
-        Stop::bad_input(format!("GITHUB_RUN_ATTEMPT is `{}`; it counts from 1", outside(&text)))
+        Stop::bad_input(format!("GITHUB_RUN_ATTEMPT is `{}`; it counts from 1", sanitize(&text)))
     })
 }
 
 /// This process.
 pub(crate) fn run() -> Result<Run, Stop> {
-    let id = variable("GITHUB_RUN_ID").map(|id| outside(&id));
+    let id = variable("GITHUB_RUN_ID").map(|id| sanitize(&id));
     let url = id.as_ref().zip(variable("GITHUB_REPOSITORY")).map(|(id, repo)| {
         let server = variable("GITHUB_SERVER_URL");
         format!("{}/{repo}/actions/runs/{id}", server.as_deref().unwrap_or("https://github.com"))

@@ -1,12 +1,12 @@
 //! The one HTTP client, and what can go wrong before there is a status.
 
-use std::fmt;
+use std::borrow::Borrow;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use url::{Host, Url};
+pub use model::github::{NoReply, is_loopback};
 
-use crate::text::outside;
+use crate::text::sanitize;
 
 pub const USER_AGENT: &str = concat!("relay-and-runner/", env!("CARGO_PKG_VERSION"));
 
@@ -35,67 +35,32 @@ pub fn client() -> Result<reqwest::Client, NoReply> {
     CLIENT.clone()
 }
 
-/// A request that got no status. The text never holds the URL.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum NoReply {
-    /// Nothing left this host.
-    NotSent(String),
-    /// The request may have been acted on.
-    Lost(String),
-}
-
-impl From<&reqwest::Error> for NoReply {
-    fn from(error: &reqwest::Error) -> Self {
-        if error.is_connect() || error.is_builder() {
-            Self::NotSent(causes(error))
-        } else {
-            Self::Lost(causes(error))
-        }
+/// Says whether the request can have left. The text never holds the URL.
+pub fn no_reply(error: impl Borrow<reqwest::Error>) -> NoReply {
+    let error = error.borrow();
+    if error.is_connect() || error.is_builder() {
+        NoReply::NotSent(causes(error))
+    } else {
+        NoReply::Lost(causes(error))
     }
 }
-
-impl From<reqwest::Error> for NoReply {
-    fn from(error: reqwest::Error) -> Self {
-        Self::from(&error)
-    }
-}
-
-impl fmt::Display for NoReply {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotSent(why) => write!(f, "no connection ({why})"),
-            Self::Lost(why) => write!(f, "no answer ({why})"),
-        }
-    }
-}
-
-impl std::error::Error for NoReply {}
 
 /// The innermost cause. The error's own text is left out, as it quotes the URL.
 fn causes(error: &reqwest::Error) -> String {
     let causes = std::iter::successors(std::error::Error::source(error), |cause| cause.source());
     causes
         .last()
-        .map_or_else(|| "the request failed".to_owned(), |cause| outside(&cause.to_string()))
+        .map_or_else(|| "the request failed".to_owned(), |cause| sanitize(&cause.to_string()))
 }
 
 /// Reads a body of at most `limit` bytes.
 pub async fn body(mut response: reqwest::Response, limit: usize) -> Result<Vec<u8>, NoReply> {
     let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
+    while let Some(chunk) = response.chunk().await.map_err(no_reply)? {
         if body.len() + chunk.len() > limit {
             return Err(NoReply::Lost(format!("the body is over {limit} bytes")));
         }
         body.extend_from_slice(&chunk);
     }
     Ok(body)
-}
-
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
 }

@@ -1,70 +1,26 @@
-//! Secrets: where they come from, and keeping them out of everything that is printed or stored.
+//! Reading secrets from where they are kept.
 
-use std::fmt;
-use std::path::{Path, PathBuf};
-use std::sync::{PoisonError, RwLock};
+use std::path::Path;
 
-use schemars::JsonSchema;
-use secrecy::{ExposeSecret, SecretString};
-use serde::{Deserialize, Deserializer, de};
+pub use model::secret::*;
 use url::Url;
 
 use crate::cli::Stop;
 
 /// Far above any token or private key.
 const MAX_FILE_BYTES: u64 = 64 * 1024;
-/// Masking anything shorter would shred ordinary words.
-const MIN_MASKED_BYTES: usize = 6;
 
-/// Every secret that this process has read, so that a server echoing one back cannot leak it.
-static KNOWN: RwLock<Vec<Secret>> = RwLock::new(Vec::new());
+pub trait ReadSecret {
+    type Value;
 
-/// A value that neither `Debug` nor [`redact`] lets through.
-#[derive(Clone, Debug)]
-pub struct Secret(SecretString);
-
-impl Secret {
-    pub fn new(value: impl Into<String>) -> Self {
-        let secret = Self(value.into().into());
-        let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
-        if secret.expose().len() >= MIN_MASKED_BYTES && !known.contains(&secret) {
-            // Longest first, so that a secret holding another is masked whole.
-            let place = known.partition_point(|other| other.expose().len() > secret.expose().len());
-            known.insert(place, secret.clone());
-        }
-        secret
-    }
-
-    pub fn expose(&self) -> &str {
-        self.0.expose_secret()
-    }
+    /// Reads the value, which is never to be printed. A relative file starts at `base`.
+    fn read(&self, base: &Path) -> Result<Self::Value, Stop>;
 }
 
-impl PartialEq for Secret {
-    fn eq(&self, other: &Self) -> bool {
-        self.expose() == other.expose()
-    }
-}
+impl ReadSecret for SecretSource {
+    type Value = Secret;
 
-/// `text` with every known secret masked.
-pub fn redact(text: &str) -> String {
-    let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
-    known.iter().fold(text.to_owned(), |text, secret| text.replace(secret.expose(), "***"))
-}
-
-/// Where a token or key is kept: `{ env = "NAME" }` or `{ file = "path" }`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum SecretSource {
-    /// The name of an environment variable.
-    Env(String),
-    /// A file, read anew at each use so that it can be rotated.
-    File(PathBuf),
-}
-
-impl SecretSource {
-    /// Reads the secret. A relative file starts at `base`.
-    pub fn read(&self, base: &Path) -> Result<Secret, Stop> {
+    fn read(&self, base: &Path) -> Result<Secret, Stop> {
         let value = match self {
             Self::Env(name) => std::env::var(name).unwrap_or_default(),
             Self::File(path) => crate::config::read_text(&base.join(path), MAX_FILE_BYTES)
@@ -77,56 +33,12 @@ impl SecretSource {
             value => Ok(Secret::new(value)),
         }
     }
-
-    fn from_toml(value: &toml::Value) -> Option<Self> {
-        let table = value.as_table().filter(|table| table.len() == 1)?;
-        let (key, value) = table.iter().next()?;
-        match (key.as_str(), value.as_str().filter(|value| !value.is_empty())?) {
-            ("env", name) if is_variable_name(name) => Some(Self::Env(name.to_owned())),
-            ("file", path) => Some(Self::File(path.into())),
-            _ => None,
-        }
-    }
 }
 
-/// The name is printed when the variable is unset, so a secret pasted in its place is refused.
-fn is_variable_name(name: &str) -> bool {
-    const TOKEN_PREFIXES: [&str; 5] = ["ghp_", "gho_", "ghs_", "ghu_", "github_pat_"];
-    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-        && !TOKEN_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-}
+impl ReadSecret for UrlSource {
+    type Value = Url;
 
-impl fmt::Display for SecretSource {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Env(name) => write!(f, "the environment variable {name}"),
-            Self::File(path) => write!(f, "the file {}", path.display()),
-        }
-    }
-}
-
-// By hand, because a derived error would quote the value, which may be the secret itself.
-impl<'de> Deserialize<'de> for SecretSource {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::from_toml(&toml::Value::deserialize(deserializer)?).ok_or_else(|| {
-            de::Error::custom(
-                r#"a secret stays out of this file; write { env = "VARIABLE_NAME" } or { file = "path" }"#,
-            )
-        })
-    }
-}
-
-/// A URL that may hold a secret: a string, `{ env = "NAME" }` or `{ file = "path" }`.
-#[derive(Clone, Debug, PartialEq, JsonSchema)]
-#[serde(untagged)]
-pub enum UrlSource {
-    Written(#[schemars(with = "String")] Secret),
-    Kept(SecretSource),
-}
-
-impl UrlSource {
-    /// Reads the URL, which is never to be printed. A relative file starts at `base`.
-    pub fn read(&self, base: &Path) -> Result<Url, Stop> {
+    fn read(&self, base: &Path) -> Result<Url, Stop> {
         let secret = match self {
             Self::Written(secret) => secret.clone(),
             Self::Kept(source) => source.read(base)?,
@@ -145,49 +57,14 @@ impl UrlSource {
     }
 }
 
-impl fmt::Display for UrlSource {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Written(_) => f.write_str("the configured URL"),
-            Self::Kept(source) => source.fmt(f),
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for UrlSource {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let source = match toml::Value::deserialize(deserializer)? {
-            toml::Value::String(url) if Url::parse(&url).is_ok_and(|url| url.has_host()) => {
-                Some(Self::Written(Secret::new(url)))
-            }
-            other => SecretSource::from_toml(&other).map(Self::Kept),
-        };
-        source.ok_or_else(|| {
-            de::Error::custom(r#"write a whole URL ("https://host/path"), { env = "VARIABLE_NAME" } or { file = "path" }"#)
-        })
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    #[derive(Debug, Deserialize)]
+    #[derive(Debug, serde::Deserialize)]
     struct Keys {
         token: Option<SecretSource>,
         url: Option<UrlSource>,
-    }
-
-    #[test]
-    fn a_pasted_secret_is_refused_without_being_quoted() {
-        for line in [
-            r#"token = "ghp_pasted""#,
-            r#"token = { env = "ghp_pasted" }"#,
-            r#"url = "hooks/ghp_pasted""#,
-        ] {
-            let error = toml::from_str::<Keys>(line).unwrap_err();
-            assert!(!error.message().contains("pasted"), "{line}");
-        }
     }
 
     #[test]

@@ -6,7 +6,7 @@ use std::fmt;
 use caseless::Caseless;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use serde::{Deserialize, Serialize};
-use shared::text::outside;
+use shared::text::sanitize;
 use unicode_normalization::UnicodeNormalization;
 
 use super::values::{Members, piece};
@@ -32,12 +32,12 @@ impl Key {
             let part = match part.get().as_bytes().first() {
                 Some(b'"') => fold(&piece::<String>(part.get())?),
                 Some(b'{' | b'[' | b'n') => {
-                    return Err(format!("`{}` is not text; send it as a string", outside(name)));
+                    return Err(format!("`{}` is not text; send it as a string", sanitize(name)));
                 }
                 _ => fold(part.get()),
             };
             if parts.insert(fold(name), part).is_some() {
-                return Err(format!("`{}` is given twice; keep one", outside(name)));
+                return Err(format!("`{}` is given twice; keep one", sanitize(name)));
             }
         }
         Ok(Self(parts))
@@ -58,7 +58,7 @@ fn fold(text: &str) -> String {
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&outside(&self.json()))
+        f.write_str(&sanitize(&self.json()))
     }
 }
 

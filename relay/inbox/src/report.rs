@@ -5,7 +5,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use shared::text::outside;
+use shared::text::sanitize;
 
 use super::key::Key;
 use super::range::{Moment, Range, Standing};
@@ -167,7 +167,7 @@ impl fmt::Display for FetchReport {
 
 impl fmt::Display for RowReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "\"{}\" {}: ", outside(&self.when), outside(&self.excerpt))?;
+        write!(f, "\"{}\" {}: ", sanitize(&self.when), sanitize(&self.excerpt))?;
         if let Some((range, standing)) = self.range.zip(self.standing) {
             let standing = match standing {
                 Standing::Old => "old",

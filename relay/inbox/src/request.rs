@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::error::Category;
 use serde_json::value::RawValue;
 use shared::cli::Stop;
-use shared::text::{outside, suggest};
+use shared::text::{sanitize, suggest};
 use shared::time::{Timestamp, parse_instant};
 
 use super::Config;
@@ -82,7 +82,7 @@ impl FromStr for Status {
         let named = |status: &Self| status.name().eq_ignore_ascii_case(text.trim());
         Self::ALL.into_iter().find(named).ok_or_else(|| {
             let fix = suggest(text, Self::ALL.map(Self::name));
-            format!("`{}` is not a status; {fix}", outside(text))
+            format!("`{}` is not a status; {fix}", sanitize(text))
         })
     }
 }
@@ -137,7 +137,7 @@ impl Request {
 fn malformed(error: serde_json::Error) -> Stop {
     let (line, column) = (error.line(), error.column());
     let message = error.to_string();
-    let cause = outside(message.rsplit_once(" at line ").map_or(&message, |(cause, _)| cause));
+    let cause = sanitize(message.rsplit_once(" at line ").map_or(&message, |(cause, _)| cause));
     let fix = match error.classify() {
         Category::Data => format!("a request is {SHAPE}"),
         _ => "send one whole JSON document, in UTF-8".to_owned(),

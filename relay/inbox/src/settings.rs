@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use chrono::TimeDelta;
 use serde::Deserialize;
 use shared::cli::Stop;
-use shared::config::{Document, Problems, Section};
+use shared::config::{Problems, Section};
 use shared::time::Span;
 use shared::zone::Zone;
 
@@ -66,7 +66,7 @@ impl Config {
             timezone: Option<Zone>,
         }
 
-        let document = Document::read(path)?;
+        let document = shared::config::read_document(path)?;
         let (mut root, mut problems) = document.root();
         let settings = Settings::take(&mut root, path.parent().unwrap_or(path), &mut problems);
         let zone = root.parse::<TopLevel>(&mut problems).and_then(|top| top.timezone);

@@ -8,7 +8,7 @@ use aws_lc_rs::digest::{SHA256, digest};
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
-use shared::text::outside;
+use shared::text::sanitize;
 
 /// A row of a feed is a few hundred bytes; this leaves room for an article.
 const MAX_BYTES: usize = 64 * 1024;
@@ -92,7 +92,7 @@ fn write_canonical(json: &str, depth: usize, out: &mut String) -> Result<(), Str
             let Members(mut members) = piece(json)?;
             members.sort_by(|a, b| a.0.cmp(&b.0));
             if let Some([(name, _), _]) = members.array_windows().find(|[a, b]| a.0 == b.0) {
-                return Err(format!("`{}` is given twice; keep one", outside(name)));
+                return Err(format!("`{}` is given twice; keep one", sanitize(name)));
             }
             out.push('{');
             for (name, value) in members {
@@ -120,7 +120,7 @@ fn canonical_number(json: &str) -> Result<String, String> {
     let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
     let exponent: i32 = exponent
         .parse()
-        .map_err(|_| format!("`{}` is out of range; send it as a string", outside(json)))?;
+        .map_err(|_| format!("`{}` is out of range; send it as a string", sanitize(json)))?;
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let digits = format!("{whole}{fraction}");
     let significant = digits.trim_end_matches('0');

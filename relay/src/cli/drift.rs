@@ -6,8 +6,9 @@ use serde::Serialize;
 use shared::cli::{Exit, Stop, print, print_json};
 use shared::github::{ApiUrl, Client, Repo};
 use shared::say;
+use shared::secret::ReadSecret;
 use shared::secret::SecretSource;
-use shared::text::{outside, suggest};
+use shared::text::{sanitize, suggest};
 use shared::time::{Clock, Timestamp, parse_instant};
 
 use super::Global;
@@ -81,7 +82,7 @@ async fn files(reader: &Reader<'_>, named: Option<&str>) -> Result<Vec<String>, 
     Err(Stop::bad_input(format!(
         "{} has no workflow `{}` on its default branch; {fix}",
         reader.repo,
-        outside(name)
+        sanitize(name)
     )))
 }
 
@@ -107,7 +108,7 @@ async fn report(
     named: bool,
     since: Option<Timestamp>,
 ) -> Result<Option<Report>, Stop> {
-    let bad = |why| Stop::bad_input(format!("{}: {why}", outside(file)));
+    let bad = |why| Stop::bad_input(format!("{}: {why}", sanitize(file)));
     let Some(workflow) = reader.workflow(file, None).await?.transpose().map_err(bad)? else {
         return Ok(None);
     };

@@ -139,6 +139,6 @@ impl Command {
 
 pub fn main() -> ExitCode {
     let Cli { global, log, command } = Cli::parse();
-    log.init();
+    shared::cli::start(&log);
     conclude(block_on(command.run(&global)))
 }

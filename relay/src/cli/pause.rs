@@ -2,7 +2,7 @@
 
 use shared::cli::{Exit, Stop, print_json};
 use shared::say;
-use shared::text::outside;
+use shared::text::sanitize;
 use shared::time::Span;
 
 use super::Global;
@@ -48,7 +48,7 @@ pub(crate) fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
             job.zone().show(until)
         )))?;
     }
-    let pause = Pause { since: now, until, reason: args.reason.as_deref().map(outside) };
+    let pause = Pause { since: now, until, reason: args.reason.as_deref().map(sanitize) };
     let extent = until.map_or_else(
         || "until it is resumed".to_owned(),
         |until| format!("until {}", job.zone().show(until)),

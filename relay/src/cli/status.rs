@@ -2,7 +2,7 @@
 
 use shared::cli::{Exit, print_json, table};
 use shared::say;
-use shared::text::outside;
+use shared::text::sanitize;
 use shared::time::{Timestamp, iso};
 
 use super::Global;
@@ -44,7 +44,7 @@ fn print(report: &Report) {
     }
     say!("{}. {}", report.headline(), report.summary());
     for concern in &report.concerns {
-        let about = outside(concern.job.unwrap_or("relay"));
+        let about = sanitize(concern.job.unwrap_or("relay"));
         say!("\n{about}: {}\n  {}", concern.message, concern.hint);
     }
     for job in &report.jobs {
@@ -56,7 +56,7 @@ fn print(report: &Report) {
 
 fn row(job: &JobReport) -> [String; 6] {
     let cells = [
-        Some(outside(job.name)),
+        Some(sanitize(job.name)),
         Some(words::state(job.state).to_owned()),
         job.last.map(|row| show(job, row.slot.at)),
         job.last.map(|row| words::status(row.status)),

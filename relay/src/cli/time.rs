@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use chrono::NaiveDate;
 use shared::cli::Stop;
-use shared::text::outside;
+use shared::text::sanitize;
 use shared::time::{Clock, Timestamp, parse_instant};
 use shared::zone::Zone;
 
@@ -71,7 +71,7 @@ impl FromStr for When {
             None => parse_instant(text).map(Self::Instant).map_err(|_| {
                 format!(
                     "`{}` is neither a date (2026-07-13) nor an instant (2026-07-13T12:15:00Z)",
-                    outside(text)
+                    sanitize(text)
                 )
             }),
         }

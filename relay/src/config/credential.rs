@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 use shared::cli::Stop;
 use shared::config::{Problems, Section};
+use shared::secret::ReadSecret;
 use shared::secret::{Secret, SecretSource};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -11,7 +11,7 @@ use shared::github::{ApiUrl, Repo};
 use shared::schedule::{Cron, OnDayOff, Rule, Schedule};
 use shared::secret::SecretSource;
 use shared::slot::check_name;
-use shared::text::{outside, suggest};
+use shared::text::{sanitize, suggest};
 use shared::time::Span;
 use shared::zone::Zone;
 
@@ -297,7 +297,7 @@ impl Compiler<'_> {
         }
         for name in picked.into_iter().flatten().filter(|name| !channels.declares(name)) {
             let fix = suggest(name, channels.iter().map(|channel| channel.name()));
-            self.error("alerts", format!("there is no [alerts.{}]; {fix}", outside(name)));
+            self.error("alerts", format!("there is no [alerts.{}]; {fix}", sanitize(name)));
         }
     }
 

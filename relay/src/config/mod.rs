@@ -23,7 +23,7 @@ use shared::cli::Stop;
 use shared::config::{Document, Problems};
 use shared::github::ApiUrl;
 use shared::secret::UrlSource;
-use shared::text::{outside, suggest};
+use shared::text::{sanitize, suggest};
 use shared::time::Timestamp;
 
 use self::load::Downloads;
@@ -94,13 +94,14 @@ impl Config {
     }
 
     fn read(path: &Path, downloads: Downloads) -> Result<Self, Stop> {
-        let document = Document::read(path).map_err(|stop| match path.try_exists() {
-            Ok(false) => Stop::bad_input(format!(
-                "there is no {}; write one with `relay init`, or name yours with --config",
-                path.display()
-            )),
-            _ => stop,
-        })?;
+        let document =
+            shared::config::read_document(path).map_err(|stop| match path.try_exists() {
+                Ok(false) => Stop::bad_input(format!(
+                    "there is no {}; write one with `relay init`, or name yours with --config",
+                    path.display()
+                )),
+                _ => stop,
+            })?;
         Ok(load::compile(&document, path, downloads))
     }
 
@@ -120,7 +121,7 @@ impl Config {
             Stop::bad_input(format!(
                 "{} has no job `{}`; {fix}",
                 self.path.display(),
-                outside(name)
+                sanitize(name)
             ))
         })
     }

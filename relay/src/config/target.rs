@@ -9,7 +9,7 @@ use shared::github::{Repo, encode};
 use shared::payload::{Envelope, RELAY_KEY};
 use shared::record::Environment;
 use shared::slot::Slot;
-use shared::text::outside;
+use shared::text::sanitize;
 use shared::time::Timestamp;
 
 const MAX_EVENT_TYPE_CHARS: usize = 100;
@@ -40,7 +40,7 @@ impl TryFrom<String> for WorkflowFile {
         }
         Err(format!(
             "`{}` is not a workflow's file name; write it like \"daily.yml\"",
-            outside(&path)
+            sanitize(&path)
         ))
     }
 }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use shared::cli::{Exit, Stop};
 use shared::github::Reply;
 use shared::http::NoReply;
-use shared::text::outside;
+use shared::text::sanitize;
 use shared::time::Timestamp;
 
 use crate::config::Target;
@@ -118,7 +118,7 @@ impl Failure {
             .header("x-accepted-github-permissions")
             .filter(|_| cause == Cause::Permission)
         {
-            Some(needed) => format!("{reply} (needs {})", outside(needed)),
+            Some(needed) => format!("{reply} (needs {})", sanitize(needed)),
             None => reply.to_string(),
         };
         Self { cause, what, wait: limited.or_else(|| reply.retry_after()) }

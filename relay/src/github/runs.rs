@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use shared::github::Reply;
-use shared::text::outside;
+use shared::text::sanitize;
 use shared::time::Timestamp;
 
 use crate::decide::{Run, RunState};
@@ -45,7 +45,7 @@ impl From<Listed> for Run {
         let state = match (run.status.as_deref(), run.conclusion.as_deref()) {
             (Some("completed"), Some("success")) => RunState::Succeeded,
             (Some("completed"), Some("cancelled")) => RunState::Cancelled,
-            (Some("completed"), other) => RunState::Failed(outside(other.unwrap_or("nothing"))),
+            (Some("completed"), other) => RunState::Failed(sanitize(other.unwrap_or("nothing"))),
             (Some("in_progress"), _) => RunState::InProgress,
             _ => RunState::Queued,
         };

@@ -10,6 +10,7 @@ use base64::prelude::BASE64_STANDARD;
 use http::uri::Authority;
 use http::{HeaderMap, header};
 use shared::cli::Stop;
+use shared::secret::ReadSecret;
 use shared::secret::{Secret, SecretSource};
 
 pub(crate) const TOKEN_VARIABLE: &str = "RELAY_LISTEN_TOKEN";

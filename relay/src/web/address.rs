@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::str::FromStr;
 
-use shared::text::outside;
+use shared::text::sanitize;
 
 /// No name is looked up, so whether it is loopback cannot change behind the user's back.
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +19,7 @@ impl FromStr for Address {
         loopback.or_else(|_| text.parse()).map(Self).map_err(|_| {
             format!(
                 "`{}` is not an address; write a port (8080), or an IP address and a port (0.0.0.0:8080, [::1]:8080)",
-                outside(&text)
+                sanitize(&text)
             )
         })
     }

@@ -4,6 +4,7 @@ use serde::Serialize;
 use shared::cli::{Exit, Stop, print_json, table};
 use shared::record::{Environment, Record, Success};
 use shared::say;
+use shared::secret::ReadSecret;
 use shared::secret::{Secret, UrlSource};
 use shared::time::Timestamp;
 
@@ -20,7 +21,7 @@ pub(super) struct Args {
     /// The batch [default: all]
     batch: Option<String>,
     /// Whose record to read
-    #[arg(long, value_enum, default_value = "prod")]
+    #[arg(long, value_parser = shared::cli::one_of(Environment::ALL), default_value = "prod")]
     environment: Environment,
     /// Ping this URL if every batch is in time, for a monitor that knows no holidays
     #[arg(long, value_name = "URL")]

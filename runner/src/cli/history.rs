@@ -20,7 +20,7 @@ pub(super) struct Args {
     /// The batch [default: all]
     batch: Option<String>,
     /// Whose record to read
-    #[arg(long, value_enum, default_value = "prod")]
+    #[arg(long, value_parser = shared::cli::one_of(Environment::ALL), default_value = "prod")]
     environment: Environment,
     /// Show at most this many slots
     #[arg(long, default_value_t = 20, value_name = "N")]

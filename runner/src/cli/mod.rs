@@ -116,13 +116,13 @@ impl Command {
 
 pub fn main() -> ExitCode {
     let Cli { global, log, command } = Cli::parse();
-    log.init();
+    shared::cli::start(&log);
     conclude(command.run(&global).map_err(|error| {
         // It may quote a payload, and it goes to the job's log. It goes to standard error as well,
         // since a script that captures standard output swallows the annotation.
         let message = actions::inert(format_args!("{error:#}"));
         global.console().annotate("error", &message);
-        Stop { exit: Exit::of(&error), message }.into()
+        Stop { exit: shared::cli::exit_of(&error), message }.into()
     }))
 }
 

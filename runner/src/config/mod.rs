@@ -15,7 +15,7 @@ use shared::calendar::Calendars;
 use shared::cli::Stop;
 use shared::config::{Document, Problems};
 use shared::secret::SecretSource;
-use shared::text::{outside, suggest};
+use shared::text::{sanitize, suggest};
 use shared::zone::Zone;
 pub(crate) use state::{GitHubKeys, StateKeys};
 pub use task::Task;
@@ -82,7 +82,7 @@ impl Config {
                 path.display()
             )));
         }
-        Document::read(path)
+        shared::config::read_document(path)
     }
 
     /// The defaults, and no batch: what there is to go by when the file cannot be read.
@@ -131,7 +131,7 @@ impl Config {
     pub fn batch(&self, name: &str) -> Result<&Batch, String> {
         self.batches.iter().find(|batch| batch.name == name).ok_or_else(|| {
             let names = self.batches.iter().map(|batch| batch.name.as_str());
-            format!("there is no batch `{}`; {}", outside(name), suggest(name, names))
+            format!("there is no batch `{}`; {}", sanitize(name), suggest(name, names))
         })
     }
 

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use shared::config::{Problems, Section};
 use shared::secret::SecretSource;
 use shared::slot::check_name;
-use shared::text::{outside, suggest};
+use shared::text::{sanitize, suggest};
 use shared::time::{Span, Timestamp, parse_instant};
 
 /// The `target` that stands for every task that has not succeeded.
@@ -187,7 +187,7 @@ impl Task {
         found.extend(check_name(&self.name).err().map(|message| ("name", message)));
         for name in self.env.keys() {
             if name.is_empty() || name.contains(['=', '\0']) || name.starts_with("BATCH_") {
-                let name = outside(name);
+                let name = sanitize(name);
                 let message = format!("`{name}` cannot be set; BATCH_ names are the runner's");
                 found.push(("env", message));
             }
@@ -250,7 +250,7 @@ fn needs_are_known(tasks: &[(&Section, Task)], problems: &mut Problems) -> bool 
     for (section, task) in tasks {
         for need in task.needs.iter().filter(|need| !names().any(|name| name == *need)) {
             let message =
-                format!("there is no task `{}`; {}", outside(need), suggest(need, names()));
+                format!("there is no task `{}`; {}", sanitize(need), suggest(need, names()));
             problems.push(section.problem("needs", message));
             known = false;
         }

@@ -8,7 +8,7 @@ use shared::alert::kintone::{Access, Client, Fields};
 use shared::alert::{Id, Undelivered};
 use shared::record::Environment;
 use shared::secret::{SecretSource, UrlSource};
-use shared::text::outside;
+use shared::text::sanitize;
 use shared::time::{iso, parse_instant};
 
 use super::{Beat, Pulse, refused};
@@ -89,7 +89,7 @@ impl Keys {
         match sent.iter().find(|(code, value)| !kept.get(*code).is_some_and(|it| same(it, value))) {
             None => Ok(()),
             Some((code, _)) => {
-                let (app, code) = (self.app, outside(code));
+                let (app, code) = (self.app, sanitize(code));
                 let fix = "check that code in `fields`, and the field's type";
                 Err(refused(format!("app {app} did not keep the value of `{code}`; {fix}"), true))
             }

@@ -12,8 +12,9 @@ use serde::Deserialize;
 use shared::alert::Undelivered;
 use shared::config::{Problems, Section};
 use shared::record::{Entry, Environment};
+use shared::secret::ReadSecret;
 use shared::secret::{SecretSource, UrlSource};
-use shared::text::{outside, suggest};
+use shared::text::{sanitize, suggest};
 use shared::time::Timestamp;
 
 use crate::config::base;
@@ -87,7 +88,7 @@ impl Heartbeat {
         let chosen = heartbeat.scope().1;
         for name in chosen.into_iter().flatten().filter(|name| !batches.contains(name)) {
             let fix = suggest(name, batches.iter().map(String::as_str));
-            let message = format!("there is no batch `{}`; {fix}", outside(name));
+            let message = format!("there is no batch `{}`; {fix}", sanitize(name));
             problems.push(section.problem("batches", message));
         }
         match heartbeat.target() {

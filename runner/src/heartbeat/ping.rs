@@ -3,9 +3,8 @@
 use http::{Method, StatusCode};
 use serde::Deserialize;
 use shared::alert::Undelivered;
-use shared::http::NoReply;
 use shared::record::Entry;
-use shared::text::outside;
+use shared::text::sanitize;
 use url::Url;
 use uuid::Uuid;
 
@@ -37,7 +36,7 @@ impl Service {
             Self::Healthchecks => client.post(url).body(entry.map_or("in time".into(), describe)),
             _ => client.request(Method::GET, url),
         };
-        let response = request.send().await.map_err(NoReply::from)?;
+        let response = request.send().await.map_err(shared::http::no_reply)?;
         let status = response.status();
         let body = shared::http::body(response, MAX_REPLY_BYTES).await.unwrap_or_default();
         let body = String::from_utf8_lossy(&body);
@@ -45,7 +44,7 @@ impl Service {
             return Ok(());
         }
         let may_pass = status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS;
-        Err(refused(format!("it answered {status}: {}", outside(&body)), !may_pass))
+        Err(refused(format!("it answered {status}: {}", sanitize(&body)), !may_pass))
     }
 
     fn address(self, mut url: Url, pulse: Pulse, entry: Option<&Entry>) -> Option<Url> {

@@ -7,6 +7,7 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 use shared::alert::Alert;
 use shared::github::{Client, Repo};
+use shared::secret::ReadSecret;
 use shared::text::Text;
 
 use crate::actions::{code_block, in_actions};

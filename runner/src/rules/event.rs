@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 use shared::allowlist::{Fields, Refusal};
 use shared::record::Holder;
 use shared::schedule::Cron;
-use shared::text::{outside, suggest};
+use shared::text::{sanitize, suggest};
 
 const NAMES: [&str; 3] = ["schedule", "repository_dispatch", "workflow_dispatch"];
 
@@ -28,7 +28,7 @@ impl Event {
         match name {
             "schedule" => {
                 if let Some(key) = fields()?.keys().next() {
-                    let key = outside(key);
+                    let key = sanitize(key);
                     let message = format!("a `schedule` event has no payload; remove `{key}`");
                     return Err(Refusal::new("unknown_key", message));
                 }
@@ -43,7 +43,7 @@ impl Event {
             "workflow_dispatch" => Ok(Self::Manual { inputs: fields()? }),
             _ => Err(Refusal::new(
                 "unknown_event",
-                format!("the event `{}` starts no batch; {}", outside(name), suggest(name, NAMES)),
+                format!("the event `{}` starts no batch; {}", sanitize(name), suggest(name, NAMES)),
             )),
         }
     }
@@ -60,7 +60,7 @@ impl Event {
             inputs: Option<&'a RawValue>,
         }
         let file: File = serde_json::from_str(json).map_err(|error| {
-            let why = outside(&error.to_string());
+            let why = sanitize(&error.to_string());
             Refusal::new("bad_event", format!("GITHUB_EVENT_PATH does not hold an event: {why}"))
         })?;
         let (payload, event_type) = match name {

@@ -9,6 +9,7 @@ use shared::cli::Stop;
 use shared::github::{Client, Reply, Repo};
 use shared::http::NoReply;
 use shared::record::{BRANCH, Record};
+use shared::secret::ReadSecret;
 use shared::time::{Clock, Span};
 
 use super::{Fault, Snapshot, Swap};

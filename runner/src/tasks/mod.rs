@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use shared::cli::Stop;
+use shared::secret::ReadSecret;
 use shared::secret::SecretSource;
 use shared::time::{Span, iso};
 pub(crate) use signals::Signals;

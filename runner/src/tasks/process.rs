@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
-use shared::text::outside;
+use shared::text::sanitize;
 use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
 use tokio::sync::oneshot;
@@ -43,7 +43,7 @@ pub(super) async fn run(
         Ok(started) => started,
         Err(error) => {
             let fix = if task.dir.is_some() { "the command and `dir`" } else { "the command" };
-            let why = outside(&error.to_string());
+            let why = sanitize(&error.to_string());
             return Outcome::Failed(Trouble::new(format!("cannot start: {why}; check {fix}")));
         }
     };

@@ -72,7 +72,7 @@ impl Channels {
         });
         let failures: Vec<_> = join_all(tries).await.into_iter().flatten().collect();
         if failures.len() == self.sound.len() {
-            alert.log(self.language);
+            super::log(alert, self.language);
         }
         failures
     }

@@ -12,6 +12,7 @@ use uuid::Uuid;
 use super::message::{Message, cut};
 use super::web::{self, Reply, Request, Service};
 use crate::cli::Stop;
+use crate::secret::ReadSecret;
 use crate::secret::{SecretSource, UrlSource};
 use crate::text::Language;
 use crate::time::Timestamp;

@@ -14,8 +14,9 @@ use super::Undelivered;
 use super::message::Message;
 use crate::cli::Stop;
 use crate::http::NoReply;
+use crate::secret::ReadSecret;
 use crate::secret::{SecretSource, UrlSource, redact};
-use crate::text::outside;
+use crate::text::sanitize;
 use crate::time::Timestamp;
 
 /// The longest true reply is Google Chat's, which repeats a message of 32 KB three times.
@@ -135,7 +136,12 @@ impl Request {
 
     pub(super) async fn send(self) -> Result<Reply, NoReply> {
         let request = crate::http::client()?.request(self.method, self.url.clone());
-        let response = request.headers(self.headers).body(self.body).send().await?;
+        let response = request
+            .headers(self.headers)
+            .body(self.body)
+            .send()
+            .await
+            .map_err(crate::http::no_reply)?;
         let (status, headers) = (response.status(), response.headers().clone());
         // The status is an answer by itself, however long or broken the rest.
         let body = crate::http::body(response, MAX_REPLY_BYTES).await.unwrap_or_default();
@@ -202,7 +208,7 @@ impl Reply {
         let written = self.url[Position::BeforePath..].split(['/', '?', '&', '=']).map(Cow::from);
         let pieces = written.chain(self.url.query_pairs().map(|(_, value)| value));
         let secrets = pieces.filter(|piece| piece.len() >= MIN_SECRET_BYTES);
-        outside(&secrets.fold(redact(&self.body), |body, secret| body.replace(&*secret, "***")))
+        sanitize(&secrets.fold(redact(&self.body), |body, secret| body.replace(&*secret, "***")))
     }
 
     fn retry_at(&self) -> Option<Timestamp> {

@@ -5,10 +5,10 @@
 
 use std::sync::Arc;
 
-use super::Reason;
-use super::days::Country;
+use model::calendar::{Country, Reason};
+
 use super::table::{self, BLOCKS, Block};
-use crate::text::{nearest, outside};
+use crate::text::{nearest, sanitize};
 
 const FROM_CRATE: [(&str, holidays::Country); 3] =
     [("DE", holidays::Country::DE), ("JP", holidays::Country::JP), ("US", holidays::Country::US)];
@@ -72,7 +72,7 @@ fn find_country(code: &str) -> Result<&'static Block, String> {
     countries().find(|country| same(country.code, code)).ok_or_else(|| {
         let near = near(code, countries().map(|country| (country.code, country)));
         let fix = near.unwrap_or_else(|| "write its two-letter ISO code, such as `JP`".to_owned());
-        format!("`{}` is not a country's code; {fix}", outside(code))
+        format!("`{}` is not a country's code; {fix}", sanitize(code))
     })
 }
 
@@ -88,7 +88,7 @@ fn find_region(country: &Block, name: &str) -> Result<&'static Block, String> {
             None if codes.is_empty() => "it has none, so leave the region out".to_owned(),
             None => format!("choose from `{}`", codes.join("`, `")),
         };
-        format!("`{}` is not a region of {}; {fix}", outside(name), country.code)
+        format!("`{}` is not a region of {}; {fix}", sanitize(name), country.code)
     })
 }
 

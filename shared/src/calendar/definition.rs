@@ -4,16 +4,14 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use chrono::NaiveDate;
+use model::calendar::{Calendar, Country, Dates, Day, Listing, Weekend};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::cache::Cache;
 use super::country::Place;
-use super::dates::{Dates, Weekend};
-use super::days::Country;
-use super::file::{self, Listing};
+use super::file;
 use super::source::{Origin, Source};
-use super::{Calendar, Day};
 use crate::config::{Problem, Problems, Section, read_bytes};
 
 /// Which days are business days.
@@ -118,8 +116,8 @@ impl Definition {
         let (mut files, mut warnings) = (Vec::new(), Vec::new());
         for source in self.sources() {
             match read(source, folders).map_err(at_files)? {
-                Some(listing) => {
-                    warnings.extend(listing.warning.clone());
+                Some((listing, warning)) => {
+                    warnings.extend(warning);
                     files.push(listing);
                 }
                 None if folders.downloads_optional => warnings.push(not_downloaded(source)),
@@ -159,7 +157,7 @@ pub(super) fn of_place(place: Place) -> Loaded {
 }
 
 /// None for a URL that has no copy.
-fn read(source: &Source, folders: Folders) -> Result<Option<Listing>, String> {
+fn read(source: &Source, folders: Folders) -> Result<Option<(Listing, Option<String>)>, String> {
     let bytes = match &source.origin {
         Origin::Path(path) => Some(read_bytes(&folders.base.join(path), file::MAX_BYTES)?),
         Origin::Url(url) => folders.cache.entry(url).copy()?,

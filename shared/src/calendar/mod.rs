@@ -1,12 +1,9 @@
-//! Which days are business days, and why the others are not.
+//! Loading business calendars: from built-in data, files and downloads.
 
 mod cache;
 mod country;
-mod dates;
-mod days;
 mod definition;
 mod file;
-mod gaps;
 mod refresh;
 mod source;
 mod table;
@@ -15,9 +12,10 @@ use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+pub use model::calendar::{Calendar, Day, Reason, Uncovered};
+
 use self::cache::Cache;
 use self::country::Place;
-pub use self::days::{Calendar, Day, Reason, Uncovered};
 pub use self::definition::CalendarKeys;
 use self::definition::{Definition, Folders, Loaded};
 pub use self::refresh::{Failure, Refreshed};
@@ -26,7 +24,7 @@ use crate::config::{Problem, Problems, Section};
 pub use crate::schedule::Invalid;
 use crate::schedule::{Rule, Schedule};
 use crate::secret::{SecretSource, UrlSource};
-use crate::text::{nearest, outside};
+use crate::text::{nearest, sanitize};
 
 /// The `[calendars.*]` tables of one file. A calendar is loaded when it is first used, and then
 /// stays as it is: to see a changed file or a new download, take the tables again.
@@ -124,7 +122,7 @@ impl Calendars {
 
     fn unknown(&self, name: &str, not_a_place: &str) -> String {
         let table = nearest(name, self.defined.keys().map(String::as_str));
-        let name = outside(name);
+        let name = sanitize(name);
         match table {
             Some(table) => format!("there is no calendar `{name}`; did you mean `{table}`?"),
             None => format!("there is no table [calendars.{name}], and {not_a_place}"),

@@ -5,13 +5,15 @@ use std::path::Path;
 
 use chrono::{Datelike, NaiveDate};
 use futures_util::future::join_all;
+use model::calendar::Listing;
 use url::Url;
 
 use super::Calendars;
 use super::cache::{ABOUT_A_DAY, Entry};
-use super::file::{self, Listing};
+use super::file;
 use super::source::{Origin, Source};
-use crate::http::{self, NoReply};
+use crate::http;
+use crate::secret::ReadSecret;
 use crate::secret::UrlSource;
 use crate::text::Text;
 use crate::time::{Timestamp, iso};
@@ -141,9 +143,9 @@ impl Download<'_> {
             return Ok(false);
         }
         for source in &self.readers {
-            let listing = file::read(&new, source)?;
+            let (listing, _) = file::read(&new, source)?;
             if let Some(old) = &old
-                && let Ok(before) = file::read(old, source)
+                && let Ok((before, _)) = file::read(old, source)
                 && looks_cut_off((old, &before), (&new, &listing), today)
             {
                 return Err(format!(
@@ -189,7 +191,7 @@ async fn fetch(mut url: Url) -> Result<Vec<u8>, String> {
     let client = http::client().map_err(|error| error.to_string())?;
     for _ in 0..=MAX_REDIRECTS {
         let response = client.get(url.clone()).send().await;
-        let response = response.map_err(|error| NoReply::from(error).to_string())?;
+        let response = response.map_err(|error| http::no_reply(error).to_string())?;
         let status = response.status();
         if status == reqwest::StatusCode::OK {
             let body = http::body(response, file::MAX_BYTES as usize).await;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, de};
 use url::Url;
 
 use crate::secret::{Secret, UrlSource};
-use crate::text::outside;
+use crate::text::sanitize;
 
 /// A holiday file: a path, a URL, or a table that also says how to read it.
 #[derive(Clone, Debug, JsonSchema)]
@@ -115,7 +115,7 @@ impl TryFrom<Table> for Source {
         };
         let encoding = table.encoding.map(|label| {
             encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
-                let label = outside(&label);
+                let label = sanitize(&label);
                 format!(
                     "`{label}` is not an encoding; write one like `shift_jis` or `windows-1252`"
                 )
@@ -157,7 +157,7 @@ impl Origin {
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Path(path) => f.write_str(&outside(&path.to_string_lossy())),
+            Self::Path(path) => f.write_str(&sanitize(&path.to_string_lossy())),
             Self::Url(UrlSource::Kept(source)) => write!(f, "the URL in {source}"),
             Self::Url(UrlSource::Written(url)) => {
                 let url = Url::parse(url.expose()).ok();

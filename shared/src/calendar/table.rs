@@ -5,8 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use chrono::{NaiveDate, WeekdaySet};
 
-use super::Reason;
-use super::days::Country;
+use model::calendar::{Country, Reason};
 
 /// The rows of one country, or the rows by which a region differs from its country.
 #[derive(Debug)]

@@ -1,60 +1,16 @@
-//! Exit codes, and the error that chooses one.
+//! Ending a command.
 
-use std::fmt;
 use std::io::Write;
 use std::process::ExitCode;
 
+pub use model::exit::{Exit, Stop};
+
 use crate::secret;
 
-/// How a command ended. When a pass meets several, the greatest is reported.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Exit {
-    /// Done, nothing due, a missed slot reported, or a duplicate turned away.
-    #[default]
-    Done = 0,
-    /// The work failed: a dispatch, a task, a record that is overdue.
-    Failed = 1,
-    /// Bad input, arguments or configuration.
-    BadInput = 2,
-    /// A credential is missing or was rejected.
-    Credential = 3,
+/// The code of the [`Stop`] inside `error`; any other error is failed work.
+pub fn exit_of(error: &anyhow::Error) -> Exit {
+    error.downcast_ref::<Stop>().map_or(Exit::Failed, |stop| stop.exit)
 }
-
-impl Exit {
-    /// The code of the [`Stop`] inside `error`; any other error is failed work.
-    pub fn of(error: &anyhow::Error) -> Self {
-        error.downcast_ref::<Stop>().map_or(Self::Failed, |stop| stop.exit)
-    }
-}
-
-/// An error that knows its exit code. The message names the place, the cause and the fix.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Stop {
-    pub exit: Exit,
-    pub message: String,
-}
-
-impl Stop {
-    pub fn failed(message: impl fmt::Display) -> Self {
-        Self { exit: Exit::Failed, message: message.to_string() }
-    }
-
-    pub fn bad_input(message: impl fmt::Display) -> Self {
-        Self { exit: Exit::BadInput, message: message.to_string() }
-    }
-
-    pub fn credential(message: impl fmt::Display) -> Self {
-        Self { exit: Exit::Credential, message: message.to_string() }
-    }
-}
-
-impl fmt::Display for Stop {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Stop {}
 
 /// Reports a command's error, if any, and gives the process its exit code.
 pub fn conclude(result: anyhow::Result<Exit>) -> ExitCode {
@@ -66,7 +22,7 @@ pub fn conclude(result: anyhow::Result<Exit>) -> ExitCode {
             // With standard error gone too, the exit code is all that is left to say it with.
             let _ = writeln!(std::io::stderr(), "error: {message}");
         }
-        Exit::of(&error)
+        exit_of(&error)
     });
     ExitCode::from(exit as u8)
 }

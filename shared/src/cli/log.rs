@@ -26,7 +26,7 @@ pub struct LogArgs {
 }
 
 impl LogArgs {
-    pub fn init(&self) {
+    pub(super) fn init(&self) {
         let level = match self.verbose {
             0 => Level::INFO,
             1 => Level::DEBUG,

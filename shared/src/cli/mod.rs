@@ -4,9 +4,31 @@ mod exit;
 mod log;
 mod output;
 
-pub use exit::{Exit, Stop, conclude};
+pub use exit::{Exit, Stop, conclude, exit_of};
 pub use log::LogArgs;
 pub use output::{print, print_json, table};
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+
+/// What every command does first.
+pub fn start(log: &LogArgs) {
+    log.init();
+    crate::zone::look_for_rules_with(crate::zone::newer_rules_of_host);
+}
+
+/// Parses an argument as one of `values`, each with its line of help: the pure crates lack clap.
+pub fn one_of<T>(values: &'static [(T, &'static str)]) -> impl TypedValueParser<Value = T>
+where
+    T: Copy + std::fmt::Display + Send + Sync + 'static,
+{
+    let named = values
+        .iter()
+        .map(|(value, help)| PossibleValue::new(&*value.to_string().leak()).help(*help));
+    PossibleValuesParser::new(named).try_map(|name| {
+        let found = values.iter().find(|(value, _)| value.to_string().eq_ignore_ascii_case(&name));
+        found.map(|(value, _)| *value).ok_or("it is not one of the possible values")
+    })
+}
 
 /// Runs a command on one thread: the work is waiting on sockets and children, and a short run should
 /// not pay for a pool.

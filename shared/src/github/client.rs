@@ -10,7 +10,7 @@ use super::{ApiUrl, Reply};
 use crate::cli::Stop;
 use crate::http::NoReply;
 use crate::secret::Secret;
-use crate::text::outside;
+use crate::text::sanitize;
 
 /// A full page of workflow runs is under 2 MB.
 const MAX_BODY_BYTES: usize = 16 * 1024 * 1024;
@@ -112,11 +112,11 @@ fn chain(error: &octocrab::Error) -> impl Iterator<Item = &(dyn std::error::Erro
 }
 
 fn innermost(error: &octocrab::Error) -> String {
-    chain(error).last().map(|cause| outside(&cause.to_string())).unwrap_or_default()
+    chain(error).last().map(|cause| sanitize(&cause.to_string())).unwrap_or_default()
 }
 
 /// Whatever the transport does not vouch for counts as possibly sent.
 fn no_reply(error: &octocrab::Error) -> NoReply {
     let transport = chain(error).find_map(|cause| cause.downcast_ref::<reqwest::Error>());
-    transport.map_or_else(|| NoReply::Lost(innermost(error)), NoReply::from)
+    transport.map_or_else(|| NoReply::Lost(innermost(error)), crate::http::no_reply)
 }

@@ -25,7 +25,7 @@ pub(super) enum Refusal {
 
 impl From<anyhow::Error> for Refusal {
     fn from(error: anyhow::Error) -> Self {
-        match Exit::of(&error) {
+        match shared::cli::exit_of(&error) {
             Exit::BadInput => Self::BadRequest(format!("{error:#}")),
             Exit::Credential => Self::NoToken,
             Exit::Done | Exit::Failed => {

@@ -7,7 +7,7 @@ use rusqlite::OptionalExtension;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use shared::cli::Stop;
-use shared::text::outside;
+use shared::text::sanitize;
 use shared::time::{Span, Timestamp};
 
 use super::Store;
@@ -189,7 +189,7 @@ impl Store {
             Stop::bad_input(format!(
                 "no request `{}` was taken in the last {} (`explain_for`); give the id from its \
                  answer, or one from `relay inbox status`",
-                outside(request),
+                sanitize(request),
                 Span(self.explain_for)
             ))
         })?;

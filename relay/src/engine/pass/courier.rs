@@ -77,7 +77,7 @@ impl Relay {
             Ok(alert)
         })?;
         let Some(alert) = alert else { return Ok(()) };
-        alert.log(self.config.channels.language());
+        shared::alert::log(&alert, self.config.channels.language());
         try_join_all(self.config.channels.iter().map(|channel| self.flush(channel))).await.map(drop)
     }
 

@@ -1,6 +1,7 @@
 //! The relay's own heartbeat, which tells a monitor that a sound pass has ended.
 
 use chrono::TimeDelta;
+use shared::secret::ReadSecret;
 
 use super::Relay;
 use crate::decide::notice::Condition;
@@ -50,7 +51,7 @@ impl Relay {
 }
 
 async fn ping(url: url::Url) -> Result<Beat, shared::http::NoReply> {
-    let response = shared::http::client()?.get(url).send().await?;
+    let response = shared::http::client()?.get(url).send().await.map_err(shared::http::no_reply)?;
     let status = response.status();
     let body = shared::http::body(response, MAX_REPLY_BYTES).await.unwrap_or_default();
     Ok(match status.as_u16() {

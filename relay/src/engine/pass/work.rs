@@ -126,7 +126,7 @@ impl<'a> Work<'a> {
         })?;
         let retries = self.decided.iter().any(|(_, action)| matches!(action, Action::WakeAt(_)));
         for alert in &self.report.alerts[alerts_before..] {
-            alert.log(relay.config.channels.language());
+            shared::alert::log(alert, relay.config.channels.language());
             self.news.send_modify(|gather| {
                 *gather = if retries { GATHER_BEFORE_RETRY } else { *gather }
             });

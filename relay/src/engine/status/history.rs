@@ -54,7 +54,7 @@ pub(crate) fn read<'a>(
 /// What a steering line says: `until it is resumed: stocktaking (by ana)`.
 pub(crate) fn steering_note(line: &Steering) -> String {
     match &line.user {
-        Some(user) => format!("{} (by {})", line.note, shared::text::outside(user)),
+        Some(user) => format!("{} (by {})", line.note, shared::text::sanitize(user)),
         None => line.note.clone(),
     }
 }

@@ -6,7 +6,7 @@ mod triggers;
 use base64::Engine;
 use serde::Deserialize;
 use shared::github::{Reply, Repo, encode};
-use shared::text::outside;
+use shared::text::sanitize;
 
 use steps::Jobs;
 pub(crate) use steps::{RunnerCall, RunnerUse};
@@ -35,7 +35,7 @@ struct File {
 impl Workflow {
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let file: File = yaml_serde::from_str(text.trim_start_matches('\u{feff}'))
-            .map_err(|error| format!("not a workflow: {}", outside(&error.to_string())))?;
+            .map_err(|error| format!("not a workflow: {}", sanitize(&error.to_string())))?;
         Ok(Self {
             run_name: file.run_name,
             triggers: file.on,

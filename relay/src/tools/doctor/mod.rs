@@ -14,6 +14,7 @@ use std::collections::HashMap;
 pub(crate) use finding::{Finding, Verdict};
 use futures_util::future::join_all;
 pub(crate) use news::{already_told, news};
+use shared::secret::ReadSecret;
 use shared::time::{Clock, Timestamp};
 use survey::Survey;
 pub(crate) use test_alerts::test_alerts;

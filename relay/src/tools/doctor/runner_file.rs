@@ -11,7 +11,7 @@ use shared::calendar::Calendars;
 use shared::config::{Document, Problems, read_text};
 use shared::github::encode;
 use shared::schedule::{Cron, OnDayOff, Rule, Schedule};
-use shared::text::outside;
+use shared::text::sanitize;
 use shared::zone::Zone;
 
 use super::survey::Reader;
@@ -78,7 +78,7 @@ impl RunnerFile {
         let keys = root.parse::<FileKeys>(&mut problems).filter(|_| !problems.has_errors());
         let Some(FileKeys { timezone, state, batches }) = keys else {
             let first = problems.errors().next().map(ToString::to_string);
-            return Err(outside(&first.unwrap_or_default()));
+            return Err(sanitize(&first.unwrap_or_default()));
         };
         let files = download_calendars(reader, &calendars, checkout).await;
 
@@ -93,7 +93,7 @@ impl RunnerFile {
                 }
                 let rule = Rule { cron, zone, calendar, on_day_off, offset };
                 let folder = format!("{}/", checkout.display());
-                calendars.schedule(rule).map_err(|it| outside(&it.message.replace(&folder, "")))
+                calendars.schedule(rule).map_err(|it| sanitize(&it.message.replace(&folder, "")))
             });
             Batch { event_type, params, ignore_inputs, schedule }
         };
@@ -125,7 +125,7 @@ async fn download(reader: &Reader<'_>, path: &Path, checkout: &Path) -> Result<b
         content: String,
         encoding: String,
     }
-    let explain = |why: &dyn std::fmt::Display| outside(&format!("{}: {why}", path.display()));
+    let explain = |why: &dyn std::fmt::Display| sanitize(&format!("{}: {why}", path.display()));
     let segments = path.components().filter(|part| *part != Component::CurDir).map(|part| {
         let Component::Normal(name) = part else { return None };
         Some(encode(name.to_str()?).to_string())

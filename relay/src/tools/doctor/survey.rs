@@ -8,7 +8,7 @@ use http::StatusCode;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use shared::github::Reply;
-use shared::text::outside;
+use shared::text::sanitize;
 use shared::time::{Clock, Timestamp};
 
 use super::Depth;
@@ -165,7 +165,7 @@ impl Reader<'_> {
         let scopes = |list: &str| list.split(',').map(|scope| scope.trim().to_owned()).collect();
         Ok(Repository {
             metadata,
-            token_expiry: reply.header("github-authentication-token-expiration").map(outside),
+            token_expiry: reply.header("github-authentication-token-expiration").map(sanitize),
             scopes: reply.header("x-oauth-scopes").map(scopes),
             states,
             workflows,
@@ -189,7 +189,7 @@ impl Reader<'_> {
             let Page { workflows } = self.json(&path).await?;
             states.extend(workflows.iter().filter_map(|listed| {
                 let name = listed.path.strip_prefix(FOLDER)?.strip_prefix('/')?;
-                Some((name.to_owned(), outside(&listed.state)))
+                Some((name.to_owned(), sanitize(&listed.state)))
             }));
             if workflows.len() < PER_PAGE {
                 break;

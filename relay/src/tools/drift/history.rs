@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use shared::cli::Stop;
 use shared::github::{Client, Reply, Repo, encode};
 use shared::schedule::Rule;
-use shared::text::outside;
+use shared::text::sanitize;
 use shared::time::{Span, Timestamp};
 
 use crate::github::workflow::{CronLine, Workflow, contents_path};
@@ -121,7 +121,7 @@ impl Reader<'_> {
             workflow_runs: Vec<Run>,
         }
         let list = format!("workflows/{}/runs", encode(file));
-        let what = format!("the workflow `{}` in ", outside(file));
+        let what = format!("the workflow `{}` in ", sanitize(file));
         // A run that starts between two requests pushes another onto the next page too.
         let (mut runs, mut seen, mut wanted) = (Vec::new(), HashSet::new(), true);
         for number in 1..=MAX_PAGES {

@@ -5,7 +5,7 @@ use std::fmt;
 use chrono::{SubsecRound, TimeDelta};
 use serde::Serialize;
 use shared::cli::table;
-use shared::text::outside;
+use shared::text::sanitize;
 use shared::time::{Span, Timestamp, iso};
 
 use super::history::History;
@@ -190,8 +190,8 @@ impl fmt::Display for Report {
         writeln!(
             f,
             "{}: {}",
-            outside(&self.workflow),
-            outside(lines.as_deref().unwrap_or("no schedule"))
+            sanitize(&self.workflow),
+            sanitize(lines.as_deref().unwrap_or("no schedule"))
         )?;
         if let (Some(from), Some(to)) = (self.from, self.to) {
             let pending = if self.pending > 0 {

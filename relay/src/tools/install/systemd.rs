@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Context;
 use askama::Template;
 use shared::cli::Stop;
-use shared::text::outside;
+use shared::text::sanitize;
 
 use super::timer::plain;
 use super::{Kind, Name, Scope, Timer, Unit, account, files, tool};
@@ -104,7 +104,7 @@ pub(super) fn state(scope: Scope, question: &str, unit: &str) -> anyhow::Result<
         true => tool::succeeded("systemctl", &arguments, output)?,
         false => output.stdout,
     };
-    Ok(outside(&String::from_utf8_lossy(&word)))
+    Ok(sanitize(&String::from_utf8_lossy(&word)))
 }
 
 /// What keeps the installed unit from running, now or after a reboot.

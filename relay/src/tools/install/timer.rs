@@ -10,7 +10,7 @@ use anyhow::{Context, ensure};
 use nix::unistd::{User, geteuid};
 use serde::{Deserialize, Serialize};
 use shared::cli::Stop;
-use shared::text::outside;
+use shared::text::sanitize;
 use shared::time::Clock;
 
 use super::files;
@@ -81,7 +81,7 @@ impl FromStr for Name {
             true => Ok(Self(name.to_owned())),
             false => Err(format!(
                 "`{}` cannot name a timer; use up to {MAX_NAME_BYTES} letters, digits, `-` and `_`, as in relay-payroll",
-                outside(name)
+                sanitize(name)
             )),
         }
     }
@@ -220,7 +220,7 @@ pub(super) fn plain(path: &Path) -> Result<&str, Stop> {
     text.ok_or_else(|| {
         Stop::bad_input(format!(
             "{} holds a backslash, a control character or bytes that are not UTF-8, which a timer cannot carry; move it",
-            outside(&path.to_string_lossy())
+            sanitize(&path.to_string_lossy())
         ))
     })
 }

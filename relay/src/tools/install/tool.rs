@@ -4,7 +4,7 @@ use std::io::{Seek, Write};
 use std::process::{Command, Output};
 
 use anyhow::{Context, ensure};
-use shared::text::outside;
+use shared::text::sanitize;
 
 /// Any exit status is an answer.
 pub(super) fn ask(program: &str, arguments: &[&str], input: &[u8]) -> anyhow::Result<Output> {
@@ -28,7 +28,7 @@ pub(super) fn succeeded(
     arguments: &[&str],
     output: Output,
 ) -> anyhow::Result<Vec<u8>> {
-    let complaint = outside(&String::from_utf8_lossy(&output.stderr));
+    let complaint = sanitize(&String::from_utf8_lossy(&output.stderr));
     ensure!(output.status.success(), "`{program} {}` failed: {complaint}", arguments.join(" "));
     Ok(output.stdout)
 }

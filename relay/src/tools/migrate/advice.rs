@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use shared::text::outside;
+use shared::text::sanitize;
 
 use super::jobs::Jobs;
 use super::places::{Kind, Place};
@@ -62,7 +62,7 @@ pub(super) fn on_listeners(
             listed.map(String::as_str).filter(|name| !types.contains(name)).collect();
         let others = match others.as_slice() {
             [] => "every other event type".to_owned(),
-            others => format!("`{}`", outside(&others.join("`, `"))),
+            others => format!("`{}`", sanitize(&others.join("`, `"))),
         };
         notes.push(format!(
             "The workflow also listens for {others}. So that those dispatches do not count as the schedule, \
@@ -73,7 +73,7 @@ pub(super) fn on_listeners(
         if let Some(name) = types.iter().find(|name| other.listens_for(name)) {
             notes.push(format!(
                 "{} would be started by `{name}` too, tests included. Give it `types:` that leave that out.",
-                outside(file)
+                sanitize(file)
             ));
         }
     }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use shared::config::read_text;
 use shared::github::Repo;
 use shared::schedule::{Cron, Schedule};
-use shared::text::outside;
+use shared::text::sanitize;
 use shared::zone::Zone;
 
 use super::MAX_BYTES;
@@ -121,7 +121,7 @@ impl Checkout {
         let path = workflow.runner_call().map(|call| self.root.join(call.config_or_default()));
         let Some(path) = path.filter(|path| path.exists()) else { return Ok(None) };
         toml::from_str(&read_text(&path, MAX_BYTES)?).map(Some).map_err(|error| {
-            let cause = outside(error.message());
+            let cause = sanitize(error.message());
             format!("{} cannot be read ({cause}); `runner check` shows where", path.display())
         })
     }

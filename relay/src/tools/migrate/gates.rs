@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use shared::text::outside;
+use shared::text::sanitize;
 use yaml_serde::Value;
 
 pub(super) fn any_entry(value: &Value, test: &impl Fn(&str, &Value) -> bool) -> bool {
@@ -37,7 +37,7 @@ pub(super) fn ungated(tree: &Value) -> Vec<String> {
             let on_failure = condition.as_str().is_some_and(|text| ON_FAILURE.is_match(text));
             on_failure || mentions(condition, "real_run")
         });
-        (!sets_up && !gated).then(|| outside(name.lines().next().unwrap_or_default()))
+        (!sets_up && !gated).then(|| sanitize(name.lines().next().unwrap_or_default()))
     });
     names.collect()
 }

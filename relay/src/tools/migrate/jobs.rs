@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use chrono::TimeDelta;
 use shared::schedule::Schedule;
-use shared::text::outside;
+use shared::text::sanitize;
 use shared::time::Timestamp;
 use yaml_serde::Value;
 
@@ -184,7 +184,7 @@ impl Jobs {
             self.note(format!(
                 "The job has the calendar keys of the batch `{}`. If they name a `[calendars.NAME]` table, copy \
                  that to relay.toml too.",
-                outside(batch.name)
+                sanitize(batch.name)
             ));
         }
         match batch.and_then(|batch| batch.schedule.as_ref()) {
@@ -278,7 +278,7 @@ fn event_type(
     }
     Err(format!(
         "`{}` cannot be the event type; use 1 to 100 characters, with no quote or backslash",
-        outside(&name)
+        sanitize(&name)
     ))
 }
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::Serialize;
-use shared::text::outside;
+use shared::text::sanitize;
 use yaml_serde::Value;
 use yamlpath::Route;
 
@@ -131,7 +131,7 @@ impl Survey {
                 self.places.push(Place {
                     line,
                     kind,
-                    text: outside(&source.text()[source.line(at)]),
+                    text: sanitize(&source.text()[source.line(at)]),
                 });
             }
         }

@@ -33,7 +33,7 @@ pub(super) struct Source {
 impl Source {
     pub(super) fn parse(text: &str) -> Result<Self, String> {
         let tree = yaml_serde::from_str(text)
-            .map_err(|error| shared::text::outside(&error.to_string()))?;
+            .map_err(|error| shared::text::sanitize(&error.to_string()))?;
         Ok(Self { document: Document::new(text).map_err(|error| error.to_string())?, tree })
     }
 

@@ -17,7 +17,7 @@ use super::message::{Message, cut};
 use crate::cli::Stop;
 use crate::secret::UrlSource;
 use crate::text::Language;
-use crate::text::outside;
+use crate::text::sanitize;
 use crate::time::Timestamp;
 
 /// Of the text before it is encoded. Far under any provider's limit.
@@ -107,7 +107,7 @@ fn mailbox<E: de::Error>(text: &str) -> Result<Mailbox, E> {
         E::custom(format!(
             "`{}` is not one address; write \"ops@example.com\" or \"Ops <ops@example.com>\", \
              and several as a list",
-            outside(text)
+            sanitize(text)
         ))
     })
 }

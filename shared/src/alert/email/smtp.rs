@@ -18,8 +18,9 @@ use url::Url;
 use super::capped::Capped;
 use crate::alert::Undelivered;
 use crate::cli::Stop;
+use crate::secret::ReadSecret;
 use crate::secret::{Secret, UrlSource};
-use crate::text::outside;
+use crate::text::sanitize;
 
 /// How long to wait for the answer to QUIT.
 const GOODBYE: Duration = Duration::from_secs(1);
@@ -164,7 +165,7 @@ async fn name_recipient(
 fn failed(step: &str) -> impl Fn(Error) -> Undelivered {
     move |error| Undelivered {
         permanent: error.is_permanent() || error.is_client(),
-        ..Undelivered::transient(format!("SMTP failed at {step}: {}", outside(&error.to_string())))
+        ..Undelivered::transient(format!("SMTP failed at {step}: {}", sanitize(&error.to_string())))
     }
 }
 

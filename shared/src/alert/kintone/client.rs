@@ -15,8 +15,9 @@ use url::Url;
 use crate::alert::web::{self, Reply, Request};
 use crate::alert::{Id, Undelivered};
 use crate::cli::Stop;
+use crate::secret::ReadSecret;
 use crate::secret::{Secret, SecretSource, UrlSource};
-use crate::text::outside;
+use crate::text::sanitize;
 
 /// The most that a key field, a one-line text with duplicates prohibited, can hold.
 pub const MAX_KEY_CHARS: usize = 64;
@@ -187,7 +188,7 @@ fn refusal(reply: &Reply) -> Undelivered {
     let Some(Error { code, message, errors }) = reply.json() else { return reply.refusal() };
     let places: String = errors.keys().map(|place| format!(" [{place}]")).collect();
     let said =
-        format!("{} {}", reply.status.as_u16(), outside(&format!("{code}: {message}{places}")));
+        format!("{} {}", reply.status.as_u16(), sanitize(&format!("{code}: {message}{places}")));
     let advice = match code.as_str() {
         "GAIA_IA02" => "check the token, and press Update App after making one",
         "GAIA_DA03" => "give one token for each app",

@@ -3,7 +3,7 @@
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 use icalendar::parser::{Component, Property};
 
-use crate::text::outside;
+use crate::text::sanitize;
 use crate::zone::Zone;
 
 /// Some programs end a whole day at 23:59.
@@ -97,7 +97,7 @@ impl<'a> Event<'a, '_> {
                 place,
                 message: format!(
                     "{name} `{}` is not a date; write it like 20261225",
-                    outside(value)
+                    sanitize(value)
                 ),
             })
         };
@@ -151,7 +151,7 @@ impl<'a> Event<'a, '_> {
         length.ok_or_else(|| {
             self.flaw(
                 "DURATION",
-                format!("`{}` is not a duration; write it like P1D", outside(duration)),
+                format!("`{}` is not a duration; write it like P1D", sanitize(duration)),
             )
         })
     }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 use serde::{Deserialize, Deserializer, de};
 
-use super::{Fault, Listing};
+use super::{Builder, Fault};
 use crate::calendar::source::Reading;
-use crate::text::{outside, suggest};
+use crate::text::{sanitize, suggest};
 
 #[derive(Deserialize)]
 struct Division {
@@ -32,9 +32,9 @@ struct Top {
     events: Option<de::IgnoredAny>,
 }
 
-pub(super) fn read(text: &str, reading: &Reading, listing: &mut Listing) -> Result<(), Fault> {
+pub(super) fn read(text: &str, reading: &Reading, listing: &mut Builder) -> Result<(), Fault> {
     let divisions = divisions(text).map_err(|error| {
-        let why = outside(&error.to_string());
+        let why = sanitize(&error.to_string());
         Fault::at(
             error.line(),
             format!("{why}; JSON must be laid out as gov.uk's bank-holidays.json"),
@@ -61,7 +61,7 @@ fn choose<'a>(
     divisions: &'a BTreeMap<String, Division>,
     wanted: Option<&str>,
 ) -> Result<&'a Division, Fault> {
-    let names: Vec<String> = divisions.keys().map(|name| outside(name)).collect();
+    let names: Vec<String> = divisions.keys().map(|name| sanitize(name)).collect();
     let Some(wanted) = wanted else {
         return divisions.values().next().filter(|_| names.len() == 1).ok_or_else(|| {
             Fault::whole(format!(
@@ -75,7 +75,7 @@ fn choose<'a>(
     let found = divisions.iter().find(|(name, _)| name.eq_ignore_ascii_case(&spelled));
     found.map(|(_, division)| division).ok_or_else(|| {
         let fix = suggest(wanted, names.iter().map(String::as_str));
-        Fault::whole(format!("it has no division `{}`; {fix}", outside(wanted)))
+        Fault::whole(format!("it has no division `{}`; {fix}", sanitize(wanted)))
     })
 }
 

@@ -6,23 +6,23 @@ use chrono::NaiveDate;
 use icalendar::parser::{self, Component};
 
 use super::event::{Event, Flaw};
-use super::{Fault, Listing, opens_with, recurrence};
+use super::{Builder, Fault, opens_with, recurrence};
 use crate::calendar::source::Reading;
-use crate::text::outside;
+use crate::text::sanitize;
 use crate::zone::Zone;
 
 /// Calendar, event and alarm make three. The parser recurses, so depth must be bounded before it.
 const MAX_DEPTH: usize = 8;
 const APPLE_MARK: &str = "X-APPLE-SPECIAL-DAY";
 
-pub(super) fn read(text: &str, reading: &Reading, listing: &mut Listing) -> Result<(), Fault> {
+pub(super) fn read(text: &str, reading: &Reading, listing: &mut Builder) -> Result<(), Fault> {
     check_nesting(text)?;
     // The parser looks to the end of the file for each CRLF, so LF alone would take quadratic time.
     let lines: Vec<&str> = text.lines().filter(|line| !line.is_empty()).map(tidy).collect();
     let unfolded = parser::unfold(lines.join("\r\n").trim()) + "\r\n";
     let fault = |flaw: Flaw| Fault::at(line_of(flaw.place, &unfolded, text), flaw.message);
     let roots = parser::read_calendar_simple(&unfolded).map_err(|error| {
-        let line = outside(error.input.lines().next().unwrap_or_default());
+        let line = sanitize(error.input.lines().next().unwrap_or_default());
         fault(Flaw {
             place: error.input,
             message: format!(
@@ -50,7 +50,7 @@ pub(super) fn read(text: &str, reading: &Reading, listing: &mut Listing) -> Resu
 fn read_calendar<'a>(
     calendar: &'a Component<'a>,
     reading: &Reading,
-    listing: &mut Listing,
+    listing: &mut Builder,
 ) -> Result<Vec<&'a str>, Flaw<'a>> {
     let zone: Option<Zone> =
         calendar.find_prop("X-WR-TIMEZONE").and_then(|name| name.val.as_str().parse().ok());

@@ -8,18 +8,16 @@ mod list;
 mod recurrence;
 mod written_date;
 
-use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use chrono::{Datelike, NaiveDate};
 
-use self::recurrence::Endless;
-use super::Reason;
-use super::dates::LONGEST_RANGE_DAYS;
+use model::calendar::{LONGEST_RANGE_DAYS, Listing, Reason};
+
 use super::source::Source;
-use crate::text::outside;
+use crate::text::sanitize;
 
 /// Ten years of Google's busiest holiday calendar take a tenth of a megabyte.
 pub(super) const MAX_BYTES: u64 = 8 * 1024 * 1024;
@@ -49,30 +47,28 @@ impl Fault {
     }
 }
 
-/// The days that one file lists.
-#[derive(Debug, Default)]
-pub(super) struct Listing {
+/// A file's days, as they are being read.
+#[derive(Default)]
+struct Builder {
     source: Arc<str>,
-    off: BTreeMap<NaiveDate, Reason>,
-    /// Weekend days that it marks as worked.
-    pub(super) worked: BTreeMap<NaiveDate, Reason>,
-    endless: Endless,
+    days: Listing,
     days_added: usize,
-    /// Something that `check` should point out.
-    pub(super) warning: Option<String>,
+    endless_days_a_year: usize,
+    warning: Option<String>,
 }
 
-/// Reads a file of any of the three kinds, which its content tells apart.
-pub(super) fn read(bytes: &[u8], source: &Source) -> Result<Listing, String> {
+/// Reads a file of any of the three kinds, which its content tells apart. With its days comes
+/// anything that `check` should point out.
+pub(super) fn read(bytes: &[u8], source: &Source) -> Result<(Listing, Option<String>), String> {
     let encoding = source.reading.encoding.unwrap_or_else(|| {
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         detector.feed(bytes, true);
         detector.guess(None, Utf8Detection::Allow)
     });
-    let mut listing = Listing { source: source.origin.to_string().into(), ..Listing::default() };
+    let mut listing = Builder { source: source.origin.to_string().into(), ..Builder::default() };
     let text = encoding.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
     match listing.fill(&text, source) {
-        Ok(()) => Ok(listing),
+        Ok(()) => Ok((listing.days, listing.warning)),
         Err(Fault { line: None, message }) => Err(format!("{}: {message}", source.origin)),
         Err(Fault { line: Some(line), message }) => {
             Err(format!("{}, line {line}: {message}", source.origin))
@@ -84,7 +80,7 @@ fn opens_with(text: &str, mark: &str) -> bool {
     text.get(..mark.len()).is_some_and(|start| start.eq_ignore_ascii_case(mark))
 }
 
-impl Listing {
+impl Builder {
     fn fill(&mut self, text: &str, source: &Source) -> Result<(), Fault> {
         const KINDS: &str = "save the days as CSV or iCalendar (.ics)";
         let (start, reading) = (text.trim_start(), &source.reading);
@@ -106,12 +102,12 @@ impl Listing {
         } else {
             list::read(text, reading, self)?;
         }
-        if self.off.is_empty() && !self.is_endless() {
+        if self.days.off.is_empty() && !self.days.is_endless() {
             return Err(Fault::whole(
                 "it gives no day off; check the file, and any `only` or `except`",
             ));
         }
-        if let Some(year) = self.first_year().filter(|year| *year >= BUDDHIST_YEARS) {
+        if let Some(year) = self.days.first_year().filter(|year| *year >= BUDDHIST_YEARS) {
             return Err(Fault::whole(format!(
                 "it starts in the year {year}; write years of the Western calendar"
             )));
@@ -119,50 +115,22 @@ impl Listing {
         Ok(())
     }
 
-    pub(super) fn off(&self, date: NaiveDate) -> Option<Reason> {
-        self.off.get(&date).cloned().or_else(|| self.endless.on(date))
-    }
-
-    /// Whether it has a rule with no end, and so reaches every year.
-    pub(super) fn is_endless(&self) -> bool {
-        !self.endless.is_empty()
-    }
-
-    /// The last year with a listed day, or in which a rule with no end starts.
-    pub(super) fn last_year(&self) -> i32 {
-        self.off.keys().next_back().map_or(*YEARS.start(), Datelike::year)
-    }
-
-    pub(super) fn first_year(&self) -> Option<i32> {
-        self.days().next().map(|date| date.year())
-    }
-
-    /// The days that it lists, ascending, without the repeats of rules that have no end.
-    pub(super) fn days(&self) -> impl Iterator<Item = NaiveDate> {
-        self.off.keys().copied()
-    }
-
-    /// How many days it lists from `date` on, without those of rules that have no end.
-    pub(super) fn count_from(&self, date: NaiveDate) -> usize {
-        self.off.range(date..).count()
-    }
-
     fn reason(&self, name: &str) -> Reason {
-        let name = outside(name);
+        let name = sanitize(name);
         Reason::new(if name.is_empty() { "day off" } else { &name }, &self.source)
     }
 
     /// Adds the days from `first` to `last`. Of two names for a day, the first stays.
     fn add(&mut self, first: NaiveDate, last: NaiveDate, reason: &Reason) -> Result<(), String> {
         for date in self.admit(first, last)? {
-            self.off.entry(date).or_insert_with(|| reason.clone());
+            self.days.off.entry(date).or_insert_with(|| reason.clone());
         }
         Ok(())
     }
 
     fn add_worked(&mut self, first: NaiveDate, last: NaiveDate) -> Result<(), String> {
         let (days, reason) = (self.admit(first, last)?, Reason::worked_weekend(&self.source));
-        self.worked.extend(days.map(|date| (date, reason.clone())));
+        self.days.worked.extend(days.map(|date| (date, reason.clone())));
         Ok(())
     }
 

@@ -1,32 +1,27 @@
 //! Events that repeat. A series with an end is written out at once; one without, only as far as a
 //! question needs.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::iter::Peekable;
-use std::sync::{Mutex, PoisonError};
+use std::collections::BTreeSet;
 
 use chrono::{Datelike, NaiveDate, NaiveTime, TimeDelta, TimeZone, Timelike};
 use icalendar::rrule::{Frequency, RRule, Tz, Unvalidated};
 
 use super::event::{Event, Flaw, Moment};
-use super::{Listing, YEARS};
-use crate::calendar::Reason;
-use crate::text::outside;
+use super::{Builder, YEARS};
+use crate::text::sanitize;
+use model::calendar::{Reason, Starts};
 
 /// What the rules with no end may add up to in a year: several times every day of it.
 const MAX_ENDLESS_DAYS_A_YEAR: usize = 2000;
 /// Outlook writes "no end" as the year 4500, and others as 9999.
 const NO_END_YEAR: i32 = *YEARS.end();
 
-/// The first days of a series' instances, ascending.
-type Starts = Box<dyn Iterator<Item = NaiveDate> + Send>;
-
 /// Adds an event that covers `first` to `last`, and its repeats but for those `replaced`.
 pub(super) fn add<'a>(
     event: &Event<'a, '_>,
     (first, last): (NaiveDate, NaiveDate),
     replaced: &[NaiveDate],
-    listing: &mut Listing,
+    listing: &mut Builder,
 ) -> Result<(), Flaw<'a>> {
     if event.all("EXRULE").next().is_some() {
         return Err(
@@ -36,7 +31,7 @@ pub(super) fn add<'a>(
     let (reason, further) = (listing.reason(event.text("SUMMARY")), last - first);
     let excluded: BTreeSet<NaiveDate> =
         event.dates("EXDATE")?.into_iter().chain(replaced.iter().copied()).collect();
-    let write_out = |listing: &mut Listing, starts: &mut dyn Iterator<Item = NaiveDate>| {
+    let write_out = |listing: &mut Builder, starts: &mut dyn Iterator<Item = NaiveDate>| {
         let mut starts = starts.filter(|start| !excluded.contains(start));
         starts.try_for_each(|start| listing.add(start, start + further, &reason))
     };
@@ -48,7 +43,7 @@ pub(super) fn add<'a>(
         if series.has_end {
             write_out(listing, &mut series.starts().take_while(|start| start.year() < NO_END_YEAR))
         } else {
-            listing.endless.add(&series, excluded.clone(), further, reason.clone())
+            listing.add_endless(&series, excluded.clone(), further, reason.clone())
         }
         .map_err(flaw)?;
     }
@@ -63,9 +58,9 @@ struct Series {
 
 impl Series {
     fn read(text: &str, first: NaiveDate) -> Result<Self, String> {
-        let refuse = |why: &str| format!("the rule `{}` {why}", outside(text));
+        let refuse = |why: &str| format!("the rule `{}` {why}", sanitize(text));
         let unreadable = |error: &dyn std::fmt::Display| {
-            refuse(&format!("cannot be read ({}); correct it", outside(&error.to_string())))
+            refuse(&format!("cannot be read ({}); correct it", sanitize(&error.to_string())))
         };
         // The library would read an UNTIL with no zone in the host's, so it is kept apart.
         let upper = text.trim().to_ascii_uppercase();
@@ -116,28 +111,8 @@ fn last_day(until: &str) -> Option<NaiveDate> {
     }
 }
 
-/// A file's rules that have no end.
-#[derive(Default)]
-pub(super) struct Endless {
-    days_a_year: usize,
-    expansion: Option<Mutex<Expansion>>,
-}
-
-#[derive(Default)]
-struct Expansion {
-    /// Each with how far an instance reaches past its first day.
-    rules: Vec<(Peekable<Starts>, TimeDelta, Reason)>,
-    /// `days` is complete up to the end of this year.
-    year: i32,
-    days: BTreeMap<NaiveDate, Reason>,
-}
-
-impl Endless {
-    pub(super) fn is_empty(&self) -> bool {
-        self.expansion.is_none()
-    }
-
-    fn add(
+impl Builder {
+    fn add_endless(
         &mut self,
         series: &Series,
         excluded: BTreeSet<NaiveDate>,
@@ -146,48 +121,14 @@ impl Endless {
     ) -> Result<(), String> {
         let year_on = series.set.get_dt_start().date_naive() + TimeDelta::days(365);
         let instances = series.starts().take_while(|start| *start < year_on).count().max(1);
-        self.days_a_year += instances * (further.num_days().unsigned_abs() as usize + 1);
-        if self.days_a_year > MAX_ENDLESS_DAYS_A_YEAR {
+        self.endless_days_a_year += instances * (further.num_days().unsigned_abs() as usize + 1);
+        if self.endless_days_a_year > MAX_ENDLESS_DAYS_A_YEAR {
             return Err(format!(
                 "the rules with no end give over {MAX_ENDLESS_DAYS_A_YEAR} days a year; is it the right file?"
             ));
         }
-        let starts: Starts =
-            Box::new(series.starts().filter(move |start| !excluded.contains(start)));
-        let expansion = self
-            .expansion
-            .get_or_insert_default()
-            .get_mut()
-            .unwrap_or_else(PoisonError::into_inner);
-        expansion.rules.push((starts.peekable(), further, reason));
+        let starts = series.starts().filter(move |start| !excluded.contains(start));
+        self.days.add_endless(Box::new(starts), further, reason);
         Ok(())
-    }
-
-    pub(super) fn on(&self, date: NaiveDate) -> Option<Reason> {
-        let mut expansion = self.expansion.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner);
-        expansion.reach(date.year());
-        expansion.days.get(&date).cloned()
-    }
-}
-
-impl Expansion {
-    fn reach(&mut self, year: i32) {
-        if year <= self.year {
-            return;
-        }
-        self.year = year;
-        for (starts, further, reason) in &mut self.rules {
-            while let Some(start) = starts.next_if(|start| start.year() <= year) {
-                for day in start.iter_days().take_while(|day| *day <= start + *further) {
-                    self.days.entry(day).or_insert_with(|| reason.clone());
-                }
-            }
-        }
-    }
-}
-
-impl std::fmt::Debug for Endless {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Endless").field("days_a_year", &self.days_a_year).finish_non_exhaustive()
     }
 }

@@ -1,7 +1,7 @@
 //! Can each source of `follow` tell what became of a slot?
 
 use shared::github::ApiUrl;
-use shared::text::outside;
+use shared::text::sanitize;
 
 use super::{Route, runner};
 use crate::config::Target;
@@ -20,7 +20,7 @@ pub(super) fn judge(route: Route, api: &ApiUrl) -> Vec<Finding> {
 
 fn runs(route: Route, api: &ApiUrl) -> Option<Finding> {
     let Route { job, repository, workflow, .. } = route;
-    let (check, file) = (route.check("follow.runs"), outside(route.file));
+    let (check, file) = (route.check("follow.runs"), sanitize(route.file));
     let Some(follow) = &job.follow else {
         return Some(check.warning(
             "the job is not followed, so a run that fails or never starts raises no alert here",
@@ -62,7 +62,8 @@ fn record(route: Route) -> Option<Finding> {
     let fault = |what: String, fix: &str| Some(route.check("follow.record").failed(what, fix));
     let Some(call) = route.workflow.runner_call().filter(|it| it.effect() == RunnerUse::Claim)
     else {
-        let what = format!("{} claims no slot, so there is no record to read", outside(route.file));
+        let what =
+            format!("{} claims no slot, so there is no record to read", sanitize(route.file));
         return fault(what, "Use `runner run` in it, or follow its runs with `workflow` alone.");
     };
     let file = route.repository.runner_files.get(call.config_or_default())?;
@@ -72,7 +73,7 @@ fn record(route: Route) -> Option<Finding> {
         return Some(check.not_made("the runner's batch is not known", ""));
     };
     if batch != followed {
-        let batch = outside(batch);
+        let batch = sanitize(batch);
         let what =
             format!("the record of `{followed}` is followed, but the dispatch runs `{batch}`");
         return fault(what, &format!("Set `follow.batch` to \"{batch}\"."));

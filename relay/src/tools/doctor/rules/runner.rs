@@ -3,7 +3,7 @@
 use shared::allowlist::{self, Fields, Params};
 use shared::payload::Envelope;
 use shared::schedule::Schedule;
-use shared::text::{outside, suggest};
+use shared::text::{sanitize, suggest};
 use shared::time::Timestamp;
 
 use super::Route;
@@ -17,7 +17,7 @@ const SLOTS_COMPARED: usize = 400;
 
 pub(super) fn judge(route: Route, now: Timestamp) -> Vec<Finding> {
     let Some(call) = route.workflow.runner_call() else { return Vec::new() };
-    let (check, path) = (route.check("runner.config"), outside(call.config_or_default()));
+    let (check, path) = (route.check("runner.config"), sanitize(call.config_or_default()));
     let file = match route.repository.runner_files.get(call.config_or_default()) {
         None => return Vec::new(),
         Some(Ok(Some(file))) => file,
@@ -40,10 +40,10 @@ pub(super) fn judge(route: Route, now: Timestamp) -> Vec<Finding> {
         Err(why) => {
             let fix =
                 "Make the job's `event_type` and the batch's agree, or name the batch in the step.";
-            return vec![check.failed(outside(&format!("{path} {why}")), fix)];
+            return vec![check.failed(sanitize(&format!("{path} {why}")), fix)];
         }
     };
-    let name = outside(name);
+    let name = sanitize(name);
     let config = match file.state.kind.as_deref() {
         Some("none") if route.job.guard == Guard::Claim => check.failed(
             format!("{path} keeps no state, so no claim stops a second run"),

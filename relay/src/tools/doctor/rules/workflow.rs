@@ -1,7 +1,7 @@
 //! Will a dispatch start the workflow, and does that do what the job says?
 
 use shared::text;
-use shared::text::{nearest, outside};
+use shared::text::{nearest, sanitize};
 
 use super::Route;
 use crate::config::{Guard, Job, Target};
@@ -18,16 +18,16 @@ pub(super) fn listens(job: &Job, repository: &Repository) -> Finding {
             return check.not_made(why, "This check needs the permission Contents: read.");
         }
     };
-    let branch = outside(&repository.metadata.default_branch);
+    let branch = sanitize(&repository.metadata.default_branch);
     if let Some((file, _)) = workflows.main(job) {
-        return check.ok(format!("{} on {branch} takes the dispatch", outside(file)));
+        return check.ok(format!("{} on {branch} takes the dispatch", sanitize(file)));
     }
     let might_listen = |name: &str| match &job.target {
         Target::Event { .. } => true,
         Target::Workflow { file, .. } => name == file.as_str(),
     };
     if let Some((name, why)) = workflows.unread.iter().find(|(name, _)| might_listen(name)) {
-        let why = format!("no listener was found, but {} was not read: {why}", outside(name));
+        let why = format!("no listener was found, but {} was not read: {why}", sanitize(name));
         return check.not_made(why, "See whether that file is valid, and takes the dispatch.");
     }
     let (what, fix) = match &job.target {
@@ -38,7 +38,7 @@ pub(super) fn listens(job: &Job, repository: &Repository) -> Finding {
                 "no workflow on {branch} listens for `{event_type}`, so GitHub answers 204 and runs nothing",
                 "{branch} に `{event_type}` を受け取るワークフローがないため、GitHub は 204 を返すだけで何も実行しません"
             );
-            let fix = match near.map(outside) {
+            let fix = match near.map(sanitize) {
                 Some(near) => text!(
                     "One listens for `{near}`; make the two agree.",
                     "`{near}` を受け取るワークフローがあります。名前を揃えてください。"
@@ -65,7 +65,7 @@ pub(super) fn listens(job: &Job, repository: &Repository) -> Finding {
 }
 
 pub(super) fn enabled(route: Route) -> Finding {
-    let (check, file) = (route.check("workflow.enabled"), outside(route.file));
+    let (check, file) = (route.check("workflow.enabled"), sanitize(route.file));
     match route.repository.states.as_ref().map(|states| states.get(route.file)) {
         Err(failure) => check.not_made(
             format!("the state of {file} cannot be read: {}", failure.what),
@@ -93,7 +93,7 @@ pub(super) fn enabled(route: Route) -> Finding {
 
 pub(super) fn schedule(route: Route) -> Finding {
     let Route { job, repository, workflow, .. } = route;
-    let (check, file) = (route.check("workflow.schedule"), outside(route.file));
+    let (check, file) = (route.check("workflow.schedule"), sanitize(route.file));
     if !workflow.has_schedule() {
         return check.ok(format!("{file} has no `schedule`"));
     }
@@ -129,7 +129,7 @@ pub(super) fn schedule(route: Route) -> Finding {
 
 /// Never alerted: a call from a script or a reusable workflow cannot be seen.
 pub(super) fn guard(route: Route) -> Finding {
-    let (check, file) = (route.check("workflow.guard"), outside(route.file));
+    let (check, file) = (route.check("workflow.guard"), sanitize(route.file));
     let (promised, found) = (
         match route.job.guard {
             Guard::None => RunnerUse::None,
@@ -166,7 +166,7 @@ pub(super) fn others(route: Route) -> Option<Finding> {
         listeners.map(|(name, _)| name).filter(|name| *name != route.file).collect();
     (!others.is_empty()).then(|| {
         route.check("workflow.others").warning(
-            format!("each dispatch, a test too, also starts {}", outside(&others.join(", "))),
+            format!("each dispatch, a test too, also starts {}", sanitize(&others.join(", "))),
             "If that is not meant, give each workflow `types:` of its own.",
         )
     })
@@ -184,7 +184,7 @@ pub(super) fn inputs(route: Route) -> Option<Finding> {
     let (form, sent) = (route.workflow.inputs(), || inputs.keys().chain(slot_input));
     let unknown = sent().find(|name| form.iter().all(|input| input.name != **name));
     let absent = form.iter().find(|it| it.must_be_given && sent().all(|name| *name != it.name));
-    Some(match (unknown, absent.map(|input| outside(&input.name))) {
+    Some(match (unknown, absent.map(|input| sanitize(&input.name))) {
         (Some(name), _) => check.failed(
             format!("{file} has no input `{name}`, so GitHub refuses the dispatch"),
             "Add it to the workflow, or take it out of the job.",

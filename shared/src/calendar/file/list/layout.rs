@@ -5,7 +5,7 @@ use csv::StringRecord;
 use crate::calendar::file::Fault;
 use crate::calendar::file::written_date::{Written, is_midnight, weekday};
 use crate::calendar::source::Column;
-use crate::text::{outside, suggest};
+use crate::text::{sanitize, suggest};
 
 /// Where several fit alike the earlier wins: a comma is also found inside dates and names.
 const SEPARATORS: [u8; 4] = *b"\t;|,";
@@ -211,9 +211,10 @@ fn column_named(sample: &[Row], heading: &str) -> Result<usize, Fault> {
         .find_map(|row| row.cells.iter().position(|cell| cell.to_lowercase() == wanted));
     found.ok_or_else(|| {
         let header = sample.iter().take_while(|row| !row.cells.iter().any(looks_like_date)).last();
-        let headings: Vec<String> = header.iter().flat_map(|row| &row.cells).map(outside).collect();
+        let headings: Vec<String> =
+            header.iter().flat_map(|row| &row.cells).map(sanitize).collect();
         let fix = suggest(heading, headings.iter().map(String::as_str));
-        Fault::whole(format!("it has no column `{}`; {fix}", outside(heading)))
+        Fault::whole(format!("it has no column `{}`; {fix}", sanitize(heading)))
     })
 }
 

@@ -6,9 +6,9 @@ use chrono::NaiveDate;
 
 use self::layout::{Layout, Row};
 use super::written_date::{ORDERS, Written};
-use super::{Fault, Listing};
+use super::{Builder, Fault};
 use crate::calendar::source::{DateOrder, Reading};
-use crate::text::outside;
+use crate::text::sanitize;
 
 /// One date in the file, not yet read in any order.
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ struct Cell<'a> {
     written: Written,
 }
 
-pub(super) fn read(text: &str, reading: &Reading, listing: &mut Listing) -> Result<(), Fault> {
+pub(super) fn read(text: &str, reading: &Reading, listing: &mut Builder) -> Result<(), Fault> {
     let rows = layout::rows(text)?;
     let layout = Layout::of(&rows, reading.column.as_ref())?;
     let kept =
@@ -83,7 +83,7 @@ impl<'a> Cell<'a> {
             }
             None => "is not a date; write it like 2026-12-25, or remove the row",
         };
-        Err(Fault::at(line, format!("`{}` {why}", outside(text))))
+        Err(Fault::at(line, format!("`{}` {why}", sanitize(text))))
     }
 
     fn date(self, orders: &[DateOrder]) -> Result<NaiveDate, Fault> {
@@ -103,6 +103,6 @@ impl<'a> Cell<'a> {
     }
 
     fn fault(self, why: &str) -> Fault {
-        Fault::at(self.line, format!("`{}` {why}", outside(self.text)))
+        Fault::at(self.line, format!("`{}` {why}", sanitize(self.text)))
     }
 }

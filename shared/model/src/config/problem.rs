@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::cli::Stop;
+use crate::exit::Stop;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -56,7 +56,7 @@ impl Problems {
         others.0.into_iter().for_each(|problem| self.push(problem));
     }
 
-    pub(crate) fn reword(&mut self, old: &str, new: &str) {
+    pub fn reword(&mut self, old: &str, new: &str) {
         let told = self.0.iter_mut().filter(|problem| problem.message == old);
         told.for_each(|problem| new.clone_into(&mut problem.message));
     }

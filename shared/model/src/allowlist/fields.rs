@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::Refusal;
-use crate::text::{outside, suggest};
+use crate::text::{sanitize, suggest};
 
 /// Four times what GitHub delivers, for a payload given on the command line.
 const MAX_BYTES: usize = 256 * 1024;
@@ -25,13 +25,13 @@ impl Fields {
             return Err(Refusal::new("bad_payload", message));
         }
         let pairs: Option<Pairs> = serde_json::from_str(json).map_err(|error| {
-            let why = outside(&error.to_string());
+            let why = sanitize(&error.to_string());
             Refusal::new("bad_payload", format!("the payload is not a JSON object: {why}"))
         })?;
         let pairs = pairs.map(|pairs| pairs.0).unwrap_or_default();
         let mut seen = BTreeSet::new();
         if let Some((key, _)) = pairs.iter().find(|(key, _)| !seen.insert(key)) {
-            let message = format!("`{}` is given twice; give it once", outside(key));
+            let message = format!("`{}` is given twice; give it once", sanitize(key));
             return Err(Refusal::new("repeated_key", message));
         }
         Ok(Self(pairs))
@@ -97,7 +97,7 @@ impl Field<'_> {
     }
 
     fn wrong_type(self, fix: &str) -> Refusal {
-        let (key, json) = (self.key, outside(self.json));
+        let (key, json) = (self.key, sanitize(self.json));
         Refusal::new("wrong_type", format!("`{key}`: {json} has the wrong type; {fix}"))
     }
 }
@@ -108,7 +108,7 @@ pub(super) fn refuse_value(key: &str, why: String) -> Refusal {
 
 /// Quoted before it is tidied, so that a stray space at either end stays visible.
 fn quote(text: &str) -> String {
-    outside(&format!("`{text}`"))
+    sanitize(&format!("`{text}`"))
 }
 
 struct Pairs(Vec<(String, Box<RawValue>)>);

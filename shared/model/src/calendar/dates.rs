@@ -5,10 +5,10 @@ use std::str::FromStr;
 use chrono::{Datelike, NaiveDate, Weekday, WeekdaySet};
 use serde::{Deserialize, Deserializer, de};
 
-use crate::text::outside;
+use crate::text::sanitize;
 
 /// A longer run of days is far more likely a slip in the year than a closure.
-pub(super) const LONGEST_RANGE_DAYS: i64 = 366;
+pub const LONGEST_RANGE_DAYS: i64 = 366;
 /// Yearly dates are checked against a year that has them all.
 const LEAP_YEAR: i32 = 2024;
 
@@ -16,14 +16,14 @@ const LEAP_YEAR: i32 = 2024;
 /// included (`2026-08-10..2026-08-14`, `12-29..01-03`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, schemars::JsonSchema)]
 #[schemars(with = "String")]
-pub(super) enum Dates {
+pub enum Dates {
     Once(NaiveDate, NaiveDate),
     /// Month and day. The range crosses New Year when the first is the greater.
     Yearly((u32, u32), (u32, u32)),
 }
 
 impl Dates {
-    pub(super) fn contains(self, date: NaiveDate) -> bool {
+    pub fn contains(self, date: NaiveDate) -> bool {
         let day = (date.month(), date.day());
         match self {
             Self::Once(first, last) => (first..=last).contains(&date),
@@ -54,7 +54,7 @@ impl FromStr for Dates {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let refuse = |why: &str| Err(format!("`{}` {why}", outside(text)));
+        let refuse = |why: &str| Err(format!("`{}` {why}", sanitize(text)));
         let (first, last) = text.split_once("..").unwrap_or((text, text));
         match (Self::single(first), Self::single(last)) {
             (Some(Self::Yearly(first, _)), Some(Self::Yearly(last, _))) => {
@@ -92,10 +92,10 @@ impl<'de> Deserialize<'de> for Dates {
 /// The days of the week that are off, by their English names or the first three letters.
 #[derive(Clone, Copy, Debug, Deserialize, schemars::JsonSchema)]
 #[serde(try_from = "Vec<String>")]
-pub(super) struct Weekend(#[schemars(with = "Vec<String>")] pub(super) WeekdaySet);
+pub struct Weekend(#[schemars(with = "Vec<String>")] pub WeekdaySet);
 
 impl Weekend {
-    pub(super) const USUAL: Self = Self(WeekdaySet::from_array([Weekday::Sat, Weekday::Sun]));
+    pub const USUAL: Self = Self(WeekdaySet::from_array([Weekday::Sat, Weekday::Sun]));
 }
 
 impl TryFrom<Vec<String>> for Weekend {
@@ -107,7 +107,7 @@ impl TryFrom<Vec<String>> for Weekend {
                 let names = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
                 format!(
                     "`{}` is not a day of the week; {}",
-                    outside(name),
+                    sanitize(name),
                     crate::text::suggest(name, names)
                 )
             })

@@ -9,7 +9,7 @@ use chrono::{Datelike, NaiveDate};
 use croner::parser::{CronParser, Seconds, Year};
 use serde::{Deserialize, Serialize};
 
-use crate::text::outside;
+use crate::text::sanitize;
 
 /// A line that lists every minute, hour and day one by one is shorter than this.
 const MAX_BYTES: usize = 512;
@@ -73,7 +73,7 @@ impl FromStr for Cron {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let refuse = |why: &str| format!("`{}` is not a usable cron line: {why}", outside(text));
+        let refuse = |why: &str| format!("`{}` is not a usable cron line: {why}", sanitize(text));
         if text.len() > MAX_BYTES {
             return Err(refuse(&format!("it is over {MAX_BYTES} bytes; use ranges and steps")));
         }
@@ -126,12 +126,12 @@ fn fault(fields: &[&str], error: &croner::errors::CronError) -> String {
         alone[index] = fields[index];
         parse(&alone.join(" "), false).is_err()
     });
-    let Some(index) = at_fault else { return outside(&error.to_string()) };
+    let Some(index) = at_fault else { return sanitize(&error.to_string()) };
     let (name, values) = FIELDS[index];
     format!(
         "`{}` cannot be the {name}; write `*` or {values}, alone, in a list, or in a rising range \
          with an optional /step",
-        outside(fields[index])
+        sanitize(fields[index])
     )
 }
 

@@ -139,7 +139,7 @@ impl Schedule {
         Self { rule, calendar: None }
     }
 
-    pub(crate) fn new(rule: Rule, calendar: Option<Arc<Calendar>>) -> Result<Self, Invalid> {
+    pub fn new(rule: Rule, calendar: Option<Arc<Calendar>>) -> Result<Self, Invalid> {
         if rule.offset.unsigned_abs() > MAX_OFFSET {
             let message = format!("write from -{MAX_OFFSET} to {MAX_OFFSET} business days");
             return Err(Invalid { key: "offset", message });

@@ -8,12 +8,8 @@ use std::sync::Arc;
 use chrono::{Datelike, NaiveDate, TimeDelta, WeekdaySet};
 
 use super::dates::{Dates, Weekend};
+use super::{Listing, Reason};
 use crate::text::Text;
-
-/// How long before its data ends a calendar is warned about.
-pub(super) const WARN_DAYS: i64 = 60;
-/// The source of a [`Reason`] that is a day of the week.
-const WEEKEND: &str = "weekend";
 
 /// What a calendar says of one day.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,39 +19,6 @@ pub enum Day {
     Off(Reason),
     /// Beyond the data: it may be either.
     Uncovered,
-}
-
-/// Why a day is off, or worked.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Reason {
-    /// The holiday's name, or the like.
-    pub name: Arc<str>,
-    /// Where that is written: a country's built-in data, a file, a key.
-    pub source: Arc<str>,
-    /// The source only estimates the date, as for feasts that wait on the moon being sighted.
-    pub estimated: bool,
-}
-
-impl Reason {
-    pub(super) fn new(name: &str, source: &Arc<str>) -> Self {
-        Self { name: name.into(), source: source.clone(), estimated: false }
-    }
-
-    /// Whether it is only the weekly rest, which needs no pointing out.
-    pub fn is_weekend(&self) -> bool {
-        &*self.source == WEEKEND
-    }
-
-    pub(super) fn worked_weekend(source: &Arc<str>) -> Self {
-        Self::new("a weekend day worked in exchange for a holiday", source)
-    }
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let estimated = if self.estimated { ", estimated" } else { "" };
-        write!(f, "{} ({}{estimated})", self.name, self.source)
-    }
 }
 
 /// A day that a calendar has no data for.
@@ -85,7 +48,7 @@ impl Uncovered {
     }
 }
 
-fn how_to_extend() -> Text {
+pub(super) fn how_to_extend() -> Text {
     crate::text!(
         "add the next year to its files, or for a country's built-in holidays install a newer release",
         "ファイルに翌年分を追加するか、内蔵の祝日データの場合は新しいリリースに更新してください",
@@ -102,13 +65,13 @@ impl std::error::Error for Uncovered {}
 
 /// One country's or region's built-in data.
 #[derive(Debug)]
-pub(super) struct Country {
-    pub(super) years: RangeInclusive<i32>,
-    pub(super) off: BTreeMap<NaiveDate, Reason>,
+pub struct Country {
+    pub years: RangeInclusive<i32>,
+    pub off: BTreeMap<NaiveDate, Reason>,
     /// Weekend days that are worked, in exchange for a longer holiday.
-    pub(super) worked: BTreeMap<NaiveDate, Reason>,
+    pub worked: BTreeMap<NaiveDate, Reason>,
     /// Each weekend that it has had, from the day that it took effect; oldest first.
-    pub(super) weekends: Vec<(NaiveDate, WeekdaySet)>,
+    pub weekends: Vec<(NaiveDate, WeekdaySet)>,
 }
 
 impl Country {
@@ -121,15 +84,15 @@ impl Country {
 /// A business calendar. The default one has no day off.
 #[derive(Debug, Default)]
 pub struct Calendar {
-    pub(super) name: Arc<str>,
-    pub(super) countries: Vec<Country>,
-    pub(super) files: Vec<super::file::Listing>,
+    pub name: Arc<str>,
+    pub countries: Vec<Country>,
+    pub files: Vec<Listing>,
     /// In place of the countries' own.
-    pub(super) weekend: Option<WeekdaySet>,
-    pub(super) off: Vec<Dates>,
-    pub(super) work: Vec<Dates>,
+    pub weekend: Option<WeekdaySet>,
+    pub off: Vec<Dates>,
+    pub work: Vec<Dates>,
     /// None where every year is covered.
-    pub(super) years: Option<RangeInclusive<i32>>,
+    pub years: Option<RangeInclusive<i32>>,
 }
 
 impl Calendar {
@@ -153,7 +116,7 @@ impl Calendar {
         let worked = self.files.iter().find_map(|file| file.worked.get(&date));
         // Where weekends are swapped by yearly decree, a weekend beyond the data is unknown too.
         if worked.is_none() && self.is_weekend(date) && (covered || !self.swaps_weekends()) {
-            return Day::Off(Reason::new(&date.format("%A").to_string(), &WEEKEND.into()));
+            return Day::Off(Reason::weekend(date));
         }
         let worked =
             worked.or_else(|| self.countries.iter().find_map(|country| country.worked.get(&date)));
@@ -201,19 +164,5 @@ impl Calendar {
     /// The last day that it has data for; none if it has no end.
     pub fn covered_until(&self) -> Option<NaiveDate> {
         NaiveDate::from_ymd_opt(*self.years.as_ref()?.end(), 12, 31)
-    }
-
-    /// A warning, from sixty days before the data ends, or where covered days seem to have none.
-    pub fn coverage_warning(&self, today: NaiveDate) -> Option<Text> {
-        self.end_warning(today).or_else(|| self.gap_warning(today))
-    }
-
-    fn end_warning(&self, today: NaiveDate) -> Option<Text> {
-        let (name, last) = (&self.name, self.covered_until()?);
-        let cause = crate::text!(
-            "calendar `{name}` has no data after {last}, and later slots are held; ",
-            "カレンダー `{name}` には {last} より後のデータがなく、それ以降のスロットは保留されます。",
-        );
-        ((last - today).num_days() <= WARN_DAYS).then(|| Text::join([&cause, &how_to_extend()], ""))
     }
 }

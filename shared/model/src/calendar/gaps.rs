@@ -1,22 +1,37 @@
-//! Stretches that count as covered though the files say nothing of them. Their days are taken for
-//! business days, so a person must hear of it.
+//! Warnings that a calendar is about to end, or has stretches that count as covered though its files
+//! say nothing of them. Those days are taken for business days, so a person must hear of it.
 
 use std::collections::BTreeSet;
 
 use chrono::{Datelike, Months, NaiveDate, TimeDelta};
 
-use super::Calendar;
-use super::days::WARN_DAYS;
-use super::file::Listing;
+use super::days::how_to_extend;
+use super::{Calendar, Listing};
 use crate::text::Text;
 
+/// How long before its data ends a calendar is warned about.
+const WARN_DAYS: i64 = 60;
 /// Fewer days than this in a year are one-off closures, of which no repeat is expected.
 const YEARLY_LIST_DAYS: usize = 5;
 const YEAR: Months = Months::new(12);
 
 impl Calendar {
+    /// A warning, from sixty days before the data ends, or where covered days seem to have none.
+    pub fn coverage_warning(&self, today: NaiveDate) -> Option<Text> {
+        self.end_warning(today).or_else(|| self.gap_warning(today))
+    }
+
+    fn end_warning(&self, today: NaiveDate) -> Option<Text> {
+        let (name, last) = (&self.name, self.covered_until()?);
+        let cause = crate::text!(
+            "calendar `{name}` has no data after {last}, and later slots are held; ",
+            "カレンダー `{name}` には {last} より後のデータがなく、それ以降のスロットは保留されます。",
+        );
+        ((last - today).num_days() <= WARN_DAYS).then(|| Text::join([&cause, &how_to_extend()], ""))
+    }
+
     /// For a calendar whose holidays all come from files.
-    pub(super) fn gap_warning(&self, today: NaiveDate) -> Option<Text> {
+    fn gap_warning(&self, today: NaiveDate) -> Option<Text> {
         let days: BTreeSet<NaiveDate> =
             self.files.iter().filter(|file| !file.is_endless()).flat_map(Listing::days).collect();
         if !self.countries.is_empty() || days.len() < YEARLY_LIST_DAYS {

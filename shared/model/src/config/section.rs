@@ -8,7 +8,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::{Document, Problem, Problems};
 use crate::slot::check_name;
-use crate::text::{outside, suggest};
+use crate::text::{sanitize, suggest};
 
 /// Past this many in one table, the file is probably not a configuration at all.
 const MAX_MISTAKES: usize = 20;
@@ -202,7 +202,7 @@ impl<'a> Section<'a> {
     }
 
     fn path_to(&self, key: &str) -> String {
-        match (self.path.as_str(), outside(key)) {
+        match (self.path.as_str(), sanitize(key)) {
             ("", key) => key,
             (path, key) if key.is_empty() => path.to_owned(),
             (path, key) => format!("{path}.{key}"),
@@ -224,7 +224,7 @@ fn reword(message: &str) -> String {
     if let Some((_, what)) = unknown.iter().find(|(prefix, _)| message.starts_with(prefix))
         && let Some(word) = quoted.next()
     {
-        return format!("unknown {what} `{}`; {}", outside(word), suggest(word, quoted));
+        return format!("unknown {what} `{}`; {}", sanitize(word), suggest(word, quoted));
     }
     // A string in the wrong place may be a secret, so it is not repeated.
     match (message.strip_prefix("invalid type: "), message.rsplit_once(", expected ")) {

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::github::Reply;
 use crate::slot::Slot;
-use crate::text::outside;
+use crate::text::sanitize;
 use crate::time::Timestamp;
 
 /// The branch that holds the records.
@@ -28,13 +28,16 @@ pub fn path(batch: &str, environment: Environment) -> String {
 }
 
 /// Which systems a run writes to. Each has a record of its own.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Environment {
     Dev,
     Prod,
+}
+
+impl Environment {
+    pub const ALL: &[(Self, &str)] =
+        &[(Self::Dev, "The test systems"), (Self::Prod, "The real systems")];
 }
 
 impl fmt::Display for Environment {
@@ -175,7 +178,7 @@ impl Record {
         let damaged = |error: serde_json::Error| {
             format!(
                 "the record is damaged ({}); restore its last sound version",
-                outside(&error.to_string())
+                sanitize(&error.to_string())
             )
         };
         let (text, _) = encoding_rs::UTF_8.decode_with_bom_removal(bytes);

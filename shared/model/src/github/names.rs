@@ -5,10 +5,9 @@ use std::str::FromStr;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
-use url::Url;
+use url::{Host, Url};
 
-use crate::http::is_loopback;
-use crate::text::outside;
+use crate::text::sanitize;
 
 /// Escapes one path segment or query value.
 pub fn encode(text: &str) -> impl fmt::Display {
@@ -47,7 +46,7 @@ impl FromStr for Repo {
             _ if text.contains(':') => {
                 Err("write the repository as `owner/name`, not as a URL".to_owned())
             }
-            _ => Err(format!("`{}` is not a repository; write it as `owner/name`", outside(text))),
+            _ => Err(format!("`{}` is not a repository; write it as `owner/name`", sanitize(text))),
         }
     }
 }
@@ -124,6 +123,15 @@ impl TryFrom<String> for ApiUrl {
 impl fmt::Display for ApiUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.0.as_str().trim_end_matches('/'))
+    }
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
     }
 }
 

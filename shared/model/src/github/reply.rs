@@ -1,4 +1,4 @@
-//! An answer from GitHub, whatever its status.
+//! An answer from GitHub, whatever its status, or the lack of one.
 
 use std::fmt;
 
@@ -7,7 +7,7 @@ use http::{HeaderMap, StatusCode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::text::outside;
+use crate::text::sanitize;
 use crate::time::Timestamp;
 
 /// GitHub's advice for a secondary limit that names no time.
@@ -29,7 +29,7 @@ impl Reply {
 
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, String> {
         serde_json::from_slice(&self.body).map_err(|error| {
-            format!("GitHub's {} cannot be read: {}", self.status, outside(&error.to_string()))
+            format!("GitHub's {} cannot be read: {}", self.status, sanitize(&error.to_string()))
         })
     }
 
@@ -40,8 +40,8 @@ impl Reply {
             message: String,
         }
         match self.json::<Body>() {
-            Ok(body) => outside(&body.message),
-            Err(_) => outside(&String::from_utf8_lossy(&self.body)),
+            Ok(body) => sanitize(&body.message),
+            Err(_) => sanitize(&String::from_utf8_lossy(&self.body)),
         }
     }
 
@@ -86,6 +86,26 @@ impl fmt::Display for Reply {
         }
     }
 }
+
+/// A request that got no status. The text never holds the URL.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum NoReply {
+    /// Nothing left this host.
+    NotSent(String),
+    /// The request may have been acted on.
+    Lost(String),
+}
+
+impl fmt::Display for NoReply {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotSent(why) => write!(f, "no connection ({why})"),
+            Self::Lost(why) => write!(f, "no answer ({why})"),
+        }
+    }
+}
+
+impl std::error::Error for NoReply {}
 
 #[cfg(test)]
 mod tests {

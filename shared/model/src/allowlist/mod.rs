@@ -18,7 +18,7 @@ use serde::Serialize;
 use crate::payload::{Envelope, RELAY_KEY};
 use crate::record::Environment;
 use crate::slot::{Slot, check_name};
-use crate::text::outside;
+use crate::text::sanitize;
 
 const DISPATCH_KEYS: [&str; 3] = ["mode", "dry_run", RELAY_KEY];
 const MANUAL_KEYS: [&str; 7] =
@@ -201,7 +201,7 @@ fn named_slot(field: Field) -> Result<NamedSlot, Refusal> {
             format!(
                 "`{}` is not allowed; write a slot id like daily@2026-07-13T12:15:00Z, a date \
                  like 2026-07-13, or `new`",
-                outside(&text)
+                sanitize(&text)
             ),
         )),
     }
@@ -217,7 +217,7 @@ fn envelope(field: Field) -> Result<Envelope, Refusal> {
         return Err(refuse("`slot` is missing; give it, or leave the whole key out".to_owned()));
     }
     let envelope: Envelope =
-        serde_json::from_str(field.json).map_err(|error| refuse(outside(&error.to_string())))?;
+        serde_json::from_str(field.json).map_err(|error| refuse(sanitize(&error.to_string())))?;
     let Envelope { slot, date, next, .. } = &envelope;
     // No zone is more than a day from UTC.
     if let Some(date) = date.filter(|date| (*date - slot.at.date_naive()).num_days().abs() > 1) {

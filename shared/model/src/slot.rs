@@ -6,7 +6,7 @@ use std::str::FromStr;
 use chrono::SubsecRound;
 use serde::{Deserialize, Serialize};
 
-use crate::text::outside;
+use crate::text::sanitize;
 use crate::time::{Timestamp, iso, parse_instant};
 
 /// kintone's key fields hold no more, and a name is used as one.
@@ -26,7 +26,7 @@ pub fn check_name(name: &str) -> Result<(), String> {
     Err(format!(
         "`{}` cannot be a name; use up to {MAX_NAME_BYTES} ASCII letters, digits, `-`, `_` and `.`, \
          starting with a letter or digit",
-        outside(name)
+        sanitize(name)
     ))
 }
 
@@ -63,7 +63,7 @@ impl FromStr for Slot {
                 .then(|| Self::new(job, at))
         });
         parsed.ok_or_else(|| {
-            format!("`{}` is not a slot id; write it like daily@2026-07-13T12:15:00Z", outside(id))
+            format!("`{}` is not a slot id; write it like daily@2026-07-13T12:15:00Z", sanitize(id))
         })
     }
 }

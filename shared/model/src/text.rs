@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::secret;
 
 /// Outside text longer than this is cut: enough for any real error message, and no flood.
-const OUTSIDE_CHARS: usize = 300;
+const QUOTED_CHARS: usize = 300;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -57,11 +57,11 @@ impl Text {
 
 /// Makes text from a user, a file or a server fit to quote: one short line, with no secret and
 /// no control character.
-pub fn outside(text: &str) -> String {
+pub fn sanitize(text: &str) -> String {
     let text = secret::redact(text);
     let mut chars = text.trim().chars();
     let mut line = String::new();
-    for c in chars.by_ref().take(OUTSIDE_CHARS) {
+    for c in chars.by_ref().take(QUOTED_CHARS) {
         if c.is_control() {
             line.extend(c.escape_default());
         } else {
@@ -76,7 +76,7 @@ pub fn outside(text: &str) -> String {
 
 /// The candidate that `word` is most likely a misspelling of.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let word: String = word.chars().take(OUTSIDE_CHARS).flat_map(char::to_lowercase).collect();
+    let word: String = word.chars().take(QUOTED_CHARS).flat_map(char::to_lowercase).collect();
     let tolerance = (word.chars().count() / 3).max(2);
     candidates
         .into_iter()
@@ -102,8 +102,8 @@ mod tests {
 
     #[test]
     fn outside_text_is_one_short_line() {
-        assert_eq!(outside(" a\r\n::error::b\u{1b}[0m "), r"a\r\n::error::b\u{1b}[0m");
-        assert_eq!(outside(&"あ".repeat(301)), format!("{}…", "あ".repeat(300)));
+        assert_eq!(sanitize(" a\r\n::error::b\u{1b}[0m "), r"a\r\n::error::b\u{1b}[0m");
+        assert_eq!(sanitize(&"あ".repeat(301)), format!("{}…", "あ".repeat(300)));
     }
 
     #[test]

@@ -8,40 +8,10 @@ mod problem;
 mod section;
 
 use std::collections::BTreeSet;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use problem::{Problem, Problems, Severity};
 pub use section::Section;
-
-use crate::cli::Stop;
-
-/// Ten thousand jobs take under 2 MB.
-const MAX_BYTES: u64 = 16 * 1024 * 1024;
-
-/// Reads a file of at most `limit` bytes.
-pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-        .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-    if bytes.len() as u64 > limit {
-        return Err(format!(
-            "{} is over the limit of {} KiB; is it the right file?",
-            path.display(),
-            limit / 1024
-        ));
-    }
-    Ok(bytes)
-}
-
-/// Reads a text file of at most `limit` bytes: UTF-8, or what its byte order mark says.
-pub fn read_text(path: &Path, limit: u64) -> Result<String, String> {
-    match encoding_rs::UTF_8.decode(&read_bytes(path, limit)?) {
-        (text, _, false) => Ok(text.into_owned()),
-        (_, _, true) => Err(format!("{} is not UTF-8 text; save it as UTF-8", path.display())),
-    }
-}
 
 /// The JSON Schema of a configuration, in the draft that TOML editors read.
 pub fn schema<T: schemars::JsonSchema>() -> schemars::Schema {
@@ -58,10 +28,6 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn read(path: &Path) -> Result<Self, Stop> {
-        Ok(Self::new(path, read_text(path, MAX_BYTES).map_err(Stop::bad_input)?))
-    }
-
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Self {
         Self { path: path.into(), text: text.into(), lines: std::cell::OnceCell::new() }
     }

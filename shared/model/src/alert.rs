@@ -1,0 +1,28 @@
+//! What an alert says. The channels that carry it are in `shared`.
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::Text;
+
+/// One message. Its texts are plain; each channel escapes them and fits them to its own limits.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Alert {
+    /// What happened, for programs: a stable word in `snake_case`, such as `dispatch_failed`.
+    pub kind: String,
+    /// What it happened to, such as `relay/daily`. A recovery has the topic of its trouble.
+    pub topic: String,
+    /// Whether this is good news that ends the topic's trouble.
+    pub resolved: bool,
+    /// One line.
+    pub summary: Text,
+    pub detail: Text,
+    /// The next step.
+    pub hint: Text,
+    /// Slot ids. A long run of them is given by its first and last, and `detail` says so.
+    pub slots: Vec<String>,
+    /// The page to look at.
+    pub link: Option<String>,
+    /// The repeats that only this recovery names, for a channel whose recoveries carry no text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_back: Option<Box<Self>>,
+}

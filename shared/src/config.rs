@@ -1,0 +1,39 @@
+//! Reading configuration files from the disk.
+
+use std::io::Read;
+use std::path::Path;
+
+pub use model::config::*;
+
+use crate::cli::Stop;
+
+/// Ten thousand jobs take under 2 MB.
+const MAX_BYTES: u64 = 16 * 1024 * 1024;
+
+/// Reads a file of at most `limit` bytes.
+pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+        .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    if bytes.len() as u64 > limit {
+        return Err(format!(
+            "{} is over the limit of {} KiB; is it the right file?",
+            path.display(),
+            limit / 1024
+        ));
+    }
+    Ok(bytes)
+}
+
+/// Reads a text file of at most `limit` bytes: UTF-8, or what its byte order mark says.
+pub fn read_text(path: &Path, limit: u64) -> Result<String, String> {
+    match encoding_rs::UTF_8.decode(&read_bytes(path, limit)?) {
+        (text, _, false) => Ok(text.into_owned()),
+        (_, _, true) => Err(format!("{} is not UTF-8 text; save it as UTF-8", path.display())),
+    }
+}
+
+pub fn read_document(path: &Path) -> Result<Document, Stop> {
+    Ok(Document::new(path, read_text(path, MAX_BYTES).map_err(Stop::bad_input)?))
+}
