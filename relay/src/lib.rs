@@ -6,8 +6,6 @@
 mod cli;
 #[doc(hidden)]
 pub mod config;
-#[doc(hidden)]
-pub mod decide;
 mod engine;
 mod github;
 mod ledger;

@@ -14,12 +14,12 @@ use shared::time::Clock;
 use super::Global;
 use super::time::{Now, When};
 use crate::config::{Config, Job};
-use crate::decide::{SlotRow, Status};
 use crate::engine::by_hand::{self, Known, Standing};
 use crate::engine::pass::{Driver, Relay};
 use crate::engine::view;
 use crate::github::{Hub, Observer};
 use crate::ledger::Ledger;
+use relay_core::{SlotRow, Status};
 
 /// Over a year of daily slots, and inside GitHub's 500 writes an hour.
 const MAX_SLOTS: usize = 400;
@@ -66,10 +66,10 @@ impl Line {
     fn new(job: &Job, known: &Known) -> Self {
         let row = known.row.as_ref();
         let awaited = row.is_some_and(|row| {
-            row.is_followed() && matches!(row.status, Status::Sent | Status::Running)
+            row.is_followed() && matches!(row.status(), Status::Sent | Status::Running)
         });
         let has_ended =
-            row.is_some_and(|row| matches!(row.status, Status::Failed | Status::Cancelled));
+            row.is_some_and(|row| matches!(row.status(), Status::Failed | Status::Cancelled));
         let action = match known.standing {
             Standing::NeedsRecovery => Plan::NeedsRecovery,
             Standing::Succeeded => Plan::Skip,
@@ -78,14 +78,14 @@ impl Line {
             Standing::UnderWay => Plan::Wait,
             _ if awaited => Plan::Wait,
             // Unfollowed, a 204 is all that will ever be known.
-            Standing::Sendable if row.is_none_or(|row| row.status != Status::Sent) => Plan::Send,
+            Standing::Sendable if row.is_none_or(|row| row.status() != Status::Sent) => Plan::Send,
             _ => Plan::Skip,
         };
         Self {
             slot: job.slot(known.due.at),
             date: known.due.date,
             action,
-            status: row.map(|row| row.status),
+            status: row.map(|row| row.status()),
             note: known.describe(),
         }
     }
@@ -244,11 +244,11 @@ async fn see_through(
         .map_or(&line.slot, |row| &row.slot);
     let row = by_hand::await_end(relay, job, slot).await?;
     let ended_well = |row: &SlotRow| {
-        row.status == Status::Succeeded || (row.status == Status::Sent && !row.is_open())
+        row.status() == Status::Succeeded || (row.status() == Status::Sent && !row.is_open())
     };
     // Of a run that another sender started, only the record knows.
     if let Some(row) = row.as_ref().filter(|row| line.action == Plan::Send || row.may_have_left()) {
-        (line.status, line.note) = (Some(row.status), view::outcome(row));
+        (line.status, line.note) = (Some(row.status()), view::outcome(row));
     }
     Ok(if row.as_ref().is_some_and(ended_well) { Exit::Done } else { exit.max(Exit::Failed) })
 }

@@ -12,10 +12,10 @@ use shared::time::Timestamp;
 use super::Global;
 use super::time::{Now, When};
 use crate::config::Job;
-use crate::decide::{JobState, SlotRow};
 use crate::engine::view::{self, SlotView};
 use crate::ledger::{Ledger, SlotFilter};
 use crate::tools::planner::{self, why::Why};
+use relay_core::{JobState, SlotRow};
 
 /// Of a job that runs every few minutes, the text shows this many slots; JSON has them all.
 const SHOWN_SLOTS: usize = 48;

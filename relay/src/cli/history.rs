@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashMap};
 
 use chrono::TimeDelta;
-use clap::ValueEnum;
 use shared::cli::{Exit, Stop, print_json, table};
 use shared::say;
 use shared::zone::Zone;
@@ -11,17 +10,17 @@ use shared::zone::Zone;
 use super::Global;
 use super::time::When;
 use crate::config::Config;
-use crate::decide::Status;
 use crate::engine::status::history::{self, Line};
 use crate::engine::status::words;
 use crate::ledger::{Ledger, SlotFilter};
+use relay_core::Status;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// Only this job; it may be one that is gone from the configuration
     job: Option<String>,
     /// Only slots with one of these statuses
-    #[arg(long, value_delimiter = ',', ignore_case = true)]
+    #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = shared::cli::one_of(Status::ALL))]
     status: Vec<Status>,
     /// Only slots in trouble: short for every such status
     #[arg(long)]
@@ -45,7 +44,7 @@ pub(crate) async fn run(mut args: Args, global: &Global) -> anyhow::Result<Exit>
         config.job(name)?;
     }
     if args.trouble {
-        args.status.extend(Status::value_variants().iter().filter(|status| status.is_trouble()));
+        args.status.extend(Status::all().filter(|status| status.is_trouble()));
     }
     let zones = Zones::of(&config);
     let filters = args.filters(&recorded, &zones)?;
@@ -126,8 +125,8 @@ impl<'a> Zones<'a> {
 fn row(line: &Line, zone: &Zone) -> [String; 5] {
     let (what, late, note) = match line {
         Line::Slot(row) => {
-            let note = format!("{} {}", row.note, row.run_url.as_deref().unwrap_or_default());
-            (words::status(row.status), words::lateness(row), note.trim().to_owned())
+            let note = format!("{} {}", row.note(), row.run().url.as_deref().unwrap_or_default());
+            (words::status(row.status()), words::lateness(row), note.trim().to_owned())
         }
         Line::Steering(line) => {
             (format!("> {}", line.command), String::new(), history::steering_note(line))

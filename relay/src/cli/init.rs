@@ -26,7 +26,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "CRON", default_value = "15 21 * * *")]
     schedule: Cron,
     /// What the workflow does; say `claim` if it uses `runner run`, as that of `runner init` does
-    #[arg(long, value_enum, default_value = "none")]
+    #[arg(long, value_parser = shared::cli::one_of(Guard::ALL), default_value = "none")]
     guard: Guard,
 }
 

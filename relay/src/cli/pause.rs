@@ -8,8 +8,8 @@ use shared::time::Span;
 use super::Global;
 use super::time::{Now, When};
 use crate::config::{Config, Guard};
-use crate::decide::Pause;
 use crate::ledger::{Ledger, Steering};
+use relay_core::Pause;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

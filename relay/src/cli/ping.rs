@@ -12,9 +12,9 @@ use shared::time::Clock;
 
 use super::Global;
 use crate::config::{Config, Job};
-use crate::decide::notice::likely_cause;
-use crate::decide::{Cause, Failure};
 use crate::github::Hub;
+use relay_core::alerts::likely_cause;
+use relay_core::{Cause, Failure};
 
 const CAVEAT: &str =
     "This reads only metadata, so it does not prove write access; `relay send JOB` does.";

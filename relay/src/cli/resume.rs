@@ -8,8 +8,8 @@ use shared::time::Timestamp;
 use super::Global;
 use super::time::Now;
 use crate::config::{Config, Job};
-use crate::decide::JobState;
 use crate::ledger::{Ledger, SlotFilter, Steering};
+use relay_core::JobState;
 
 /// A slot older than this cannot share its date with one that is still to come.
 const SAME_DATE: TimeDelta = TimeDelta::days(2);

@@ -14,13 +14,13 @@ use shared::time::{Clock, Timestamp};
 use super::Global;
 use super::time::{Now, When};
 use crate::config::{Config, Guard, Job, MAX_EARLY, Mode};
-use crate::decide::notice::likely_cause;
-use crate::decide::{Answer, RunState, Status};
 use crate::engine::by_hand::{self, Known, Standing};
 use crate::engine::pass::{Driver, Relay};
 use crate::engine::view;
 use crate::github::{Hub, Observer};
 use crate::ledger::{Ledger, Steering};
+use relay_core::alerts::likely_cause;
+use relay_core::{Answer, RunState, Status};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -182,10 +182,10 @@ async fn real(
     let Some(row) = row else { return Ok(outcome) };
     outcome.note = view::outcome(&row);
     if waits && followed {
-        outcome.conclude(row.status);
-        outcome.url = row.run_url.unwrap_or(outcome.url);
+        outcome.conclude(row.status());
+        outcome.url = row.run().url.clone().unwrap_or(outcome.url);
     } else if waits {
-        outcome.await_run(&relay.hub, job, row.run_id, clock).await;
+        outcome.await_run(&relay.hub, job, row.run().id, clock).await;
     }
     Ok(outcome)
 }

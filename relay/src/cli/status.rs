@@ -59,7 +59,7 @@ fn row(job: &JobReport) -> [String; 6] {
         Some(sanitize(job.name)),
         Some(words::state(job.state).to_owned()),
         job.last.map(|row| show(job, row.slot.at)),
-        job.last.map(|row| words::status(row.status)),
+        job.last.map(|row| words::status(row.status())),
         job.last.map(words::lateness),
         job.next.map(|at| show(job, at)),
     ];

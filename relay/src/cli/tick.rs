@@ -9,9 +9,9 @@ use shared::say;
 use super::Global;
 use super::time::Now;
 use crate::config::Config;
-use crate::decide::{SlotRow, Status};
 use crate::engine::pass::{self, Driver, Relay, Report, guarded};
 use crate::engine::view::{self, SlotView};
+use relay_core::{SlotRow, Status};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -69,7 +69,7 @@ fn show(report: &Report, dry_run: bool, global: &Global) -> anyhow::Result<()> {
             alerts: alerts.collect(),
         });
     }
-    let line = |row: &SlotRow| match row.status {
+    let line = |row: &SlotRow| match row.status() {
         Status::Sending if dry_run => "would be sent".to_owned(),
         Status::Checking if dry_run => {
             "would be sent, unless the workflow still has a `schedule`".to_owned()

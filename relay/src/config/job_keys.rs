@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
+use relay_core::plain;
 use serde::Deserialize;
 use shared::alert::Channels;
 use shared::calendar::Calendars;
@@ -15,7 +16,7 @@ use shared::text::{sanitize, suggest};
 use shared::time::Span;
 use shared::zone::Zone;
 
-use super::target::{JsonTable, plain};
+use super::json_table::JsonTable;
 use super::{App, Credential, Follow, Guard, Job, MAX_EARLY, Target, WorkflowFile};
 
 /// One job: what to send, where, and when.

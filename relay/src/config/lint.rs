@@ -7,7 +7,7 @@ use shared::text::Text;
 use shared::time::{Timestamp, iso};
 
 use super::{Config, Guard, Job};
-use crate::decide::{BURST, PER_HOUR};
+use relay_core::{BURST, PER_HOUR};
 
 /// What `init` writes when it is given no repository.
 pub(crate) const PLACEHOLDER_REPO: &str = "OWNER/NAME";

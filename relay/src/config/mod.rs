@@ -1,27 +1,23 @@
 //! `relay.toml`, compiled once into checked types.
 
-mod credential;
-mod job;
 mod job_keys;
+mod json_table;
 mod lint;
 mod load;
-mod target;
 
 use std::path::{Path, PathBuf};
 
-pub use credential::{App, Credential};
-pub(crate) use job::MAX_EARLY;
-pub use job::{Follow, Guard, Job};
 pub(crate) use lint::{PLACEHOLDER_REPO, coverage_warning};
 pub(crate) use load::FileKeys;
-pub(crate) use target::Mode;
-pub use target::{Target, WorkflowFile};
+pub use relay_core::{App, Credential, Follow, Guard, Job, MAX_EARLY, Mode, Target, WorkflowFile};
 
+use relay_core::{JobList, JobState};
 use shared::alert::{Channel, Channels};
 use shared::calendar::Calendars;
 use shared::cli::Stop;
 use shared::config::{Document, Problems};
 use shared::github::ApiUrl;
+use shared::schedule::Schedule;
 use shared::secret::UrlSource;
 use shared::text::{sanitize, suggest};
 use shared::time::Timestamp;
@@ -124,6 +120,21 @@ impl Config {
                 sanitize(name)
             ))
         })
+    }
+
+    /// What the ledger's jobs are brought in line with.
+    pub(crate) fn job_list(&self) -> JobList<'_> {
+        JobList {
+            file: self.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            jobs: &self.jobs,
+            broken: &self.broken_jobs,
+            is_whole: !self.problems.has_errors(),
+        }
+    }
+
+    /// The schedule that a job had before an edit that no pass has seen yet.
+    pub fn old_schedule(&self, job: &Job, state: &JobState) -> Option<Schedule> {
+        self.calendars.schedule(state.rule_before_edit(job)?).ok()
     }
 
     /// The job that is named, or else all of them.

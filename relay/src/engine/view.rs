@@ -4,7 +4,7 @@ use chrono::NaiveDate;
 use serde::Serialize;
 use shared::time::{Span, Timestamp};
 
-use crate::decide::{SlotRow, Status};
+use relay_core::{SlotRow, Status};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct SlotView<'a> {
@@ -30,26 +30,26 @@ impl<'a> From<&'a SlotRow> for SlotView<'a> {
             slot: row.slot.to_string(),
             at: row.slot.at,
             date: row.date,
-            status: row.status,
-            note: &row.note,
+            status: row.status(),
+            note: row.note(),
             attempts: row.attempts,
-            sent_at: row.sent_at,
+            sent_at: row.sent_at(),
             late_ms: row.lateness().map(|late| late.num_milliseconds()),
-            started_at: row.started_at,
-            finished_at: row.finished_at,
-            run_url: row.run_url.as_deref(),
+            started_at: row.run().started_at,
+            finished_at: row.run().finished_at,
+            run_url: row.run().url.as_deref(),
         }
     }
 }
 
 /// Where a slot stands, in a few words: `skipped: Saturday (weekend)`.
 pub(crate) fn outcome(row: &SlotRow) -> String {
-    let status = row.status.to_string().replace('_', " ");
-    let note = match row.lateness().filter(|_| row.status == Status::Sent) {
+    let status = row.status().to_string().replace('_', " ");
+    let note = match row.lateness().filter(|_| row.status() == Status::Sent) {
         Some(late) if late < chrono::TimeDelta::zero() => format!("{} early", Span(-late)),
         Some(late) => format!("{} after its time", Span(late)),
-        None => row.note.clone(),
+        None => row.note().to_owned(),
     };
-    let parts = [status.as_str(), &note, row.run_url.as_deref().unwrap_or_default()];
+    let parts = [status.as_str(), &note, row.run().url.as_deref().unwrap_or_default()];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
 }

@@ -17,7 +17,7 @@ use shared::time::{Clock, Timestamp};
 use tokio::sync::Mutex;
 
 use crate::config::{Credential, Job};
-use crate::decide::{Cause, Failure};
+use relay_core::{Cause, Failure};
 
 /// A token is not used this close to its end.
 const MARGIN: TimeDelta = TimeDelta::minutes(5);

@@ -13,12 +13,13 @@ use http::Method;
 pub(crate) use observe::Observer;
 use shared::github::{ApiUrl, Client, Reply};
 use shared::payload::Envelope;
+use shared::secret::ReadSecret;
 use shared::secret::Secret;
 use shared::time::Clock;
 use tokio::sync::Semaphore;
 
 use crate::config::{Config, Credential, Job, Mode, Target};
-use crate::decide::{Answer, BURST, Cause, Failure};
+use relay_core::{Answer, BURST, Cause, Failure};
 
 /// With the dispatches, this stays under GitHub's limit of 100 requests at once.
 const READS_AT_ONCE: usize = 20;
@@ -63,7 +64,7 @@ impl Hub {
     }
 
     fn signed_in(&self, credential: &Credential) -> Result<Client, Failure> {
-        let secret = credential.read(&self.base)?;
+        let secret = credential.source().read(&self.base)?;
         let mut clients = self.clients.borrow_mut();
         if let Some((_, client)) = clients.get(credential).filter(|(known, _)| *known == secret) {
             return Ok(client.clone());

@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use chrono::TimeDelta;
 use http::StatusCode;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -16,14 +15,13 @@ use tokio::sync::OnceCell;
 
 use super::{Hub, runs};
 use crate::config::{Credential, Job, WorkflowFile};
-use crate::decide::{Cause, Failure, Run, ScheduleSighting, Sighting, SlotRow, Source};
 use crate::github::workflow::{self, Workflow};
 use crate::ledger::Ledger;
+use relay_core::{
+    Cause, Failure, PollResult, RUNS_PER_PAGE, Run, RunSearch, RunSource, ScheduleCheck, SlotRow,
+    Source,
+};
 
-/// A workflow with more than a thousand runs since a slot is not one that can be followed by its runs.
-const MAX_PAGES: u32 = 10;
-/// Runs are read from this long before a slot was sent: another relay's may have come first.
-const RUNS_MARGIN: TimeDelta = TimeDelta::hours(2);
 /// A slot that cannot be checked is not sent, so that one read is worth repeating.
 const SCHEDULE_RETRIES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(3)];
 
@@ -44,21 +42,16 @@ impl<'a> Observer<'a> {
     }
 
     /// Reads both of the job's sources, far enough back for `rows`.
-    pub(crate) async fn sighting(&self, job: &Job, rows: &[SlotRow]) -> Sighting {
+    pub(crate) async fn poll(&self, job: &Job, rows: &[SlotRow]) -> PollResult {
         // Runs first: the record, read after, then knows at least as much as a finished run shows.
         let runs = match job.follow.as_ref().and_then(|follow| follow.workflow.as_ref()) {
             Some(file) => {
-                let since = rows
-                    .iter()
-                    .filter_map(|row| row.sent_at)
-                    .min()
-                    .unwrap_or_else(|| self.hub.clock.now());
-                let known: Vec<u64> = rows.iter().filter_map(|row| row.run_id).collect();
-                source(self.runs(job, file, since, &known).await)
+                let search = RunSearch::for_slots(rows.iter(), self.hub.clock.now());
+                source(search.read(&WorkflowRuns { observer: self, job, file }).await)
             }
             None => Source::Unused,
         };
-        Sighting { runs, record: self.record(job).await }
+        PollResult { runs, record: self.record(job).await }
     }
 
     pub(crate) async fn record(&self, job: &Job) -> Source<Option<Record>> {
@@ -84,39 +77,8 @@ impl<'a> Observer<'a> {
         since: Timestamp,
         known: &[u64],
     ) -> Result<Vec<Run>, Failure> {
-        let mut found: Vec<Run> = Vec::new();
-        for number in 1.. {
-            if number > MAX_PAGES {
-                return Err(Failure::unreadable(format!(
-                    "{file} has over {MAX_PAGES}00 runs since the slot"
-                )));
-            }
-            // No filter: with one, GitHub answers from a search index that can lag by days.
-            let path = format!(
-                "/repos/{}/actions/workflows/{}/runs?per_page=100&page={number}",
-                job.repo,
-                encode(file.as_str())
-            );
-            let page = self.shared(&self.pages, job, path, runs::page).await?;
-            found.extend(page.runs);
-            if !page.has_next
-                || found.last().is_some_and(|run| run.created_at < since - RUNS_MARGIN)
-            {
-                break;
-            }
-        }
-        for id in known {
-            if found.iter().all(|run| run.id != *id) {
-                match self
-                    .read(job, &format!("/repos/{}/actions/runs/{id}", job.repo), runs::one)
-                    .await
-                {
-                    Err(Failure { cause: Cause::NotFound, .. }) => {}
-                    run => found.push(run?),
-                }
-            }
-        }
-        Ok(found)
+        let search = RunSearch { since, known: known.to_vec() };
+        search.read(&WorkflowRuns { observer: self, job, file }).await
     }
 
     pub(crate) async fn schedule(
@@ -124,7 +86,7 @@ impl<'a> Observer<'a> {
         job: &Job,
         file: &WorkflowFile,
         slot: Timestamp,
-    ) -> ScheduleSighting {
+    ) -> ScheduleCheck {
         let path = workflow::contents_path(&job.repo, file.as_str());
         let read =
             || self.read(job, &path, |reply| Ok(Workflow::from_contents(reply)?.has_schedule()));
@@ -138,7 +100,7 @@ impl<'a> Observer<'a> {
                 has_schedule = read().await;
             }
         }
-        ScheduleSighting {
+        ScheduleCheck {
             has_schedule: has_schedule
                 .map_err(|failure| format!("cannot read {file}: {}", failure.what)),
             runs: source(self.runs(job, file, slot, &[]).await),
@@ -179,6 +141,31 @@ impl<'a> Observer<'a> {
             tracing::debug!("cannot keep an ETag: {error}");
         }
         Ok(value)
+    }
+}
+
+struct WorkflowRuns<'a> {
+    observer: &'a Observer<'a>,
+    job: &'a Job,
+    file: &'a WorkflowFile,
+}
+
+impl RunSource for WorkflowRuns<'_> {
+    async fn page(&self, number: usize) -> Result<(Vec<Run>, bool), Failure> {
+        let (Self { observer, job, .. }, file) = (self, encode(self.file.as_str()));
+        // No filter: with one, GitHub answers from a search index that can lag by days.
+        let query = format!("per_page={RUNS_PER_PAGE}&page={number}");
+        let path = format!("/repos/{}/actions/workflows/{file}/runs?{query}", job.repo);
+        let page = observer.shared(&observer.pages, job, path, runs::page).await?;
+        Ok((page.runs, page.has_next))
+    }
+
+    async fn run(&self, id: u64) -> Result<Option<Run>, Failure> {
+        let path = format!("/repos/{}/actions/runs/{id}", self.job.repo);
+        match self.observer.read(self.job, &path, runs::one).await {
+            Err(Failure { cause: Cause::NotFound, .. }) => Ok(None),
+            run => run.map(Some),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use shared::github::Reply;
 use shared::text::sanitize;
 use shared::time::Timestamp;
 
-use crate::decide::{Run, RunState};
+use relay_core::{Run, RunState};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Page {

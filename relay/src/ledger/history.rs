@@ -7,7 +7,7 @@ use shared::slot::Slot;
 use shared::time::Timestamp;
 
 use super::{Ledger, from_json, to_json};
-use crate::decide::{SlotRow, Status};
+use relay_core::{SlotRow, Status};
 
 /// Over a year, so that a yearly job's last slot is still there at its next.
 const RETENTION: TimeDelta = TimeDelta::days(400);

@@ -8,13 +8,14 @@ use serde::{Deserialize, Serialize};
 use shared::time::Timestamp;
 
 use super::{Ledger, from_json, to_json};
-use crate::decide::{JobState, Pace, SlotRow, Stories};
+use relay_core::{AlertThrottle, JobState, Pace, SlotRow};
 
 /// What belongs to no single job.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct RelayState {
-    pub(crate) stories: Stories,
+    #[serde(rename = "stories")]
+    pub(crate) throttle: AlertThrottle,
     pub(crate) pace: Pace,
     /// When the daily chores were last begun.
     pub(crate) chores_at: Option<Timestamp>,
@@ -74,7 +75,7 @@ impl Ledger {
         let values = params![
             row.slot.job,
             row.slot.at.timestamp(),
-            row.status.to_string(),
+            row.status().to_string(),
             row.is_open(),
             to_json(row)?
         ];

@@ -1,6 +1,6 @@
 //! The ledger: one SQLite file that says what was sent, and holds the alerts not yet delivered.
 //!
-//! Rows are JSON of the types in [`crate::decide`], beside the columns that are searched. A commit
+//! Rows are JSON of the types in [`relay_core`], beside the columns that are searched. A commit
 //! is on the disk before it returns.
 
 mod history;

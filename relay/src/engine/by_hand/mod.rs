@@ -9,14 +9,15 @@ use chrono::TimeDelta;
 use shared::cli::{Exit, Stop};
 use shared::record::Record;
 use shared::schedule::Due;
+use shared::secret::ReadSecret;
 use shared::time::Timestamp;
 pub(crate) use standing::{Known, Standing};
 pub(crate) use watch::{await_end, await_run};
 
 use crate::config::Job;
-use crate::decide::{SlotRow, Source};
 use crate::engine::pass::Relay;
 use crate::ledger::{Ledger, SlotFilter, Steering};
+use relay_core::{SlotRow, Source};
 
 /// Two instants of one date, in any two zones, are no further apart.
 const SAME_DATE: TimeDelta = TimeDelta::hours(50);
@@ -86,7 +87,7 @@ pub(crate) async fn send(
     command: &str,
 ) -> anyhow::Result<Exit> {
     // Otherwise the slot would wait for a token, and a pass would send it after this had failed.
-    job.credential.read(&relay.config.base)?;
+    job.credential.source().read(&relay.config.base)?;
     let slot = job.slot(known.due.at);
     let taken = |row: &Option<SlotRow>| {
         row.as_ref().filter(|row| row.is_taken()).map(|row| (row.slot.at, row.attempts))

@@ -5,8 +5,8 @@ use shared::record::{Fate, FateState, Record};
 use shared::schedule::Due;
 
 use crate::config::{Guard, Job};
-use crate::decide::{SlotRow, Source, Status};
 use crate::engine::view;
+use relay_core::{SlotRow, Source, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -55,8 +55,8 @@ impl Known {
     pub(crate) fn describe(&self) -> String {
         let ledger = match &self.row {
             None => "not in the ledger".to_owned(),
-            Some(row) if row.slot.at == self.due.at => match row.telling_status() {
-                earlier if earlier != row.status => {
+            Some(row) if row.slot.at == self.due.at => match row.deciding_status() {
+                earlier if earlier != row.status() => {
                     format!("{}; before that, {earlier}", view::outcome(row))
                 }
                 _ => view::outcome(row),
@@ -80,7 +80,7 @@ impl Known {
 /// `unclaimed` says that the record was read, and has no claim for the slot.
 fn by_ledger(row: &SlotRow, guard: Guard, unclaimed: bool) -> Standing {
     use Status::*;
-    match (row.telling_status(), guard == Guard::Claim) {
+    match (row.deciding_status(), guard == Guard::Claim) {
         // The slot that it repeats has another date, so a claim is no help.
         (Skipped, _) if row.repeats => Standing::AlreadySent,
         (Refused | GaveUp | Skipped | Paused | Missed | Held | DryRun | TurnedAway, _) => {
@@ -93,7 +93,7 @@ fn by_ledger(row: &SlotRow, guard: Guard, unclaimed: bool) -> Standing {
         (Failed | Cancelled, true) if !unclaimed => Standing::NeedsRecovery,
         (_, true) => Standing::Sendable,
         // With a run, it was only slow to leave the queue.
-        (Unknown | NeverStarted, false) if row.run_id.is_none() => Standing::Doubtful,
+        (Unknown | NeverStarted, false) if row.run().id.is_none() => Standing::Doubtful,
         (_, false) => Standing::AlreadySent,
     }
 }

@@ -7,9 +7,9 @@ use shared::time::Timestamp;
 use tokio::time::sleep;
 
 use crate::config::Job;
-use crate::decide::{Cause, Run, RunState, SlotRow, Status};
 use crate::engine::pass::Relay;
 use crate::github::{Hub, Observer};
+use relay_core::{Cause, Run, RunState, SlotRow, Status};
 
 /// Polls start quick, for a short run, and slow down to this.
 const SLOWEST_POLL: Duration = Duration::from_secs(15);
@@ -30,9 +30,9 @@ pub(crate) async fn await_end(
     for pause in pauses() {
         let is_pending = |row: &SlotRow| {
             row.is_followed()
-                && matches!(row.status, Status::Sent | Status::Unknown | Status::Running)
+                && matches!(row.status(), Status::Sent | Status::Unknown | Status::Running)
                 && row
-                    .sent_at
+                    .sent_at()
                     .is_some_and(|sent| relay.clock.now() < sent + finish_within + SLOWEST_POLL * 4)
         };
         if !relay.ledger.slot(slot)?.as_ref().is_some_and(is_pending) {

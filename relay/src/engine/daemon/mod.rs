@@ -24,10 +24,10 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
 use crate::config::Config;
-use crate::decide::BURST;
 use crate::engine::pass::{Driver, Relay, guarded};
 use crate::engine::view;
 use crate::ledger::Ledger;
+use relay_core::BURST;
 
 /// On SIGTERM, requests under way get this long: their time-out, and a little for the alert.
 const DRAIN: Duration = Duration::from_secs(20);

@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 
 use super::Relay;
-use crate::decide::notice::Condition;
+use relay_core::alerts::Condition;
 
 /// Under a day, so that a daily timer that wanders still gets them each time.
 const EVERY: TimeDelta = TimeDelta::hours(23);

@@ -4,18 +4,23 @@ use std::collections::HashMap;
 
 use shared::alert::Alert;
 use shared::cli::Exit;
+use shared::secret::ReadSecret;
 use shared::time::Timestamp;
 
 use super::Relay;
 use crate::config::Config;
-use crate::decide::Stories;
-use crate::decide::notice::Condition;
+use relay_core::AlertThrottle;
+use relay_core::alerts::Condition;
 
 /// An alert lists this many mistakes; `relay check` has the rest.
 const MAX_FINDINGS: usize = 20;
 
 impl Relay {
-    pub(super) fn review(&self, stories: &mut Stories, now: Timestamp) -> (Exit, Vec<Alert>) {
+    pub(super) fn review(
+        &self,
+        throttle: &mut AlertThrottle,
+        now: Timestamp,
+    ) -> (Exit, Vec<Alert>) {
         let config = &self.config;
         let mut mistakes: Vec<String> = config.problems.errors().map(ToString::to_string).collect();
         let rejected = self.rejected.borrow();
@@ -28,11 +33,11 @@ impl Relay {
         let (missing, stopped) = missing_credentials(config);
 
         let alerts = [
-            tell(stories, Condition::Config, &mistakes, &broken, now),
-            tell(stories, Condition::Credential, &missing, &stopped, now),
+            tell(throttle, Condition::Config, &mistakes, &broken, now),
+            tell(throttle, Condition::Credential, &missing, &stopped, now),
         ];
         let exit = if missing.is_empty() { config_exit(config) } else { Exit::Credential };
-        (exit, alerts.into_iter().flatten().chain(stories.reminders(now)).collect())
+        (exit, alerts.into_iter().flatten().chain(throttle.reminders(now)).collect())
     }
 
     /// Alerts a condition that is found outside the pass's first transaction, or its end.
@@ -41,7 +46,7 @@ impl Relay {
         condition: Condition,
         findings: &[String],
     ) -> anyhow::Result<()> {
-        self.announce(|state, now| tell(&mut state.stories, condition, findings, &[], now)).await
+        self.announce(|state, now| tell(&mut state.throttle, condition, findings, &[], now)).await
     }
 }
 
@@ -50,21 +55,21 @@ pub(super) fn config_exit(config: &Config) -> Exit {
 }
 
 fn tell(
-    stories: &mut Stories,
+    throttle: &mut AlertThrottle,
     condition: Condition,
     findings: &[String],
     jobs: &[&str],
     now: Timestamp,
 ) -> Option<Alert> {
     if findings.is_empty() {
-        return stories.resolve(&condition.topic(), || condition.recovery(), now);
+        return throttle.resolve(&condition.topic(), || condition.recovery(), now);
     }
     let findings = &findings[..findings.len().min(MAX_FINDINGS)];
     findings.iter().for_each(|finding| tracing::error!("{finding}"));
     // Without its digits, a mistake that has only moved to another line is not news.
     let words = findings.iter().flat_map(|finding| finding.chars()).filter(|c| !c.is_ascii_digit());
     let cause: String = words.chain(jobs.iter().flat_map(|job| job.chars())).collect();
-    stories.raise(condition.alert(findings, jobs), &cause, now)
+    throttle.raise(condition.alert(findings, jobs), &cause, now)
 }
 
 /// A token that is missing should be heard of now, not on the night that it is needed.
@@ -72,7 +77,11 @@ fn missing_credentials(config: &Config) -> (Vec<String>, Vec<&str>) {
     let (mut readable, mut findings, mut jobs) = (HashMap::new(), Vec::new(), Vec::new());
     for job in &config.jobs {
         let read = || {
-            job.credential.read(&config.base).map_err(|stop| findings.push(stop.message)).is_ok()
+            job.credential
+                .source()
+                .read(&config.base)
+                .map_err(|stop| findings.push(stop.message))
+                .is_ok()
         };
         if !*readable.entry(&job.credential).or_insert_with(read) {
             jobs.push(job.name.as_str());

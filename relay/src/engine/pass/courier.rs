@@ -12,8 +12,8 @@ use tokio::time::{sleep, timeout};
 
 use super::Relay;
 use crate::config::Job;
-use crate::decide::notice::fold;
 use crate::ledger::{Letter, Lock, RelayState};
+use relay_core::alerts::fold;
 
 /// Alerts that come closer together than this are gathered, to leave as one message.
 const LULL: Duration = Duration::from_secs(1);

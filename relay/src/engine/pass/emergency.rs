@@ -13,7 +13,7 @@ use shared::secret::redact;
 use shared::time::{Clock, Timestamp};
 
 use crate::config::Config;
-use crate::decide::notice::{relay_failed, relay_recovered};
+use relay_core::alerts::{relay_failed, relay_recovered};
 
 /// The same failure is told again after this long.
 const QUIET: TimeDelta = TimeDelta::hours(4);

@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use shared::secret::ReadSecret;
 
 use super::Relay;
-use crate::decide::notice::Condition;
+use relay_core::alerts::Condition;
 
 /// Enough for any monitor's "OK".
 const MAX_REPLY_BYTES: usize = 64 * 1024;
@@ -42,7 +42,8 @@ impl Relay {
     async fn is_unsure_for_long(&self) -> anyhow::Result<bool> {
         let mut has_lasted = false;
         self.announce(|state, now| {
-            has_lasted = state.stories.has_lasted(&Condition::Heartbeat.topic(), UNSURE_LIMIT, now);
+            has_lasted =
+                state.throttle.has_lasted(&Condition::Heartbeat.topic(), UNSURE_LIMIT, now);
             None
         })
         .await?;

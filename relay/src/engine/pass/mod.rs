@@ -1,4 +1,4 @@
-//! The shell around [`crate::decide`]: it commits what a decision says, and then performs it.
+//! The shell around [`relay_core`]: it commits what a decision says, and then performs it.
 
 mod chores;
 mod conditions;
@@ -22,9 +22,9 @@ use tokio::sync::{Mutex, watch};
 use work::Work;
 
 use crate::config::{Config, Job};
-use crate::decide::{self, Event, Pass, SlotRow, Step};
 use crate::github::Hub;
 use crate::ledger::Ledger;
+use relay_core::{Event, Pass, SlotRow, Step};
 
 /// What starts the passes.
 #[derive(Clone, Debug)]
@@ -134,17 +134,17 @@ pub(crate) fn preview(config: &Config, now: Timestamp) -> anyhow::Result<Report>
     let ledger = Ledger::open_to_read(&config.ledger)?;
     let (mut states, previous) = (ledger.job_states()?, ledger.files.last_pass());
     let mut report = Report { condition: conditions::config_exit(config), ..Report::default() };
-    report.alerts = decide::call_roll(config, &mut states).alerts;
+    report.alerts = relay_core::reconcile_jobs(&config.job_list(), &mut states).alerts;
     for job in &config.jobs {
         let mut state = states.remove(&job.name).unwrap_or_default();
         let pass = Pass {
             previous,
             alone: false,
             timer_may_be_early: true,
-            calendars: &config.calendars,
+            old_schedule: config.old_schedule(job, &state),
             pace: None,
         };
-        report.add(job, &mut decide::decide(job, &mut state, Event::Pass(pass), now));
+        report.add(job, &mut relay_core::decide(job, &mut state, Event::Pass(pass), now));
     }
     Ok(report)
 }

@@ -2,8 +2,8 @@
 
 use super::Relay;
 use crate::config::Job;
-use crate::decide::notice::About;
 use crate::tools::doctor::{self, Depth};
+use relay_core::alerts::About;
 
 impl Relay {
     /// Its own failure is only logged: the dispatches are done, and the exit code is theirs.
@@ -23,7 +23,7 @@ impl Relay {
         let states = ledger.job_states()?;
         let is_failing = |job: &&Job| {
             let (state, topic) = (states.get(&job.name), About::Dispatch.topic(job));
-            state.is_some_and(|state| state.stories.open_topics().any(|open| open == topic))
+            state.is_some_and(|state| state.throttle.open_topics().any(|open| open == topic))
         };
         doctor::already_told(&mut findings, &Vec::from_iter(config.jobs.iter().filter(is_failing)));
         let is_whole = !config.problems.has_errors();

@@ -14,9 +14,9 @@ use tokio::sync::watch;
 use super::courier::GATHER_BEFORE_RETRY;
 use super::{Driver, Relay, Report};
 use crate::config::{Credential, Job, Mode};
-use crate::decide::{self, Action, Answer, Event, JobState, Pass, SlotRow};
 use crate::github::Observer;
 use crate::ledger::Lock;
+use relay_core::{Action, Answer, Event, JobState, Pass, SlotRow};
 
 /// A wait that ends this much too soon is the wall clock drifting; any more, and it was put back.
 const DRIFT: TimeDelta = TimeDelta::seconds(1);
@@ -58,7 +58,7 @@ impl<'a> Work<'a> {
             let (previous, alone) = (ledger.files.last_pass(), ledger.files.nobody_is_sending()?);
             let (mut states, before) = (ledger.job_states()?, ledger.relay_state()?);
             let mut own = before.clone();
-            work.call_roll(&mut states, now)?;
+            work.reconcile_jobs(&mut states, now)?;
             for job in &config.jobs {
                 let state = states.remove(&job.name).unwrap_or_default();
                 work.poll_requests += poll_requests(job, &state);
@@ -68,12 +68,12 @@ impl<'a> Work<'a> {
                     previous,
                     alone,
                     timer_may_be_early,
-                    calendars: &config.calendars,
+                    old_schedule: config.old_schedule(job, &state),
                     pace,
                 };
                 work.decide_from(job, state, Event::Pass(pass), now)?;
             }
-            let (exit, alerts) = work.relay.review(&mut own.stories, now);
+            let (exit, alerts) = work.relay.review(&mut own.throttle, now);
             work.relay.post(None, &alerts, now)?;
             work.report.alerts.extend(alerts);
             work.report.condition = exit;
@@ -89,17 +89,17 @@ impl<'a> Work<'a> {
         Ok(())
     }
 
-    fn call_roll(
+    fn reconcile_jobs(
         &mut self,
         states: &mut HashMap<String, JobState>,
         now: Timestamp,
     ) -> anyhow::Result<()> {
         let Relay { config, ledger, .. } = self.relay;
-        let roster = decide::call_roll(config, states);
-        roster.changed.iter().try_for_each(|name| ledger.put_job_state(name, &states[name]))?;
-        roster.rows.iter().try_for_each(|row| ledger.put_slot(row))?;
-        self.relay.post(None, &roster.alerts, now)?;
-        self.report.alerts.extend(roster.alerts);
+        let done = relay_core::reconcile_jobs(&config.job_list(), states);
+        done.changed.iter().try_for_each(|name| ledger.put_job_state(name, &states[name]))?;
+        done.rows.iter().try_for_each(|row| ledger.put_slot(row))?;
+        self.relay.post(None, &done.alerts, now)?;
+        self.report.alerts.extend(done.alerts);
         Ok(())
     }
 
@@ -153,7 +153,7 @@ impl<'a> Work<'a> {
         now: Timestamp,
     ) -> anyhow::Result<()> {
         let (ledger, before) = (&self.relay.ledger, state.clone());
-        let mut step = decide::decide(job, &mut state, event, now);
+        let mut step = relay_core::decide(job, &mut state, event, now);
         if state != before {
             ledger.put_job_state(&job.name, &state)?;
         }
@@ -162,7 +162,7 @@ impl<'a> Work<'a> {
         self.decided.extend(step.actions.drain(..).map(|action| (job, action)));
         // A poll that found nothing new moves only a slot's next look, which is no news.
         let is_news = |row: &SlotRow| {
-            !before.open.iter().any(|old| old.slot == row.slot && old.status == row.status)
+            !before.open.iter().any(|old| old.slot == row.slot && old.status() == row.status())
         };
         step.rows.retain(is_news);
         self.report.add(job, &mut step);
@@ -171,7 +171,7 @@ impl<'a> Work<'a> {
 
     fn start(&mut self, job: &'a Job, action: Action) -> anyhow::Result<()> {
         let (relay, observer) = (self.relay, Rc::clone(&self.observer));
-        let interval = decide::poll_interval(self.poll_requests);
+        let interval = relay_core::poll_interval(self.poll_requests);
         let event = match action {
             Action::Dispatch(envelope) => async move {
                 let answer = relay.hub.dispatch(job, &envelope, Mode::Real).await;
@@ -194,13 +194,13 @@ impl<'a> Work<'a> {
                 rows.retain(SlotRow::is_followed);
                 async move {
                     let _turn = turn;
-                    Some(Event::Polled { sighting: observer.sighting(job, &rows).await, interval })
+                    Some(Event::Polled { poll: observer.poll(job, &rows).await, interval })
                 }
                 .boxed_local()
             }
             Action::ReadSchedule(at) => async move {
-                let sighting = observer.schedule(job, job.yield_to_schedule.as_ref()?, at).await;
-                Some(Event::ScheduleRead { at, sighting, interval })
+                let poll = observer.schedule(job, job.yield_to_schedule.as_ref()?, at).await;
+                Some(Event::ScheduleRead { at, poll, interval })
             }
             .boxed_local(),
             Action::WakeAt(at) => {

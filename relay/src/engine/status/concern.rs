@@ -9,8 +9,8 @@ use shared::time::Timestamp;
 
 use super::{Backlog, Contents, first_to_send, words};
 use crate::config::{Config, Guard, Job};
-use crate::decide::notice::Condition;
-use crate::decide::{BLIND_LIMIT, JobState, MARK_TOLERANCE, SlotRow, Status};
+use relay_core::alerts::Condition;
+use relay_core::{JobState, MARK_TOLERANCE, POLL_FAILURE_LIMIT, SlotRow, Status};
 
 /// A slot gets `catch_up`, kept between these, for a pass to take it up: time for a pass that is
 /// under way, and for a timer that fires every five minutes.
@@ -147,11 +147,11 @@ pub(super) fn of_job<'a>(
 }
 
 fn in_trouble(job: &Job, row: &SlotRow) -> Option<Concern<'static>> {
-    if !row.status.is_trouble() {
+    if !row.status().is_trouble() {
         return None;
     }
     let (name, slot) = (&job.name, &row.slot);
-    let hint = match row.status {
+    let hint = match row.status() {
         Status::Failed | Status::Cancelled if job.guard == Guard::Claim => {
             "Read the run's log, then start the workflow by hand with mode `recovery`.".to_owned()
         }
@@ -178,8 +178,8 @@ fn past_due(
 ) -> Option<Concern<'static>> {
     let deadline = now - job.catch_up.clamp(LEAST_GRACE, MOST_GRACE);
     let is_left = |row: &&SlotRow| {
-        matches!(row.status, Status::Waiting | Status::Checking | Status::Sending)
-            && row.wake_at.is_some_and(|wake| wake < deadline)
+        matches!(row.status(), Status::Waiting | Status::Checking | Status::Sending)
+            && row.wake_at().is_some_and(|wake| wake < deadline)
     };
     let left = state.and_then(|state| state.open.iter().find(is_left)).map(|row| row.slot.at);
     // The last pass counts too: a job that is new or edited since has no claim on earlier slots.
@@ -214,7 +214,7 @@ fn mark_ahead(job: &Job, state: &JobState, now: Timestamp) -> Option<Concern<'st
 }
 
 fn blind(job: &Job, state: &JobState, now: Timestamp) -> Option<Concern<'static>> {
-    let since = state.blind_since.filter(|since| now - *since >= BLIND_LIMIT)?;
+    let since = state.polls_failing_since.filter(|since| now - *since >= POLL_FAILURE_LIMIT)?;
     Some(Concern::new(
         Kind::Blind,
         format!("Its runs cannot be followed: polls have failed since {}.", job.zone().show(since)),

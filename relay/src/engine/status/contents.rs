@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 
-use clap::ValueEnum;
 use serde::Serialize;
 use shared::time::Timestamp;
 
 use crate::config::Config;
-use crate::decide::{JobState, SlotRow, Status};
 use crate::ledger::{Ledger, SlotFilter};
+use relay_core::{JobState, SlotRow, Status};
 
 #[derive(Debug, Default)]
 pub(crate) struct Contents {
@@ -37,9 +36,9 @@ impl Contents {
         // Read first, so that a pass under way can make the rest newer than this, but never older.
         let last_pass = ledger.files.last_pass();
         let states = ledger.job_states()?;
-        let open_topics = ledger.relay_state()?.stories.open_topics().map(str::to_owned).collect();
+        let open_topics = ledger.relay_state()?.throttle.open_topics().map(str::to_owned).collect();
 
-        let mut statuses = Status::value_variants().to_vec();
+        let mut statuses = Vec::from_iter(Status::all());
         statuses.retain(|status| is_meant_to_run(*status));
         let filter = SlotFilter { statuses: &statuses, limit: Some(1), ..SlotFilter::default() };
         let mut last = HashMap::new();

@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use serde::{Serialize, Serializer};
 use shared::time::Timestamp;
 
-use crate::decide::SlotRow;
 use crate::engine::view::SlotView;
 use crate::ledger::{Ledger, SlotFilter, Steering};
+use relay_core::SlotRow;
 
 #[derive(Debug)]
 pub(crate) enum Line {

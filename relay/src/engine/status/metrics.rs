@@ -68,10 +68,10 @@ impl Metrics<'_> {
         each(
             "job_last_run_duration_seconds",
             "From the start of the last slot's run to its end.",
-            |job| Some(seconds(job.last?.finished_at? - job.last?.started_at?)),
+            |job| Some(seconds(job.last?.run().finished_at? - job.last?.run().started_at?)),
         )?;
         let statuses = jobs.iter().filter_map(|job| {
-            Some((format!("{},{}", job_label(job), label("status", job.last?.status)), 1.0))
+            Some((format!("{},{}", job_label(job), label("status", job.last?.status())), 1.0))
         });
         gauge(f, "job_last_slot_status", "Where the last slot stands, in its label.", statuses)
     }

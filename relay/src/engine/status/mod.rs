@@ -16,7 +16,7 @@ use shared::cli::Exit;
 use shared::time::Timestamp;
 
 use crate::config::{Config, Job};
-use crate::decide::{JobState, Pause, SlotRow};
+use relay_core::{JobState, Pause, SlotRow};
 
 pub(crate) struct Report<'a> {
     pub(crate) now: Timestamp,

@@ -4,7 +4,7 @@ use serde_json::json;
 use shared::time::parse_instant;
 
 use super::*;
-use crate::decide::Status;
+use relay_core::Status;
 
 const CONFIG: &str = "timezone = 'UTC'
 [jobs.daily]
@@ -24,8 +24,12 @@ fn config(text: &str) -> Config {
 
 /// A ledger whose last pass took up the slot of the 13th.
 fn ledger(status: Status, change: impl FnOnce(&mut JobState, &SlotRow)) -> Contents {
-    let row =
+    let mut row =
         json!({ "slot": "daily@2026-07-13T12:00:00Z", "date": "2026-07-13", "status": status });
+    match status {
+        Status::Waiting => row["wake_at"] = json!(july("13T12:10")),
+        _ => row["sent_at"] = json!(july("13T12:00")),
+    }
     let row: SlotRow = serde_json::from_value(row).unwrap();
     let mut state = JobState::default();
     state.mark = Some(row.slot.at);
@@ -52,10 +56,7 @@ fn a_slot_is_past_due_once_its_grace_is_over() {
 
 #[test]
 fn a_slot_that_a_pass_left_waiting_is_past_due() {
-    let contents = ledger(Status::Waiting, |state, row| {
-        state.open.push(row.clone());
-        state.open[0].wake_at = Some(july("13T12:10"));
-    });
+    let contents = ledger(Status::Waiting, |state, row| state.open.push(row.clone()));
     assert_eq!(kinds(&contents, "13T12:14"), []);
     assert_eq!(kinds(&contents, "13T12:16"), [Kind::PastDue]);
 }
@@ -89,7 +90,7 @@ fn a_mark_may_be_early_but_not_far_ahead() {
 
 #[test]
 fn one_failed_poll_is_not_blindness() {
-    let contents = ledger(Status::Sent, |state, row| state.blind_since = Some(row.slot.at));
+    let contents = ledger(Status::Sent, |state, row| state.polls_failing_since = Some(row.slot.at));
     assert_eq!(kinds(&contents, "13T12:01"), []);
     assert_eq!(kinds(&contents, "13T12:15"), [Kind::Blind]);
 }

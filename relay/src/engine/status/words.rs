@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use shared::time::{Span, Timestamp};
 
 use super::State;
-use crate::decide::{Pause, SlotRow, Status};
+use relay_core::{Pause, SlotRow, Status};
 
 /// `3h 5m ago`, or `in 3h 5m`.
 pub(crate) fn relative(at: Timestamp, now: Timestamp) -> String {
@@ -25,11 +25,11 @@ pub(crate) fn status(status: Status) -> String {
 
 /// `skipped: Marine Day`
 pub(crate) fn what_happened(row: &SlotRow) -> String {
-    let status = status(row.status);
-    if row.note.is_empty() || row.note == status {
+    let status = status(row.status());
+    if row.note().is_empty() || row.note() == status {
         status
     } else {
-        format!("{status}: {}", row.note)
+        format!("{status}: {}", row.note())
     }
 }
 

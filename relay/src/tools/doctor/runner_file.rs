@@ -15,7 +15,7 @@ use shared::text::sanitize;
 use shared::zone::Zone;
 
 use super::survey::Reader;
-use crate::decide::Cause;
+use relay_core::Cause;
 
 /// GitHub gives no larger file inline.
 const MAX_BYTES: u64 = 1024 * 1024;

@@ -14,9 +14,9 @@ use shared::time::{Clock, Timestamp};
 use super::Depth;
 use super::runner_file::RunnerFile;
 use crate::config::{Job, Target};
-use crate::decide::{Cause, Failure};
 use crate::github::Hub;
 use crate::github::workflow::{self, Workflow};
+use relay_core::{Cause, Failure};
 
 const FOLDER: &str = ".github/workflows";
 /// Each file costs a request. The self-check leaves a larger repository to `relay doctor`.

@@ -7,9 +7,9 @@ use shared::time::Timestamp;
 
 use super::lateness::{Lateness, Series};
 use crate::config::{Config, Job, Target};
-use crate::decide::{SlotRow, Status};
 use crate::github::workflow::Workflow;
 use crate::ledger::{Ledger, SlotFilter};
+use relay_core::{SlotRow, Status};
 
 /// How far GitHub's clock may be behind this host's.
 const CLOCK_SKEW: TimeDelta = TimeDelta::seconds(30);
@@ -56,11 +56,13 @@ impl Own {
             rows.extend(ledger.slots(&filter)?);
         }
         let (sent, unsent): (Vec<_>, Vec<_>) =
-            rows.into_iter().partition(|row| row.sent_at.is_some());
+            rows.into_iter().partition(|row| row.sent_at().is_some());
         // A start ahead of the sending is that of a `schedule` run, which took the claim first.
         let start = |row: &SlotRow| {
             Some(
-                row.started_at.filter(|at| *at + CLOCK_SKEW >= row.sent_at.unwrap_or(*at))?
+                row.run()
+                    .started_at
+                    .filter(|at| *at + CLOCK_SKEW >= row.sent_at().unwrap_or(*at))?
                     - row.slot.at,
             )
         };
@@ -68,8 +70,8 @@ impl Own {
             jobs: jobs.iter().map(|job| job.name.clone()).collect(),
             sent: Lateness::of(sent.iter().filter_map(SlotRow::lateness)),
             started: Lateness::of(sent.iter().filter_map(start)),
-            never_sent: unsent.iter().filter(|row| row.status.is_trouble()).count(),
-            never_started: sent.iter().filter(|row| row.status == Status::NeverStarted).count(),
+            never_sent: unsent.iter().filter(|row| row.status().is_trouble()).count(),
+            never_started: sent.iter().filter(|row| row.status() == Status::NeverStarted).count(),
         };
         Ok((own.sent.is_some() || own.never_sent > 0).then_some(own))
     }

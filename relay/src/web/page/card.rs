@@ -4,8 +4,8 @@ use shared::time::{Timestamp, iso};
 use shared::zone::Zone;
 
 use super::timeline::signed;
-use crate::decide::{SlotRow, Status};
 use crate::engine::status::{JobReport, State, words};
+use relay_core::{SlotRow, Status};
 
 /// How a status is drawn. Each has a shape and a sign of its own, besides its colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +29,7 @@ impl Tone {
     ];
 
     pub(super) fn of(row: &SlotRow) -> Self {
-        match row.status {
+        match row.status() {
             status if status.is_trouble() => Self::Bad,
             Status::Succeeded => Self::Good,
             Status::Paused => Self::Paused,
@@ -90,9 +90,9 @@ impl<'a> Card<'a> {
             when: local(&zone, row.slot.at),
             detail: match row.lateness() {
                 Some(late) => {
-                    format!("{} · {}", words::status(row.status), signed(late))
+                    format!("{} · {}", words::status(row.status()), signed(late))
                 }
-                None => words::status(row.status),
+                None => words::status(row.status()),
             },
         };
         Self {

@@ -14,10 +14,10 @@ use self::month::Month;
 use self::plot::Plot;
 use self::timeline::Timeline;
 use crate::config::Job;
-use crate::decide::SlotRow;
 use crate::engine::status::history::{self, Line};
 use crate::engine::status::{Report, words};
 use crate::ledger::{Ledger, SlotFilter};
+use relay_core::SlotRow;
 
 /// Keeps a page quick and small, however many jobs there are.
 const JOBS_A_PAGE: usize = 100;
@@ -128,9 +128,9 @@ impl HistoryLine {
             Line::Slot(row) => Self {
                 when,
                 cell: Some(Cell::new(job.zone(), row)),
-                what: words::status(row.status),
+                what: words::status(row.status()),
                 late: words::lateness(row),
-                note: row.note.clone(),
+                note: row.note().to_owned(),
             },
             Line::Steering(line) => Self {
                 when,

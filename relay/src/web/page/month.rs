@@ -5,7 +5,7 @@ use shared::calendar::{Day, Reason};
 use shared::schedule::{Plan, Schedule};
 use shared::time::Timestamp;
 
-use crate::decide::Pause;
+use relay_core::Pause;
 
 /// Shown from today on, and then to the end of that week.
 const DAYS_AHEAD: u64 = 31;

@@ -6,7 +6,7 @@ use shared::time::Span;
 use shared::zone::Zone;
 
 use super::{card, timeline};
-use crate::decide::SlotRow;
+use relay_core::SlotRow;
 
 /// The lines that the scale may have, in milliseconds.
 const GRID: [i64; 8] = [1, 10, 100, 1000, 10_000, 60_000, 600_000, 3_600_000];
@@ -32,7 +32,7 @@ pub(super) struct Point {
 impl Plot {
     /// `rows` are oldest first. `None` if none of them was sent.
     pub(super) fn new(zone: &Zone, rows: &[SlotRow]) -> Option<Self> {
-        let rows: Vec<&SlotRow> = rows.iter().filter(|row| row.sent_at.is_some()).collect();
+        let rows: Vec<&SlotRow> = rows.iter().filter(|row| row.sent_at().is_some()).collect();
         let mut sorted: Vec<TimeDelta> = rows.iter().filter_map(|row| row.lateness()).collect();
         sorted.sort();
         let (worst, median) = (*sorted.last()?, sorted[sorted.len() / 2]);
@@ -72,7 +72,7 @@ impl Plot {
 }
 
 fn start_delay(row: &SlotRow) -> Option<TimeDelta> {
-    Some(row.started_at? - row.slot.at)
+    Some(row.run().started_at? - row.slot.at)
 }
 
 struct Scale {

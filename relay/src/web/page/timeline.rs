@@ -5,8 +5,8 @@ use shared::time::{Span, Timestamp};
 
 use super::{Tone, card, link};
 use crate::config::Job;
-use crate::decide::SlotRow;
 use crate::engine::status::words;
+use relay_core::SlotRow;
 
 pub(super) struct Timeline {
     pub(super) slot: String,
@@ -37,7 +37,7 @@ impl Timeline {
             };
             zone.local(at).format(format).to_string()
         };
-        let absent = match (row.is_open(), row.sent_at) {
+        let absent = match (row.is_open(), row.sent_at()) {
             (true, _) => "not yet",
             (false, Some(_)) if job.follow.is_none() => "not followed",
             (false, _) => "",
@@ -45,9 +45,11 @@ impl Timeline {
         let mut before = row.slot.at;
         let mut steps =
             vec![Step { name: "Due", time: Some(clock(before)), detail: row.date.to_string() }];
-        for (name, at) in
-            [("Sent", row.sent_at), ("Started", row.started_at), ("Finished", row.finished_at)]
-        {
+        for (name, at) in [
+            ("Sent", row.sent_at()),
+            ("Started", row.run().started_at),
+            ("Finished", row.run().finished_at),
+        ] {
             let detail = at.map_or_else(|| absent.to_owned(), |at| signed(at - before));
             steps.push(Step { name, time: at.map(clock), detail });
             before = at.unwrap_or(before);
@@ -55,12 +57,12 @@ impl Timeline {
         Self {
             slot: row.slot.to_string(),
             when: card::local(zone, row.slot.at),
-            status: words::status(row.status),
+            status: words::status(row.status()),
             tone: Tone::of(row),
-            note: row.note.clone(),
+            note: row.note().to_owned(),
             attempts: row.attempts,
             steps,
-            run: row.run_url.as_deref().and_then(link),
+            run: row.run().url.as_deref().and_then(link),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use chrono::TimeDelta;
-use relay::decide::{SlotRow, Status};
+use relay_core::{SlotRow, Status};
 use shared::alert::Alert;
 use shared::schedule::Entry;
 use shared::slot::Slot;
@@ -96,9 +96,9 @@ impl Account {
 
     /// Whether the row's status is new.
     pub(crate) fn recorded(&mut self, row: &SlotRow) -> bool {
-        let is_new = self.status(row.slot.at) != Some(row.status);
+        let is_new = self.status(row.slot.at) != Some(row.status());
         if is_new {
-            self.statuses.insert(row.slot.at, (row.status, self.alerts));
+            self.statuses.insert(row.slot.at, (row.status(), self.alerts));
         }
         is_new
     }

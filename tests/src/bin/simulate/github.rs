@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
+use futures_util::FutureExt;
 use relay::config::Job;
-use relay::decide::{
-    Answer, Cause, Failure, Run, RunLink, RunState, ScheduleSighting, Sighting, Source,
+use relay_core::{
+    Answer, Cause, Failure, PollResult, RUNS_PER_PAGE, Run, RunLink, RunSearch, RunSource,
+    RunState, ScheduleCheck, Source,
 };
 use runner::rules::Event;
 use shared::payload::Envelope;
@@ -16,9 +18,6 @@ use crate::world::{Happening, World};
 
 /// More than a person's slowest re-run reaches back.
 const KEPT_RUNS: usize = 600;
-/// The relay reads at least a page of runs, and on to this long before its oldest open slot.
-const PAGE: usize = 100;
-const RUNS_MARGIN: TimeDelta = TimeDelta::hours(2);
 /// How long a new run can be missing from the list.
 const LIST_LAG: TimeDelta = TimeDelta::seconds(20);
 
@@ -151,7 +150,7 @@ impl World {
         if self.github.runs.len() > KEPT_RUNS {
             // A relay may still ask for the run that it follows, however old.
             let rows = self.relays.iter().flat_map(|relay| relay.ledger.open.values());
-            let is_free = |id: &u64| rows.clone().all(|row| row.run_id != Some(*id));
+            let is_free = |id: &u64| rows.clone().all(|row| row.run().id != Some(*id));
             if let Some(oldest) = self.github.runs.keys().copied().find(is_free) {
                 self.github.runs.remove(&oldest);
             }
@@ -174,48 +173,59 @@ impl World {
     }
 
     /// What a relay's poll sees.
-    pub(crate) fn sighting(&mut self, relay: usize) -> Sighting {
-        let open = &self.relays[relay].ledger.open;
-        let oldest = open.keys().next().copied();
-        let known: Vec<u64> = open.values().filter_map(|row| row.run_id).collect();
-        let mut sighting = Sighting { runs: Source::Unused, record: Source::Unused };
+    pub(crate) fn poll(&mut self, relay: usize) -> PollResult {
+        let followed = self.relays[relay].ledger.open.values().filter(|row| row.is_followed());
+        let search = RunSearch::for_slots(followed, self.relays[relay].clock(self.now));
+        let mut poll = PollResult { runs: Source::Unused, record: Source::Unused };
         if self.scenario.reads_runs() {
-            sighting.runs = self.list_runs(oldest.unwrap_or(self.now), &known);
+            poll.runs = self.list_runs(&search);
         }
         if self.scenario.reads_record() {
-            sighting.record = match self.failed_read() {
+            poll.record = match self.failed_read() {
                 Some(failure) => Source::Failed(failure),
                 None => Source::Seen(self.read_record().as_deref().cloned()),
             };
         }
-        sighting
+        poll
     }
 
-    pub(crate) fn schedule_sighting(&mut self, slot: Timestamp) -> ScheduleSighting {
+    pub(crate) fn schedule_check(&mut self, slot: Timestamp) -> ScheduleCheck {
         let has_schedule = self.failed_read().map_or(Ok(self.has_schedule()), |it| Err(it.what));
-        ScheduleSighting { has_schedule, runs: self.list_runs(slot, &[]) }
+        ScheduleCheck {
+            has_schedule,
+            runs: self.list_runs(&RunSearch { since: slot, known: Vec::new() }),
+        }
     }
 
     fn failed_read(&mut self) -> Option<Failure> {
         self.outage().or_else(|| self.strikes(Fault::ReadFails).then(|| failure(Cause::Unexpected)))
     }
 
-    /// As the relay does, it asks by id for each `known` run that the pages leave out.
-    fn list_runs(&mut self, since: Timestamp, known: &[u64]) -> Source<Vec<Run>> {
+    fn list_runs(&mut self, search: &RunSearch) -> Source<Vec<Run>> {
         if let Some(failure) = self.failed_read() {
             return Source::Failed(failure);
         }
         let as_of = if self.strikes(Fault::ReadStale) { self.now - LIST_LAG } else { self.now };
+        let read = search.read(&RunList { github: &self.github, as_of }).now_or_never();
+        read.expect("the model answers at once").map_or_else(Source::Failed, Source::Seen)
+    }
+}
+
+/// The runs, in a list that lacks those made after `as_of`.
+struct RunList<'a> {
+    github: &'a GitHub,
+    as_of: Timestamp,
+}
+
+impl RunSource for RunList<'_> {
+    async fn page(&self, number: usize) -> Result<(Vec<Run>, bool), Failure> {
         let runs = self.github.runs.values().rev().map(|run| &run.listed);
-        let listed = runs.skip_while(|run| run.created_at > as_of).enumerate();
-        let read =
-            listed.take_while(|(nth, run)| *nth < PAGE || run.created_at >= since - RUNS_MARGIN);
-        let mut found: Vec<Run> = read.map(|(_, run)| run.clone()).collect();
-        for id in known {
-            if found.iter().all(|run| run.id != *id) {
-                found.extend(self.github.runs.get(id).map(|run| run.listed.clone()));
-            }
-        }
-        Source::Seen(found)
+        let listed = runs.skip_while(|run| run.created_at > self.as_of);
+        let mut rest = listed.skip((number - 1) * RUNS_PER_PAGE);
+        Ok((rest.by_ref().take(RUNS_PER_PAGE).cloned().collect(), rest.next().is_some()))
+    }
+
+    async fn run(&self, id: u64) -> Result<Option<Run>, Failure> {
+        Ok(self.github.runs.get(&id).map(|run| run.listed.clone()))
     }
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use chrono::{NaiveDate, TimeDelta};
-use relay::decide::RunState;
+use relay_core::RunState;
 use runner::rules::Event;
 use serde_json::json;
 use shared::schedule::Entry;

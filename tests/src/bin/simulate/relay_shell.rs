@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use chrono::TimeDelta;
-use relay::decide::{Action, Event, JobState, Pace, Pass, SlotRow, Step, decide};
+use relay_core::{Action, Event, JobState, Pace, Pass, SlotRow, Step, decide};
 use shared::time::Timestamp;
 
 use crate::account::Account;
@@ -69,7 +69,7 @@ impl World {
             previous: relay.ledger.last_pass,
             alone: relay.passes.is_empty(),
             timer_may_be_early: true,
-            calendars: &edition.relay.calendars,
+            old_schedule: edition.relay.old_schedule(edition.job(), &relay.ledger.state),
             pace: Some(&mut pace),
         };
         relay.passes.insert(id.serial, Living { edition: edition.clone(), unfinished: 1 });
@@ -134,8 +134,13 @@ impl World {
         for row in step.rows {
             if self.relays[index].account.recorded(&row) {
                 self.relays[index].news_at = self.now;
-                self.tally.statuses.count(row.status);
-                self.note(format_args!("relay {index}: {} {} {}", row.slot, row.status, row.note));
+                self.tally.statuses.count(row.status());
+                self.note(format_args!(
+                    "relay {index}: {} {} {}",
+                    row.slot,
+                    row.status(),
+                    row.note()
+                ));
                 self.check_status(&row);
             }
             let open = &mut self.relays[index].ledger.open;
@@ -167,12 +172,12 @@ impl World {
                 (Event::Answered { at, attempt, answer }, self.latency())
             }
             Action::Poll => {
-                let sighting = self.sighting(id.relay);
-                (Event::Polled { sighting, interval: POLL_INTERVAL }, self.latency())
+                let poll = self.poll(id.relay);
+                (Event::Polled { poll, interval: POLL_INTERVAL }, self.latency())
             }
             Action::ReadSchedule(at) => {
-                let sighting = self.schedule_sighting(at);
-                (Event::ScheduleRead { at, sighting, interval: POLL_INTERVAL }, self.latency())
+                let poll = self.schedule_check(at);
+                (Event::ScheduleRead { at, poll, interval: POLL_INTERVAL }, self.latency())
             }
         };
         self.after(wait, Happening::Outcome(id, Box::new(event)));

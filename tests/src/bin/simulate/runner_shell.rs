@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use chrono::TimeDelta;
-use relay::decide::RunState;
+use relay_core::RunState;
 use runner::rules::{
     self, Arrival, Change, Claim, Halt, Next, Outcome, Request, Run, Saved, Task, Trouble,
 };

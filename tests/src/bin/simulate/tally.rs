@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use clap::ValueEnum;
-use relay::decide::Status;
+use relay_core::Status;
 
 use crate::account::Outcome;
 use crate::dice::Fault;
@@ -32,7 +32,7 @@ impl<T> Default for Counts<T> {
     }
 }
 
-impl<T: Copy + Ord + ValueEnum> Counts<T> {
+impl<T: Copy + Ord> Counts<T> {
     pub(crate) fn count(&mut self, what: T) {
         *self.0.entry(what).or_default() += 1;
     }
@@ -41,10 +41,16 @@ impl<T: Copy + Ord + ValueEnum> Counts<T> {
         other.0.iter().for_each(|(what, count)| *self.0.entry(*what).or_default() += count);
     }
 
+    fn of(&self, what: T) -> u64 {
+        self.0.get(&what).copied().unwrap_or(0)
+    }
+}
+
+impl<T: Copy + Ord + ValueEnum> Counts<T> {
     fn rows(&self, group: &'static str) -> impl Iterator<Item = (&'static str, String, u64)> {
         T::value_variants().iter().filter_map(move |what| {
             let name = what.to_possible_value()?.get_name().replace(['-', '_'], " ");
-            Some((group, name, self.0.get(what).copied().unwrap_or(0)))
+            Some((group, name, self.of(*what)))
         })
     }
 }
@@ -61,11 +67,15 @@ impl Tally {
 
     /// Every count with its group and name, the zeros too.
     pub(crate) fn rows(&self) -> impl Iterator<Item = (&'static str, String, u64)> {
+        // Pauses are set by commands, which are not simulated.
+        let statuses = Status::all().filter(|status| *status != Status::Paused);
         let faults = self.faults.rows("fault");
         faults
             .chain(self.receptions.rows("runner"))
-            // Pauses are set by commands, which are not simulated.
-            .chain(self.statuses.rows("ledger").filter(|(_, name, _)| name != "paused"))
+            .chain(
+                statuses
+                    .map(|it| ("ledger", it.to_string().replace('_', " "), self.statuses.of(it))),
+            )
             .chain(self.outcomes.rows("slot"))
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use chrono::{NaiveDate, NaiveTime};
 use relay::config::Job;
-use relay::decide::{SlotRow, Status};
+use relay_core::{SlotRow, Status};
 use runner::rules::{Outcome, Task};
 use shared::payload::Envelope;
 use shared::record::{Entry, EntryState, Record};
@@ -201,7 +201,7 @@ impl World {
     }
 
     pub(crate) fn check_status(&mut self, row: &SlotRow) {
-        if row.status != Status::Succeeded {
+        if row.status() != Status::Succeeded {
             return;
         }
         // A run that was turned away concludes `success`; runs alone cannot show more.

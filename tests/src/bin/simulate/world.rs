@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
 use chrono::TimeDelta;
-use relay::decide::{Action, Event};
+use relay_core::{Action, Event};
 use shared::time::Timestamp;
 
 use crate::dice::{Dice, Fault};
@@ -182,7 +182,9 @@ impl World {
     fn unsettled(&self, calm: Timestamp) -> Option<Violation> {
         let by_relay = self.relays.iter().enumerate().find_map(|(index, relay)| {
             let (promise, what) = match relay.ledger.open.values().find(|row| row.slot.at <= calm) {
-                Some(row) => (Promise::Settles, format!("{} stays open, {}", row.slot, row.status)),
+                Some(row) => {
+                    (Promise::Settles, format!("{} stays open, {}", row.slot, row.status()))
+                }
                 None => (Promise::NeverSilent, relay.account.first_silent(self)?),
             };
             Some(Violation { promise, what: format!("relay {index}: {what}") })

@@ -5,9 +5,9 @@ use shared::text::sanitize;
 
 use super::{Route, runner};
 use crate::config::Target;
-use crate::decide::Cause;
 use crate::github::workflow::{RunnerUse, SLOT_EXPRESSION};
 use crate::tools::doctor::finding::{Finding, Verdict};
+use relay_core::Cause;
 
 /// Where one source works, a fault of the other costs only some of the alerts.
 pub(super) fn judge(route: Route, api: &ApiUrl) -> Vec<Finding> {

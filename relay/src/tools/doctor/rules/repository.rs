@@ -2,10 +2,10 @@
 
 use shared::text;
 
-use crate::decide::Cause;
-use crate::decide::notice::likely_cause;
 use crate::tools::doctor::finding::{Check, Finding};
 use crate::tools::doctor::survey::Survey;
+use relay_core::Cause;
+use relay_core::alerts::likely_cause;
 
 pub(in crate::tools::doctor) fn reachable(survey: &Survey) -> Finding {
     let job = survey.job();

@@ -6,10 +6,10 @@ use shared::text;
 use shared::time::{Span, Timestamp};
 
 use crate::config::{Credential, Job, Target};
-use crate::decide::notice::likely_cause;
-use crate::decide::{Cause, Failure};
 use crate::tools::doctor::finding::{Check, Finding};
 use crate::tools::doctor::survey::{Repository, Survey};
+use relay_core::alerts::likely_cause;
+use relay_core::{Cause, Failure};
 
 /// The days before its end at which a token is news again, nearest first.
 const NOTICES: [(i64, &str); 3] = [(1, "1d"), (3, "3d"), (14, "14d")];

@@ -3,27 +3,28 @@
 use std::collections::VecDeque;
 
 use chrono::{SubsecRound, TimeDelta};
-use shared::cli::Exit;
-use shared::schedule::{Due, Entry, Rule, Schedule};
-use shared::time::{Span, Timestamp};
+use model::exit::Exit;
+use model::schedule::{Due, Entry, Rule, Schedule};
+use model::time::{Span, Timestamp};
 
-use super::notice::{self, About, SlotList};
-use super::roster::written_rule;
-use super::{Pass, SlotRow, Status, Turn};
-use crate::config::MAX_EARLY;
+use crate::alerts::{self, About, SlotList};
+use crate::decision::{Decision, Pass};
+use crate::job::MAX_EARLY;
+use crate::slot::{SlotRow, Status, Unsent};
+use crate::state::written_rule;
 
 /// A new or edited schedule owns the slots of the last five minutes, so that one saved just as its
 /// slot falls due still runs.
 const LOOK_BACK: TimeDelta = TimeDelta::minutes(5);
 /// `early` and an ordinary correction of the clock stay within this.
-pub(crate) const MARK_TOLERANCE: TimeDelta = TimeDelta::minutes(30);
+pub const MARK_TOLERANCE: TimeDelta = TimeDelta::minutes(30);
 /// After a longer outage, or a wild clock, older slots are named only by the range in the alert.
 const LONGEST_WALK: TimeDelta = TimeDelta::days(400);
 const MAX_ROWS_AT_ONCE: usize = 2000;
 const MOVED: &str = "a change of calendar moved it into the past";
 
-impl Turn<'_> {
-    pub(super) fn take_due(&mut self, pass: &mut Pass) {
+impl Decision<'_> {
+    pub(crate) fn take_due(&mut self, pass: &mut Pass) {
         let mut missed = SlotList::default();
         let mark = self.mark_for_current_rule(pass, &mut missed);
         self.check_clock(mark);
@@ -41,14 +42,14 @@ impl Turn<'_> {
             match entry {
                 Entry::Due(due) => self.take(&due, Some(index) == newest_due, pass, &mut missed),
                 Entry::DayOff { date, reason, .. } => {
-                    self.record(SlotRow::new(self.job.slot(at), date, Status::Skipped, reason))
+                    self.record(SlotRow::unsent(self.job.slot(at), date, Unsent::Skipped, reason))
                 }
                 Entry::Held { date, why, .. } => {
                     held.push(&self.job.slot(at));
-                    self.record(SlotRow::new(
+                    self.record(SlotRow::unsent(
                         self.job.slot(at),
                         date,
-                        Status::Held,
+                        Unsent::Held,
                         why.to_string(),
                     ));
                 }
@@ -83,7 +84,7 @@ impl Turn<'_> {
                 if let Some(old) = old {
                     // If its calendar is gone, naming a day too many is better than one too few.
                     let fallback = Schedule::every_day(old.cron.clone(), old.zone.clone());
-                    let old = pass.calendars.schedule(old).unwrap_or(fallback);
+                    let old = pass.old_schedule.clone().unwrap_or(fallback);
                     self.close_old_schedule(&old, mark, start, missed);
                     self.catch_slot_moved_by_edit(&old, mark.max(start));
                 }
@@ -111,16 +112,16 @@ impl Turn<'_> {
             let also_new = at > start && self.latest_until(at).is_some_and(|due| due.at == at);
             let (date, status, note) = match (entry, self.paused(at)) {
                 _ if also_new || self.state.sent_ahead.contains(&at) => continue,
-                (Entry::DayOff { date, reason, .. }, _) => (date, Status::Skipped, reason),
+                (Entry::DayOff { date, reason, .. }, _) => (date, Unsent::Skipped, reason),
                 (Entry::Due(Due { date, .. }) | Entry::Held { date, .. }, Some(reason)) => {
-                    (date, Status::Paused, reason)
+                    (date, Unsent::Paused, reason)
                 }
                 (Entry::Due(Due { date, .. }) | Entry::Held { date, .. }, None) => {
                     missed.push(&self.job.slot(at));
-                    (date, Status::Missed, "unsent when the schedule was edited".to_owned())
+                    (date, Unsent::Missed, "unsent when the schedule was edited".to_owned())
                 }
             };
-            self.record(SlotRow::new(self.job.slot(at), date, status, note));
+            self.record(SlotRow::unsent(self.job.slot(at), date, status, note));
         }
     }
 
@@ -165,40 +166,41 @@ impl Turn<'_> {
             .filter(|(_, anchor)| repeat.is_some() && *anchor == due.last_anchor);
         let repeats = date_taken.is_none();
         if let Some(reason) = date_taken.or(repeat.filter(|_| stranded.is_none())) {
-            let row = SlotRow::new(self.job.slot(due.at), due.date, Status::Skipped, reason);
-            return self.record(SlotRow { repeats, ..row });
+            let mut row = SlotRow::unsent(self.job.slot(due.at), due.date, Unsent::Skipped, reason);
+            row.repeats = repeats;
+            return self.record(row);
         }
         let last_chance = due.at + self.job.catch_up;
         let shifted = self.job.schedule.is_shifted();
         let (status, note) = if let Some(reason) = self.paused(due.at) {
-            (Status::Paused, reason)
+            (Unsent::Paused, reason)
         } else if let Some(slot) = stranded.map(|(at, _)| self.job.slot(at)) {
             // A person may have run it since that alert, so it is theirs to decide.
             (
-                Status::Missed,
+                Unsent::Missed,
                 format!("a change of calendar moved it here from {slot}, which was missed"),
             )
         } else if shifted && self.now > last_chance && pass.previous > Some(last_chance) {
-            (Status::Missed, format!("{MOVED}, or the job could not be read at the time"))
+            (Unsent::Missed, format!("{MOVED}, or the job could not be read at the time"))
         } else if self.now.trunc_subsecs(0) > last_chance {
             (
-                Status::Missed,
+                Unsent::Missed,
                 format!("no pass came within `catch_up` ({})", Span(self.job.catch_up)),
             )
         } else if !is_newest {
-            (Status::Missed, "a newer slot was due".to_owned())
+            (Unsent::Missed, "a newer slot was due".to_owned())
         } else if let Some(turn) =
             pass.pace.as_mut().map_or(Some(self.now), |pace| pace.reserve(self.now, last_chance))
         {
             return self.enqueue(due, turn, missed);
         } else {
-            (Status::Missed, "more slots were due than GitHub's rate limit lets through".to_owned())
+            (Unsent::Missed, "more slots were due than GitHub's rate limit lets through".to_owned())
         };
-        if status == Status::Missed {
+        if status == Unsent::Missed {
             missed.push(&self.job.slot(due.at));
             self.state.stranded = shifted.then_some((due.at, due.last_anchor));
         }
-        self.record(SlotRow::new(self.job.slot(due.at), due.date, status, note));
+        self.record(SlotRow::unsent(self.job.slot(due.at), due.date, status, note));
     }
 
     /// The note for a slot whose date another has had, where a date has only one.
@@ -227,7 +229,7 @@ impl Turn<'_> {
     }
 
     /// The note for a slot that falls inside a pause, or was still unsent when one began.
-    pub(super) fn paused(&self, at: Timestamp) -> Option<String> {
+    pub(crate) fn paused(&self, at: Timestamp) -> Option<String> {
         let mut pauses = self.state.pauses.iter();
         let pause = pauses
             .find(|pause| pause.covers(at) || (at < pause.since && pause.covers(self.now)))?;
@@ -265,9 +267,9 @@ impl Turn<'_> {
     fn report_moved(&mut self, due: &Due) {
         // Occurrences that land together count once, so joining a slot that was sent is no loss.
         if self.state.newest.is_none_or(|(at, _)| at < due.at) {
-            let row = SlotRow::new(self.job.slot(due.at), due.date, Status::Missed, MOVED);
+            let row = SlotRow::unsent(self.job.slot(due.at), due.date, Unsent::Missed, MOVED);
             self.state.stranded = Some((due.at, due.last_anchor));
-            self.raise(notice::moved(self.job, &row), "");
+            self.raise(alerts::moved(self.job, &row), "");
             self.record(row);
         }
     }
@@ -275,9 +277,9 @@ impl Turn<'_> {
     fn check_clock(&mut self, mark: Timestamp) {
         let (job, now) = (self.job, self.now);
         if mark > now + MARK_TOLERANCE {
-            self.raise(notice::mark_ahead(job, mark, now), "");
-        } else if !self.state.stories.is_empty() {
-            self.resolve(About::Clock, || notice::clock_recovered(job));
+            self.raise(alerts::mark_ahead(job, mark, now), "");
+        } else if !self.state.throttle.is_empty() {
+            self.resolve(About::Clock, || alerts::clock_recovered(job));
         }
     }
 
@@ -285,25 +287,25 @@ impl Turn<'_> {
         if !missed.is_empty() {
             let just_before = |row: &SlotRow| {
                 let lead = row.slot.at - previous_pass?;
-                (row.status == Status::Missed && lead > TimeDelta::zero() && lead <= MAX_EARLY)
+                (row.status() == Status::Missed && lead > TimeDelta::zero() && lead <= MAX_EARLY)
                     .then_some(lead)
             };
             let lead = self.state.open.iter().find_map(just_before);
-            let last = self.state.open.iter().rfind(|row| row.status == Status::Missed);
+            let last = self.state.open.iter().rfind(|row| row.status() == Status::Missed);
             // A range is always news: a reminder could not name its slots.
             let cause = missed.range_start().unwrap_or_default();
-            self.raise(notice::missed(self.job, &missed, last, lead), cause);
+            self.raise(alerts::missed(self.job, &missed, last, lead), cause);
         }
         if let Some(row) = self
             .state
             .open
             .iter()
-            .rfind(|row| row.status == Status::Held)
+            .rfind(|row| row.status() == Status::Held)
             .filter(|_| !held.is_empty())
         {
             self.step.exit = Some(Exit::Failed);
             let cause = held.range_start().unwrap_or_default();
-            self.raise(notice::uncovered(self.job, &held, row), cause);
+            self.raise(alerts::uncovered(self.job, &held, row), cause);
         }
     }
 

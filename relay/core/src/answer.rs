@@ -2,14 +2,14 @@
 
 use chrono::TimeDelta;
 use http::StatusCode;
+use model::exit::{Exit, Stop};
+use model::github::NoReply;
+use model::github::Reply;
+use model::text::sanitize;
+use model::time::Timestamp;
 use serde::Deserialize;
-use shared::cli::{Exit, Stop};
-use shared::github::Reply;
-use shared::http::NoReply;
-use shared::text::sanitize;
-use shared::time::Timestamp;
 
-use crate::config::Target;
+use crate::job::Target;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Answer {
@@ -60,19 +60,19 @@ pub enum Cause {
 
 impl Cause {
     /// Whether a run may have started all the same.
-    pub(crate) fn may_have_landed(self) -> bool {
+    pub fn may_have_landed(self) -> bool {
         matches!(self, Self::Lost | Self::Crash | Self::Unexpected)
     }
 
     /// Whether the same request would get the same answer.
-    pub(crate) fn is_refusal(self) -> bool {
+    pub fn is_refusal(self) -> bool {
         matches!(
             self,
             Self::Moved | Self::BadToken | Self::Permission | Self::NotFound | Self::Invalid
         )
     }
 
-    pub(crate) fn exit(self) -> Exit {
+    pub fn exit(self) -> Exit {
         match self {
             Self::NoCredential | Self::BadToken | Self::Permission => Exit::Credential,
             _ => Exit::Failed,
@@ -81,7 +81,7 @@ impl Cause {
 }
 
 impl Answer {
-    pub(crate) fn read(target: &Target, reply: Result<Reply, NoReply>, now: Timestamp) -> Self {
+    pub fn read(target: &Target, reply: Result<Reply, NoReply>, now: Timestamp) -> Self {
         let reply = match reply {
             Ok(reply) => reply,
             Err(no_reply) => return Self::Failed(no_reply.into()),
@@ -98,12 +98,12 @@ impl Answer {
 
 impl Failure {
     /// An answer came, and made no sense.
-    pub(crate) fn unreadable(what: String) -> Self {
+    pub fn unreadable(what: String) -> Self {
         Self { cause: Cause::Unexpected, what, wait: None }
     }
 
     /// Reads a reply that is not the one hoped for.
-    pub(crate) fn of(reply: &Reply, now: Timestamp) -> Self {
+    pub fn of(reply: &Reply, now: Timestamp) -> Self {
         let limited = reply.rate_limited(now);
         let cause = match reply.status.as_u16() {
             _ if limited.is_some() => Cause::RateLimit,

@@ -1,16 +1,17 @@
 //! What a poll saw, and what that says about one slot.
 
 use chrono::TimeDelta;
+use model::record::{Fate, FateState, Record};
+use model::time::Timestamp;
 use serde::{Deserialize, Serialize};
-use shared::record::{Fate, FateState, Record};
-use shared::time::Timestamp;
 
-use super::{Failure, SlotRow, Status};
-use crate::config::{Guard, Job, Target};
+use crate::answer::Failure;
+use crate::job::{Guard, Job, Target};
+use crate::slot::{Progress, RunInfo, SlotRow};
 
 /// A read of the record can trail the write by ten seconds or more. The list of runs, whose lag is not
 /// documented, gets the same allowance.
-pub(super) const STALE_READ: TimeDelta = TimeDelta::seconds(30);
+pub(crate) const STALE_READ: TimeDelta = TimeDelta::seconds(30);
 /// How far this host's clock may be ahead of GitHub's before the self-check says so.
 const CLOCK_LEAD: TimeDelta = TimeDelta::seconds(30);
 
@@ -24,19 +25,28 @@ pub enum Source<T> {
 }
 
 impl<T> Source<T> {
-    pub(crate) fn seen(&self) -> Option<&T> {
+    pub fn seen(&self) -> Option<&T> {
         if let Self::Seen(value) = self { Some(value) } else { None }
     }
 
-    pub(crate) fn failure(&self) -> Option<&Failure> {
+    pub fn failure(&self) -> Option<&Failure> {
         if let Self::Failed(failure) = self { Some(failure) } else { None }
     }
 }
 
 #[derive(Clone, Debug)]
-pub struct Sighting {
+pub struct PollResult {
     /// `Seen(None)` when there is no record yet.
     pub record: Source<Option<Record>>,
+    /// The workflow's recent runs, newest first.
+    pub runs: Source<Vec<Run>>,
+}
+
+/// What a look at the workflow of a job with `yield_to_schedule` saw.
+#[derive(Clone, Debug)]
+pub struct ScheduleCheck {
+    /// Whether the file on the default branch has a `schedule`, or why that is not known.
+    pub has_schedule: Result<bool, String>,
     /// The workflow's recent runs, newest first.
     pub runs: Source<Vec<Run>>,
 }
@@ -67,19 +77,16 @@ pub enum RunState {
 
 /// Where a slot stands, by the evidence alone: deadlines play no part.
 #[derive(Debug, Default)]
-pub(super) struct Finding {
+pub(crate) struct Finding {
     /// `None` while nothing has started.
-    pub(super) status: Option<Status>,
-    pub(super) note: String,
-    pub(super) run_id: Option<u64>,
-    pub(super) run_url: Option<String>,
-    pub(super) started_at: Option<Timestamp>,
-    pub(super) finished_at: Option<Timestamp>,
+    pub(crate) status: Option<Progress>,
+    pub(crate) note: String,
+    pub(crate) run: RunInfo,
 }
 
 impl Run {
     /// Whether its name holds this slot id, and not that of a job whose name merely ends alike.
-    pub(crate) fn names(&self, id: &str) -> bool {
+    pub fn names(&self, id: &str) -> bool {
         let in_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
         self.title.match_indices(id).any(|(at, _)| !self.title[..at].ends_with(in_name))
     }
@@ -91,33 +98,30 @@ impl Run {
     fn finding(&self) -> Finding {
         let (status, note) = match &self.state {
             RunState::Queued => (None, "the run is still queued".to_owned()),
-            RunState::InProgress => (Some(Status::Running), String::new()),
-            RunState::Succeeded => (Some(Status::Succeeded), String::new()),
-            RunState::Cancelled => (Some(Status::Cancelled), String::new()),
+            RunState::InProgress => (Some(Progress::Running), String::new()),
+            RunState::Succeeded => (Some(Progress::Succeeded), String::new()),
+            RunState::Cancelled => (Some(Progress::Cancelled), String::new()),
             RunState::Failed(conclusion) => {
-                (Some(Status::Failed), format!("the run concluded `{conclusion}`"))
+                (Some(Progress::Failed), format!("the run concluded `{conclusion}`"))
             }
         };
-        Finding {
-            status,
-            note,
-            run_id: Some(self.id),
-            run_url: Some(self.url.clone()),
+        let run = RunInfo {
+            id: Some(self.id),
+            url: Some(self.url.clone()),
             started_at: status.map(|_| self.created_at),
-            finished_at: status
-                .filter(|status| *status != Status::Running)
-                .map(|_| self.updated_at),
-        }
+            finished_at: status.filter(|it| *it != Progress::Running).map(|_| self.updated_at),
+        };
+        Finding { status, note, run }
     }
 }
 
-impl Sighting {
-    pub(super) fn failure(&self) -> Option<&Failure> {
+impl PollResult {
+    pub(crate) fn failure(&self) -> Option<&Failure> {
         self.record.failure().or(self.runs.failure())
     }
 
     /// `None` when the sources that answered cannot tell.
-    pub(super) fn finding(&self, job: &Job, row: &SlotRow, now: Timestamp) -> Option<Finding> {
+    pub(crate) fn finding(&self, job: &Job, row: &SlotRow, now: Timestamp) -> Option<Finding> {
         let record = self.record.seen().filter(|_| !job.target.asks_for_dry_run());
         let fate = record.and_then(|record| record.as_ref()?.fate(row.slot.at, row.date));
         let is_past = |fate: &Fate| {
@@ -126,9 +130,9 @@ impl Sighting {
         if let Some(fate) = fate.filter(|fate| !is_past(fate)) {
             return Some(self.by_record(fate, now));
         }
-        let Some(run) = self.telling_run(job, row) else {
+        let Some(run) = self.deciding_run(job, row) else {
             if job.target.asks_for_dry_run() && matches!(self.runs, Source::Unused) {
-                return Some(Finding { status: Some(Status::Sent), ..Finding::default() });
+                return Some(Finding { status: Some(Progress::Sent), ..Finding::default() });
             }
             return (record.is_some() || self.runs.seen().is_some()).then(Finding::default);
         };
@@ -138,14 +142,14 @@ impl Sighting {
         } else if run.state == RunState::Succeeded {
             // The second test is for a clock that is behind GitHub's.
             let settled = now - run.updated_at >= STALE_READ
-                || (row.finished_at.is_some() && row.is_awake(now));
+                || (row.run().finished_at.is_some() && row.is_awake(now));
             finding.status = match self.record {
                 // The list may not yet show another sender's run, which took the claim from this one.
-                Source::Unused if job.guard == Guard::Claim && !settled => Some(Status::Running),
+                Source::Unused if job.guard == Guard::Claim && !settled => Some(Progress::Running),
                 Source::Unused => finding.status,
                 // Where there is a record, only the record proves that the batch ran.
                 Source::Failed(_) => return None,
-                Source::Seen(_) => Some(if settled { Status::DryRun } else { Status::Running }),
+                Source::Seen(_) => Some(if settled { Progress::DryRun } else { Progress::Running }),
             };
         }
         Some(finding)
@@ -154,38 +158,33 @@ impl Sighting {
     fn by_record(&self, fate: Fate, now: Timestamp) -> Finding {
         let run_id = fate.run_id.as_deref().and_then(|id| id.parse().ok());
         let status = match fate.state {
-            FateState::Running => Status::Running,
-            FateState::Succeeded => Status::Succeeded,
-            FateState::Failed => Status::Failed,
-            FateState::Cancelled => Status::Cancelled,
-            FateState::TurnedAway => Status::TurnedAway,
+            FateState::Running => Progress::Running,
+            FateState::Succeeded => Progress::Succeeded,
+            FateState::Failed => Progress::Failed,
+            FateState::Cancelled => Progress::Cancelled,
+            FateState::TurnedAway => Progress::TurnedAway,
         };
         // A run that was killed outright leaves its claim standing.
         let holder = self.runs.seen().into_iter().flatten().find(|run| Some(run.id) == run_id);
         if let Some(run) =
-            holder.filter(|run| status == Status::Running && now - run.updated_at >= STALE_READ)
+            holder.filter(|run| status == Progress::Running && now - run.updated_at >= STALE_READ)
             && matches!(run.state, RunState::Cancelled | RunState::Failed(_))
         {
             return run.finding();
         }
-        Finding {
-            status: Some(status),
-            note: String::new(),
-            run_id,
-            run_url: fate.run_url,
-            started_at: Some(fate.started_at),
-            finished_at: fate.finished_at,
-        }
+        let Fate { run_url: url, started_at, finished_at, .. } = fate;
+        let run = RunInfo { id: run_id, url, started_at: Some(started_at), finished_at };
+        Finding { status: Some(status), note: String::new(), run }
     }
 
     /// Of the runs for this slot, the one to go by.
-    fn telling_run(&self, job: &Job, row: &SlotRow) -> Option<&Run> {
+    fn deciding_run(&self, job: &Job, row: &SlotRow) -> Option<&Run> {
         // With no record to say otherwise, a run of any age may hold the claim.
         let all_count = job.guard == Guard::Claim && matches!(self.record, Source::Unused);
         let is_past = |run: &Run| run.has_ended() && precedes_resending(run.updated_at, row);
         let runs = self.runs.seen()?.iter().filter(|run| all_count || !is_past(run));
         let id = row.slot.to_string();
-        let ours = |run: &&Run| run.names(&id) || Some(run.id) == row.run_id;
+        let ours = |run: &&Run| run.names(&id) || Some(run.id) == row.run().id;
         // A person's run may be a dry run, or in `dev`, so it cannot stand in for the dispatch's.
         let is_persons = |run: &Run| run.by_form && matches!(job.target, Target::Event { .. });
         let newest = runs.clone().find(|run| ours(run) && !is_persons(run))?;
@@ -208,5 +207,5 @@ impl Sighting {
 
 /// What ended before a slot was sent again by hand says nothing of the new request.
 fn precedes_resending(ended: Timestamp, row: &SlotRow) -> bool {
-    row.earlier.is_some() && row.sent_at.is_some_and(|sent| ended + CLOCK_LEAD < sent)
+    row.earlier.is_some() && row.sent_at().is_some_and(|sent| ended + CLOCK_LEAD < sent)
 }

@@ -6,11 +6,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::TimeDelta;
+use model::alert::Alert;
+use model::time::Timestamp;
 use serde::{Deserialize, Serialize};
-use shared::alert::Alert;
-use shared::time::Timestamp;
 
-use super::notice::{self, SlotList};
+use crate::alerts::{self, SlotList};
 
 /// The silence after the first alert and after each reminder. The last is under a day, so that
 /// every failure of a daily job is told at once.
@@ -24,11 +24,11 @@ const MAX_CAUSES: usize = 16;
 
 /// What people have been told, by topic.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Stories(BTreeMap<String, Story>);
+pub struct AlertThrottle(BTreeMap<String, TopicState>);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct Story {
+struct TopicState {
     /// The kinds and causes told so far; empty once the recovery has been told.
     told: BTreeSet<String>,
     told_at: Timestamp,
@@ -44,93 +44,93 @@ struct Story {
     doubted_since: Option<Timestamp>,
 }
 
-impl Stories {
-    pub(crate) fn is_empty(&self) -> bool {
+impl AlertThrottle {
+    pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
     /// The topics whose trouble has been told and has not ended.
-    pub(crate) fn open_topics(&self) -> impl Iterator<Item = &str> {
+    pub fn open_topics(&self) -> impl Iterator<Item = &str> {
         let open =
-            self.0.iter().filter(|(_, story)| !story.told.is_empty() && story.recovery.is_none());
+            self.0.iter().filter(|(_, state)| !state.told.is_empty() && state.recovery.is_none());
         open.map(|(topic, _)| topic.as_str())
     }
 
     /// Gives the alert back if it is to go out now. An alert without slots states a condition:
     /// raise it on every pass for as long as that lasts.
-    pub(crate) fn raise(&mut self, alert: Alert, cause: &str, now: Timestamp) -> Option<Alert> {
-        let story = self.0.entry(alert.topic.clone()).or_default();
-        story.recovery = None;
-        if story.told.is_empty() {
-            story.relapses =
-                if within(story.told_at, CALM, now) { story.relapses.saturating_add(1) } else { 0 };
-        } else if story.told.len() >= MAX_CAUSES {
-            story.told.pop_first();
+    pub fn raise(&mut self, alert: Alert, cause: &str, now: Timestamp) -> Option<Alert> {
+        let state = self.0.entry(alert.topic.clone()).or_default();
+        state.recovery = None;
+        if state.told.is_empty() {
+            state.relapses =
+                if within(state.told_at, CALM, now) { state.relapses.saturating_add(1) } else { 0 };
+        } else if state.told.len() >= MAX_CAUSES {
+            state.told.pop_first();
         }
-        if story.told.insert(format!("{}/{cause}", alert.kind)) {
-            (story.told_at, story.reminders) = (now, 0);
+        if state.told.insert(format!("{}/{cause}", alert.kind)) {
+            (state.told_at, state.reminders) = (now, 0);
             return Some(alert);
         }
-        if !story.is_quiet(now) {
-            return Some(story.remind(alert, now));
+        if !state.is_quiet(now) {
+            return Some(state.remind(alert, now));
         }
         if !alert.slots.is_empty() {
-            story.held_slots.extend(&alert.slots);
-            story.held = Some(alert);
+            state.held_slots.extend(&alert.slots);
+            state.held = Some(alert);
         }
         None
     }
 
     /// Notes a trouble that may pass by itself, and says whether it has gone unresolved for `limit`.
-    pub(crate) fn has_lasted(&mut self, topic: &str, limit: TimeDelta, now: Timestamp) -> bool {
-        let story = self.0.entry(topic.to_owned()).or_default();
-        !within(*story.doubted_since.get_or_insert(now), limit, now)
+    pub fn has_lasted(&mut self, topic: &str, limit: TimeDelta, now: Timestamp) -> bool {
+        let state = self.0.entry(topic.to_owned()).or_default();
+        !within(*state.doubted_since.get_or_insert(now), limit, now)
     }
 
     /// Gives the recovery if the topic's trouble has been told.
-    pub(crate) fn resolve(
+    pub fn resolve(
         &mut self,
         topic: &str,
         recovery: impl FnOnce() -> Alert,
         now: Timestamp,
     ) -> Option<Alert> {
-        let story = self.0.get_mut(topic)?;
-        story.doubted_since = None;
-        if story.told.is_empty() {
+        let state = self.0.get_mut(topic)?;
+        state.doubted_since = None;
+        if state.told.is_empty() {
             return None;
         }
-        if story.relapses >= MAX_RELAPSES {
-            story.recovery.get_or_insert_with(|| (now, recovery()));
+        if state.relapses >= MAX_RELAPSES {
+            state.recovery.get_or_insert_with(|| (now, recovery()));
             return None;
         }
-        Some(story.end(recovery(), now))
+        Some(state.end(recovery(), now))
     }
 
     /// What has been held long enough. Call it on every pass.
-    pub(crate) fn reminders(&mut self, now: Timestamp) -> Vec<Alert> {
+    pub fn reminders(&mut self, now: Timestamp) -> Vec<Alert> {
         let mut due = Vec::new();
-        for story in self.0.values_mut() {
+        for state in self.0.values_mut() {
             if let Some((_, recovery)) =
-                story.recovery.take_if(|(since, _)| !within(*since, CALM, now))
+                state.recovery.take_if(|(since, _)| !within(*since, CALM, now))
             {
-                story.relapses = 0;
-                due.push(story.end(recovery, now));
-            } else if !story.is_quiet(now)
-                && let Some(latest) = story.held.take()
+                state.relapses = 0;
+                due.push(state.end(recovery, now));
+            } else if !state.is_quiet(now)
+                && let Some(latest) = state.held.take()
             {
-                due.push(story.remind(latest, now));
+                due.push(state.remind(latest, now));
             }
         }
-        self.0.retain(|_, story| {
-            !story.told.is_empty()
-                || story.doubted_since.is_some()
-                || within(story.told_at, CALM, now)
+        self.0.retain(|_, state| {
+            !state.told.is_empty()
+                || state.doubted_since.is_some()
+                || within(state.told_at, CALM, now)
         });
         due
     }
 }
 
-impl Story {
+impl TopicState {
     fn is_quiet(&self, now: Timestamp) -> bool {
         within(self.told_at, QUIET[usize::from(self.reminders).min(QUIET.len() - 1)], now)
     }
@@ -147,13 +147,13 @@ impl Story {
         self.told.clear();
         self.told_at = now;
         let held_back =
-            self.held.take().map(|latest| Box::new(notice::with_repeats(latest, &self.held_slots)));
+            self.held.take().map(|latest| Box::new(alerts::with_repeats(latest, &self.held_slots)));
         Alert { held_back, ..self.with_held(recovery) }
     }
 
     fn with_held(&mut self, alert: Alert) -> Alert {
         self.held = None;
-        notice::with_repeats(alert, &std::mem::take(&mut self.held_slots))
+        alerts::with_repeats(alert, &std::mem::take(&mut self.held_slots))
     }
 }
 
@@ -165,7 +165,7 @@ fn within(since: Timestamp, length: TimeDelta, now: Timestamp) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use shared::slot::Slot;
+    use model::slot::Slot;
 
     use super::*;
 
@@ -194,38 +194,38 @@ mod tests {
 
     #[test]
     fn a_day_of_failures_is_a_few_messages_that_name_every_slot() {
-        let (mut stories, mut sent) = (Stories::default(), Vec::new());
+        let (mut throttle, mut sent) = (AlertThrottle::default(), Vec::new());
         let day = || (0..144).map(|count| minute(count * 10));
         for now in day() {
-            sent.extend(stories.reminders(now));
-            sent.extend(stories.raise(trouble(now), "401", now));
+            sent.extend(throttle.reminders(now));
+            sent.extend(throttle.raise(trouble(now), "401", now));
         }
-        sent.extend(stories.resolve("t", recovery, minute(1440)));
+        sent.extend(throttle.resolve("t", recovery, minute(1440)));
         assert_eq!(
             sent.iter().map(|alert| alert.resolved).collect::<Vec<_>>(),
             [false, false, false, false, true]
         );
         assert!(day().all(|at| is_named(&sent, &trouble(at).slots[0])));
-        assert_eq!(stories.resolve("t", recovery, minute(1450)), None);
+        assert_eq!(throttle.resolve("t", recovery, minute(1450)), None);
     }
 
     #[test]
     fn another_cause_is_news() {
-        let mut stories = Stories::default();
-        assert!(stories.raise(trouble(minute(0)), "502", minute(0)).is_some());
-        assert!(stories.raise(trouble(minute(1)), "502", minute(1)).is_none());
-        assert!(stories.raise(trouble(minute(2)), "401", minute(2)).is_some());
+        let mut throttle = AlertThrottle::default();
+        assert!(throttle.raise(trouble(minute(0)), "502", minute(0)).is_some());
+        assert!(throttle.raise(trouble(minute(1)), "502", minute(1)).is_none());
+        assert!(throttle.raise(trouble(minute(2)), "401", minute(2)).is_some());
     }
 
     #[test]
     fn a_flapping_job_is_called_well_only_once_it_stays_so() {
-        let (mut stories, mut sent) = (Stories::default(), Vec::new());
+        let (mut throttle, mut sent) = (AlertThrottle::default(), Vec::new());
         for now in (0..144).map(|count| minute(count * 10)) {
-            sent.extend(stories.reminders(now));
-            sent.extend(stories.raise(trouble(now), "502", now));
-            sent.extend(stories.resolve("t", recovery, now));
+            sent.extend(throttle.reminders(now));
+            sent.extend(throttle.raise(trouble(now), "502", now));
+            sent.extend(throttle.resolve("t", recovery, now));
         }
         assert_eq!((sent.len(), sent[sent.len() - 1].resolved), (8, false));
-        assert!(stories.reminders(minute(1500))[0].resolved);
+        assert!(throttle.reminders(minute(1500))[0].resolved);
     }
 }

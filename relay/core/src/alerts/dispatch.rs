@@ -1,17 +1,18 @@
 //! Alerts about sending.
 
-use shared::alert::Alert;
-use shared::text;
-use shared::text::Text;
-use shared::time::Timestamp;
+use model::alert::Alert;
+use model::text;
+use model::text::Text;
+use model::time::Timestamp;
 
 use super::{About, RECOVERED, about_slot, send_by_hand};
-use crate::config::{Credential, Job, Target};
-use crate::decide::{Cause, Failure, SlotRow, Status};
+use crate::answer::{Cause, Failure};
+use crate::job::{Credential, Job, Target};
+use crate::slot::{SlotRow, Status};
 
 /// What follows a failed dispatch.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::decide) enum Next {
+pub(crate) enum Next {
     RetryAt(Timestamp),
     Refused,
     /// It may have landed, and no claim would turn a second one away.
@@ -20,12 +21,7 @@ pub(in crate::decide) enum Next {
     TooLate,
 }
 
-pub(in crate::decide) fn dispatch_failed(
-    job: &Job,
-    row: &SlotRow,
-    failure: &Failure,
-    next: Next,
-) -> Alert {
+pub(crate) fn dispatch_failed(job: &Job, row: &SlotRow, failure: &Failure, next: Next) -> Alert {
     let what = &failure.what;
     let summary = text!("the dispatch failed: {what}", "ディスパッチに失敗しました: {what}");
     let outlook = match next {
@@ -59,8 +55,8 @@ pub(in crate::decide) fn dispatch_failed(
     }
 }
 
-pub(in crate::decide) fn gave_up(job: &Job, row: &SlotRow, cause: Option<Cause>) -> Alert {
-    let (attempts, note) = (row.attempts, &row.note);
+pub(crate) fn gave_up(job: &Job, row: &SlotRow, cause: Option<Cause>) -> Alert {
+    let (attempts, note) = (row.attempts, row.note());
     let summary = text!("gave up on the dispatch: {note}", "ディスパッチを断念しました: {note}");
     let detail = text!("Requests made: {attempts}.", "送信回数: {attempts}。");
     let cause = cause.map(|cause| likely_cause(job, cause)).unwrap_or_default();
@@ -70,7 +66,7 @@ pub(in crate::decide) fn gave_up(job: &Job, row: &SlotRow, cause: Option<Cause>)
     }
 }
 
-pub(in crate::decide) fn dispatch_recovered(job: &Job, row: &SlotRow) -> Alert {
+pub(crate) fn dispatch_recovered(job: &Job, row: &SlotRow) -> Alert {
     let summary = text!(
         "recovered: GitHub took the dispatch",
         "復旧しました: GitHub がディスパッチを受け付けました"
@@ -82,7 +78,7 @@ pub(in crate::decide) fn dispatch_recovered(job: &Job, row: &SlotRow) -> Alert {
 }
 
 fn next_step(job: &Job, row: &SlotRow) -> Text {
-    let look = if row.status == Status::Unknown {
+    let look = if row.status() == Status::Unknown {
         text!(
             "A run may have started all the same: look for it first.",
             "実行が始まっている可能性があります。先に実行履歴を確認してください。"
@@ -100,8 +96,8 @@ fn accepted_is_not_run() -> Text {
     )
 }
 
-/// What is most often behind a failure, and how to mend it.
-pub(crate) fn likely_cause(job: &Job, cause: Cause) -> Text {
+/// What is most often behind a failure, and how to fix it.
+pub fn likely_cause(job: &Job, cause: Cause) -> Text {
     let (repo, source) = (&job.repo, job.credential.source());
     let is_app = matches!(job.credential, Credential::App(_));
     let is_event = matches!(job.target, Target::Event { .. });

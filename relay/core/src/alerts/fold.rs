@@ -2,14 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use shared::alert::Alert;
-use shared::text;
-use shared::text::Text;
+use model::alert::Alert;
+use model::text;
+use model::text::Text;
 
 use super::SlotList;
 
 /// Adds the slots whose own alerts were held back as repeats.
-pub(in crate::decide) fn with_repeats(mut alert: Alert, held: &SlotList) -> Alert {
+pub(crate) fn with_repeats(mut alert: Alert, held: &SlotList) -> Alert {
     let others: Vec<&String> = held.ids().iter().filter(|id| !alert.slots.contains(id)).collect();
     if others.is_empty() {
         return alert;
@@ -23,7 +23,7 @@ pub(in crate::decide) fn with_repeats(mut alert: Alert, held: &SlotList) -> Aler
 
 /// Joins waiting alerts of one kind, and gives each message with the keys of the alerts in it.
 /// No topic's alerts change order, so a recovery never overtakes its trouble.
-pub(crate) fn fold<K>(waiting: Vec<(K, Alert)>) -> Vec<(Vec<K>, Alert)> {
+pub fn fold<K>(waiting: Vec<(K, Alert)>) -> Vec<(Vec<K>, Alert)> {
     let mut groups: Vec<(Vec<K>, Vec<Alert>)> = Vec::new();
     let (mut last_of_kind, mut last_of_topic) = (HashMap::new(), HashMap::new());
     for (key, alert) in waiting {

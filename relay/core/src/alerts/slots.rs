@@ -1,17 +1,18 @@
 //! Alerts about slots that were not sent.
 
 use chrono::TimeDelta;
-use shared::alert::Alert;
-use shared::text;
-use shared::text::Text;
-use shared::time::{Span, Timestamp};
+use model::alert::Alert;
+use model::text;
+use model::text::Text;
+use model::time::{Span, Timestamp};
 
 use super::{About, RECOVERED, SlotList, about_job, about_slot, send_by_hand};
-use crate::config::Job;
-use crate::decide::{Failure, SlotRow};
+use crate::answer::Failure;
+use crate::job::Job;
+use crate::slot::SlotRow;
 
 /// `last` is the newest of them; `lead` is how long before one a pass came, if that was close.
-pub(in crate::decide) fn missed(
+pub(crate) fn missed(
     job: &Job,
     slots: &SlotList,
     last: Option<&SlotRow>,
@@ -41,7 +42,7 @@ pub(in crate::decide) fn missed(
     }
 }
 
-pub(in crate::decide) fn uncovered(job: &Job, slots: &SlotList, last: &SlotRow) -> Alert {
+pub(crate) fn uncovered(job: &Job, slots: &SlotList, last: &SlotRow) -> Alert {
     let summary =
         text!("held: the calendar has run out", "保留しました: カレンダーの収録範囲を超えています");
     let fix = text!("Extend the calendar.", "カレンダーを更新してください。");
@@ -54,7 +55,7 @@ pub(in crate::decide) fn uncovered(job: &Job, slots: &SlotList, last: &SlotRow) 
 fn unsent(job: &Job, kind: &str, summary: Text, slots: &SlotList, last: Option<&SlotRow>) -> Alert {
     let which = Text::join([&text!("Not sent:", "未送信:"), &slots.describe()], " ");
     let why = last.map(|row| {
-        let (due, note) = (job.zone().show(row.slot.at), &row.note);
+        let (due, note) = (job.zone().show(row.slot.at), row.note());
         text!("The one due {due}: {note}.", "予定 {due} のスロット: {note}")
     });
     Alert {
@@ -75,7 +76,7 @@ fn recover(job: &Job, slots: &SlotList) -> Text {
     }
 }
 
-pub(in crate::decide) fn moved(job: &Job, row: &SlotRow) -> Alert {
+pub(crate) fn moved(job: &Job, row: &SlotRow) -> Alert {
     let summary = text!(
         "a change of calendar moved a slot into the past",
         "カレンダーの変更でスロットが過去に移動しました"
@@ -86,7 +87,7 @@ pub(in crate::decide) fn moved(job: &Job, row: &SlotRow) -> Alert {
     }
 }
 
-pub(in crate::decide) fn schedule_unknown(job: &Job, row: &SlotRow) -> Alert {
+pub(crate) fn schedule_unknown(job: &Job, row: &SlotRow) -> Alert {
     let summary = text!(
         "held: cannot tell whether GitHub's `schedule` still runs this",
         "保留しました: GitHub の `schedule` が残っているか確認できません"
@@ -99,13 +100,13 @@ pub(in crate::decide) fn schedule_unknown(job: &Job, row: &SlotRow) -> Alert {
             About::Unsent,
             "schedule_unknown",
             summary,
-            &[&Text::verbatim(&row.note)],
+            &[&Text::verbatim(row.note())],
         )
     }
 }
 
 /// `unread` is why the runs could not be listed, if so.
-pub(in crate::decide) fn left_behind(job: &Job, row: &SlotRow, unread: Option<&Failure>) -> Alert {
+pub(crate) fn left_behind(job: &Job, row: &SlotRow, unread: Option<&Failure>) -> Alert {
     let summary = text!(
         "`schedule` was removed after a slot was left to it",
         "スロットを GitHub に任せた後で `schedule` が削除されました"
@@ -132,7 +133,7 @@ fn look_for_scheduled_run() -> Text {
     )
 }
 
-pub(in crate::decide) fn mark_ahead(job: &Job, mark: Timestamp, now: Timestamp) -> Alert {
+pub(crate) fn mark_ahead(job: &Job, mark: Timestamp, now: Timestamp) -> Alert {
     let (name, mark, now) = (&job.name, job.zone().show(mark), job.zone().show(now));
     Alert {
         detail: text!(
@@ -152,7 +153,7 @@ pub(in crate::decide) fn mark_ahead(job: &Job, mark: Timestamp, now: Timestamp) 
     }
 }
 
-pub(in crate::decide) fn clock_recovered(job: &Job) -> Alert {
+pub(crate) fn clock_recovered(job: &Job) -> Alert {
     about_job(
         job,
         About::Clock,

@@ -1,14 +1,14 @@
 //! Alerts about the relay itself.
 
-use shared::alert::Alert;
-use shared::text;
-use shared::text::Text;
+use model::alert::Alert;
+use model::text;
+use model::text::Text;
 
 use super::RECOVERED;
 
 /// Something that is wrong for a while, whatever the slots do.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Condition {
+pub enum Condition {
     Config,
     Credential,
     CalendarSource,
@@ -26,17 +26,17 @@ impl Condition {
     }
 
     /// `relay:` cannot collide with a job's topic, which starts `relay/`.
-    pub(crate) fn topic(self) -> String {
+    pub fn topic(self) -> String {
         format!("relay:{}", self.kind())
     }
 
     /// `jobs` are those that cannot be sent because of it.
-    pub(crate) fn alert(self, findings: &[String], jobs: &[&str]) -> Alert {
+    pub fn alert(self, findings: &[String], jobs: &[&str]) -> Alert {
         let (summary, hint) = match self {
             Self::Config => (
                 text!("relay: the configuration has mistakes", "relay: 設定に誤りがあります"),
                 text!(
-                    "Mend the file, then: relay check",
+                    "Fix the file, then: relay check",
                     "ファイルを修正し、relay check を実行してください。"
                 ),
             ),
@@ -82,10 +82,10 @@ impl Condition {
         }
     }
 
-    pub(crate) fn recovery(self) -> Alert {
+    pub fn recovery(self) -> Alert {
         let summary = match self {
             Self::Config => text!(
-                "relay: recovered: the configuration is sound",
+                "relay: recovered: the configuration is valid",
                 "relay: 復旧しました: 設定は正常です"
             ),
             Self::Credential => text!(
@@ -113,7 +113,7 @@ impl Condition {
 
 const FAILED_TOPIC: &str = "relay:failed";
 
-pub(crate) fn relay_recovered() -> Alert {
+pub fn relay_recovered() -> Alert {
     Alert {
         kind: RECOVERED.to_owned(),
         topic: FAILED_TOPIC.to_owned(),
@@ -127,7 +127,7 @@ pub(crate) fn relay_recovered() -> Alert {
 }
 
 /// The pass itself failed, so no job can count on it.
-pub(crate) fn relay_failed(error: &str) -> Alert {
+pub fn relay_failed(error: &str) -> Alert {
     Alert {
         kind: "relay_failed".to_owned(),
         topic: FAILED_TOPIC.to_owned(),
@@ -137,14 +137,14 @@ pub(crate) fn relay_failed(error: &str) -> Alert {
         ),
         detail: Text::verbatim(error),
         hint: text!(
-            "Mend the cause on the relay's host. The next sound pass sends what is within `catch_up`, and reports the rest as missed.",
+            "Fix the cause on the relay's host. The next pass without errors sends what is within `catch_up`, and reports the rest as missed.",
             "relay のホストで原因を解消してください。次の正常な起動で `catch_up` 内のスロットを送信し、残りは未送信として通知します。"
         ),
         ..Alert::default()
     }
 }
 
-pub(in crate::decide) fn job_removed(job: &str, slots: Vec<String>) -> Alert {
+pub(crate) fn job_removed(job: &str, slots: Vec<String>) -> Alert {
     let ids = slots.join(", ");
     Alert {
         kind: "job_removed".to_owned(),

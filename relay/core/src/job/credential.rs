@@ -1,12 +1,8 @@
 //! How the relay proves itself to GitHub.
 
-use std::path::Path;
-
+use model::config::{Problems, Section};
+use model::secret::SecretSource;
 use serde::Deserialize;
-use shared::cli::Stop;
-use shared::config::{Problems, Section};
-use shared::secret::ReadSecret;
-use shared::secret::{Secret, SecretSource};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Credential {
@@ -19,9 +15,9 @@ pub enum Credential {
 #[serde(deny_unknown_fields)]
 pub struct App {
     /// The App ID, a number on the App's settings page.
-    pub(crate) id: u64,
+    pub id: u64,
     /// The App's private key, in PEM form.
-    pub(crate) private_key: SecretSource,
+    pub private_key: SecretSource,
 }
 
 impl Default for Credential {
@@ -32,7 +28,7 @@ impl Default for Credential {
 
 impl Credential {
     /// The credential that a table's `token` and `app` keys name, if any.
-    pub(super) fn from_keys(
+    pub fn from_keys(
         token: Option<SecretSource>,
         app: Option<App>,
         section: &Section,
@@ -46,13 +42,9 @@ impl Credential {
         token.map(Self::Token).or(app.map(Self::App))
     }
 
-    pub(crate) fn source(&self) -> &SecretSource {
+    pub fn source(&self) -> &SecretSource {
         match self {
             Self::Token(source) | Self::App(App { private_key: source, .. }) => source,
         }
-    }
-
-    pub(crate) fn read(&self, base: &Path) -> Result<Secret, Stop> {
-        self.source().read(base)
     }
 }

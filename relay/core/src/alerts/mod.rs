@@ -7,45 +7,45 @@ mod run;
 mod slot_list;
 mod slots;
 
-pub(crate) use dispatch::likely_cause;
-pub(super) use dispatch::{Next, dispatch_failed, dispatch_recovered, gave_up};
-pub(crate) use fold::fold;
-pub(super) use fold::with_repeats;
-pub(super) use relay::job_removed;
-pub(crate) use relay::{Condition, relay_failed, relay_recovered};
-pub(super) use run::{blind, run_trouble, sight_recovered, well_again};
-pub(super) use slot_list::SlotList;
-pub(super) use slots::{
+pub use dispatch::likely_cause;
+pub(crate) use dispatch::{Next, dispatch_failed, dispatch_recovered, gave_up};
+pub use fold::fold;
+pub(crate) use fold::with_repeats;
+pub(crate) use relay::job_removed;
+pub use relay::{Condition, relay_failed, relay_recovered};
+pub(crate) use run::{polls_failed, polls_recovered, run_recovered, run_trouble};
+pub(crate) use slot_list::SlotList;
+pub(crate) use slots::{
     clock_recovered, left_behind, mark_ahead, missed, moved, schedule_unknown, uncovered,
 };
 
-use shared::alert::Alert;
-use shared::text;
-use shared::text::Text;
+use model::alert::Alert;
+use model::text;
+use model::text::Text;
 
-use super::SlotRow;
-use crate::config::Job;
+use crate::job::Job;
+use crate::slot::SlotRow;
 
 const RECOVERED: &str = "recovered";
 
 /// The parts of a job that fail and recover apart from each other.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum About {
+pub enum About {
     Dispatch,
     Run,
     /// Whether polls get through.
-    Sight,
+    Polls,
     Clock,
     /// Slots that were not sent. Nothing recovers them but a person.
     Unsent,
 }
 
 impl About {
-    pub(crate) fn topic(self, job: &Job) -> String {
+    pub fn topic(self, job: &Job) -> String {
         let suffix = match self {
             Self::Dispatch => "",
             Self::Run => "/run",
-            Self::Sight => "/follow",
+            Self::Polls => "/follow",
             Self::Clock => "/clock",
             Self::Unsent => "/unsent",
         };
@@ -83,7 +83,7 @@ fn about_slot(
     Alert {
         detail: Text::join([&which].into_iter().chain(detail.iter().copied()), "\n"),
         slots: vec![slot.to_string()],
-        link: row.run_url.clone().or(alert.link),
+        link: row.run().url.clone().or(alert.link),
         ..alert
     }
 }

@@ -1,16 +1,16 @@
 //! Naming any number of slots in bounded space.
 
+use model::slot::Slot;
+use model::text;
+use model::text::Text;
 use serde::{Deserialize, Serialize};
-use shared::slot::Slot;
-use shared::text;
-use shared::text::Text;
 
 /// Up to this many are named one by one.
 const MAX_NAMED: usize = 30;
 
 /// One job's slots. Their ids sort as their instants do.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(in crate::decide) struct SlotList {
+pub(crate) struct SlotList {
     /// All of them, or the first and the last.
     ids: Vec<String>,
     /// Whether more lie between the ids.
@@ -18,21 +18,21 @@ pub(in crate::decide) struct SlotList {
 }
 
 impl SlotList {
-    pub(in crate::decide) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.ids.is_empty()
     }
 
-    pub(in crate::decide) fn push(&mut self, slot: &Slot) {
+    pub(crate) fn push(&mut self, slot: &Slot) {
         self.insert(slot.to_string());
     }
 
     /// Adds a slot that stands for an uncounted run of them.
-    pub(in crate::decide) fn push_open_ended(&mut self, slot: &Slot) {
+    pub(crate) fn push_open_ended(&mut self, slot: &Slot) {
         self.is_range = true;
         self.push(slot);
     }
 
-    pub(in crate::decide) fn extend(&mut self, ids: &[String]) {
+    pub(crate) fn extend(&mut self, ids: &[String]) {
         ids.iter().for_each(|id| self.insert(id.clone()));
     }
 
@@ -50,7 +50,7 @@ impl SlotList {
         &self.ids
     }
 
-    pub(in crate::decide) fn range_start(&self) -> Option<&str> {
+    pub(crate) fn range_start(&self) -> Option<&str> {
         self.ids.first().filter(|_| self.is_range).map(String::as_str)
     }
 

@@ -1,19 +1,20 @@
 //! Alerts about what became of a slot that was sent.
 
-use shared::alert::Alert;
-use shared::text;
-use shared::text::Text;
-use shared::time::Timestamp;
+use model::alert::Alert;
+use model::text;
+use model::text::Text;
+use model::time::Timestamp;
 
 use super::{About, RECOVERED, SlotList, about_job, about_slot, send_by_hand};
-use crate::config::{Follow, Guard, Job};
-use crate::decide::{Failure, SlotRow, Status};
+use crate::answer::Failure;
+use crate::job::{Follow, Guard, Job};
+use crate::slot::{SlotRow, Status};
 
 /// The alert for a followed slot's status, if that is bad news.
-pub(in crate::decide) fn run_trouble(job: &Job, row: &SlotRow, follow: &Follow) -> Option<Alert> {
+pub(crate) fn run_trouble(job: &Job, row: &SlotRow, follow: &Follow) -> Option<Alert> {
     let (name, start_within, finish_within) =
         (&job.name, follow.start_within, follow.finish_within);
-    let (kind, summary, hint) = match row.status {
+    let (kind, summary, hint) = match row.status() {
         Status::NeverStarted => (
             "never_started",
             text!(
@@ -25,11 +26,13 @@ pub(in crate::decide) fn run_trouble(job: &Job, row: &SlotRow, follow: &Follow) 
                 "デフォルトブランチの有効なワークフローがこのイベントを受けているか、実行がキューで止まっていないか確認してください: relay doctor {name}"
             ),
         ),
-        Status::Failed => ("run_failed", text!("the run failed", "実行が失敗しました"), mend(job)),
+        Status::Failed => {
+            ("run_failed", text!("the run failed", "実行が失敗しました"), how_to_fix(job))
+        }
         Status::Cancelled => (
             "run_cancelled",
             text!("the run was cancelled", "実行がキャンセルされました"),
-            mend(job),
+            how_to_fix(job),
         ),
         Status::Overdue => (
             "run_overdue",
@@ -68,11 +71,11 @@ pub(in crate::decide) fn run_trouble(job: &Job, row: &SlotRow, follow: &Follow) 
     };
     Some(Alert {
         hint,
-        ..about_slot(job, row, About::Run, kind, summary, &[&Text::verbatim(&row.note)])
+        ..about_slot(job, row, About::Run, kind, summary, &[&Text::verbatim(row.note())])
     })
 }
 
-fn mend(job: &Job) -> Text {
+fn how_to_fix(job: &Job) -> Text {
     if job.guard == Guard::Claim {
         text!(
             "Read the run's log. Then press Re-run, or run the workflow with mode = recovery: what has succeeded is not repeated.",
@@ -86,18 +89,18 @@ fn mend(job: &Job) -> Text {
     }
 }
 
-pub(in crate::decide) fn well_again(job: &Job, row: &SlotRow) -> Alert {
+pub(crate) fn run_recovered(job: &Job, row: &SlotRow) -> Alert {
     about_slot(
         job,
         row,
         About::Run,
         RECOVERED,
         text!("recovered: the run succeeded", "復旧しました: 実行が成功しました"),
-        &[&Text::verbatim(&row.note)],
+        &[&Text::verbatim(row.note())],
     )
 }
 
-pub(in crate::decide) fn blind(
+pub(crate) fn polls_failed(
     job: &Job,
     slots: &SlotList,
     since: Timestamp,
@@ -118,17 +121,17 @@ pub(in crate::decide) fn blind(
         slots: slots.ids().to_vec(),
         ..about_job(
             job,
-            About::Sight,
+            About::Polls,
             "follow_failed",
             text!("cannot follow its runs", "実行状況を確認できません"),
         )
     }
 }
 
-pub(in crate::decide) fn sight_recovered(job: &Job) -> Alert {
+pub(crate) fn polls_recovered(job: &Job) -> Alert {
     about_job(
         job,
-        About::Sight,
+        About::Polls,
         RECOVERED,
         text!("recovered: its runs can be followed", "復旧しました: 実行状況を確認できます"),
     )

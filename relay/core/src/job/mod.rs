@@ -1,46 +1,52 @@
 //! A job that has passed every check.
 
-use chrono::TimeDelta;
-use serde::{Deserialize, Serialize};
-use shared::github::Repo;
-use shared::schedule::Schedule;
-use shared::slot::Slot;
-use shared::time::{Span, Timestamp};
-use shared::zone::Zone;
+mod credential;
+mod target;
 
-use super::{Credential, Target, WorkflowFile};
+use std::fmt;
+
+use chrono::TimeDelta;
+use model::github::Repo;
+use model::schedule::Schedule;
+use model::slot::Slot;
+use model::time::{Span, Timestamp};
+use model::zone::Zone;
+use serde::{Deserialize, Serialize};
+
+pub use self::credential::{App, Credential};
+pub use self::target::{Mode, Target, WorkflowFile, plain};
 
 /// The runner takes a bare dispatch for the coming slot only this far ahead.
-pub(crate) const MAX_EARLY: TimeDelta = TimeDelta::minutes(15);
+pub const MAX_EARLY: TimeDelta = TimeDelta::minutes(15);
 
 #[derive(Clone)]
 pub struct Job {
     pub name: String,
-    pub(crate) repo: Repo,
+    pub repo: Repo,
     /// The repository's page, for links in alerts.
-    pub(crate) page: String,
-    pub(crate) credential: Credential,
+    pub page: String,
+    pub credential: Credential,
     pub target: Target,
     pub schedule: Schedule,
     pub catch_up: TimeDelta,
     pub early: TimeDelta,
     pub guard: Guard,
     pub follow: Option<Follow>,
-    pub(crate) yield_to_schedule: Option<WorkflowFile>,
-    pub(crate) alerts: Option<Vec<String>>,
+    pub yield_to_schedule: Option<WorkflowFile>,
+    pub alerts: Option<Vec<String>>,
 }
 
 impl Job {
-    pub(crate) fn zone(&self) -> &Zone {
+    pub fn zone(&self) -> &Zone {
         &self.schedule.rule().zone
     }
 
-    pub(crate) fn slot(&self, at: Timestamp) -> Slot {
+    pub fn slot(&self, at: Timestamp) -> Slot {
         Slot::new(&self.name, at)
     }
 
     /// The workflow that the job starts, as far as the configuration says.
-    pub(crate) fn workflow(&self) -> Option<&WorkflowFile> {
+    pub fn workflow(&self) -> Option<&WorkflowFile> {
         match &self.target {
             Target::Workflow { file, .. } => Some(file),
             Target::Event { .. } => self
@@ -52,10 +58,10 @@ impl Job {
     }
 
     /// The page that lists the job's runs.
-    pub(crate) fn runs_page(&self) -> String {
+    pub fn runs_page(&self) -> String {
         match self.workflow() {
             Some(file) => {
-                format!("{}/actions/workflows/{}", self.page, shared::github::encode(file.as_str()))
+                format!("{}/actions/workflows/{}", self.page, model::github::encode(file.as_str()))
             }
             None => format!("{}/actions", self.page),
         }
@@ -64,16 +70,7 @@ impl Job {
 
 /// What the workflow does to protect itself.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    schemars::JsonSchema,
-    clap::ValueEnum,
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Guard {
@@ -84,6 +81,20 @@ pub enum Guard {
     Derive,
     /// It also runs each slot once, so sending again is safe.
     Claim,
+}
+
+impl Guard {
+    pub const ALL: &[(Self, &str)] = &[
+        (Self::None, "Nothing: every dispatch is a real run"),
+        (Self::Derive, "It honours `mode`, so a test dispatch is a dry run"),
+        (Self::Claim, "It also runs each slot once, so sending again is safe"),
+    ];
+}
+
+impl fmt::Display for Guard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 /// How a slot is followed to its end. Either source will do.

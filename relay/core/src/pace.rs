@@ -3,15 +3,15 @@
 use std::collections::VecDeque;
 
 use chrono::TimeDelta;
+use model::time::Timestamp;
 use serde::{Deserialize, Serialize};
-use shared::time::Timestamp;
 
 /// This many leave at once.
-pub(crate) const BURST: usize = 60;
+pub const BURST: usize = 60;
 /// Leaves a few of the 80 for retries.
 const PER_MINUTE: usize = 75;
 /// GitHub's other limit on writes. Waiting it out would make slots hours late, so `check` warns instead.
-pub(crate) const PER_HOUR: usize = 500;
+pub const PER_HOUR: usize = 500;
 /// GitHub asks for this between bulk writes.
 const SPACING: TimeDelta = TimeDelta::seconds(1);
 const MINUTE: TimeDelta = TimeDelta::minutes(1);
@@ -25,7 +25,7 @@ pub struct Pace {
 
 impl Pace {
     /// Gives out the next free turn, unless that is past `latest`.
-    pub(super) fn reserve(&mut self, now: Timestamp, latest: Timestamp) -> Option<Timestamp> {
+    pub(crate) fn reserve(&mut self, now: Timestamp, latest: Timestamp) -> Option<Timestamp> {
         if self.asked_at.replace(now).is_some_and(|before| before > now + MINUTE) {
             // The clock was put back, so these turns would seem to lie far ahead.
             self.turns.clear();

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use model::github::{Repo, encode};
+use model::payload::{Envelope, RELAY_KEY};
+use model::record::Environment;
+use model::slot::Slot;
+use model::text::sanitize;
+use model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use shared::github::{Repo, encode};
-use shared::payload::{Envelope, RELAY_KEY};
-use shared::record::Environment;
-use shared::slot::Slot;
-use shared::text::sanitize;
-use shared::time::Timestamp;
 
 const MAX_EVENT_TYPE_CHARS: usize = 100;
 const MAX_PAYLOAD_KEYS: usize = 10;
@@ -24,7 +24,7 @@ const MAX_BYTES: usize = 65_535;
 pub struct WorkflowFile(String);
 
 impl WorkflowFile {
-    pub(crate) fn as_str(&self) -> &str {
+    pub fn as_str(&self) -> &str {
         &self.0
     }
 }
@@ -52,7 +52,7 @@ impl fmt::Display for WorkflowFile {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Mode {
+pub enum Mode {
     /// As configured.
     Real,
     /// With `mode = "test"`, which the runner takes as a dry run.
@@ -73,7 +73,7 @@ pub enum Target {
 }
 
 impl Target {
-    pub(crate) fn path(&self, repo: &Repo) -> String {
+    pub fn path(&self, repo: &Repo) -> String {
         match self {
             Self::Event { .. } => format!("/repos/{repo}/dispatches"),
             Self::Workflow { file, .. } => {
@@ -87,7 +87,7 @@ impl Target {
         self.body_in(Mode::Real, envelope)
     }
 
-    pub(crate) fn body_in(&self, mode: Mode, envelope: &Envelope) -> Value {
+    pub fn body_in(&self, mode: Mode, envelope: &Envelope) -> Value {
         let test = (mode == Mode::Test).then(|| ("mode".to_owned(), "test".to_owned()));
         match self {
             Self::Event { event_type, payload } => {
@@ -106,7 +106,7 @@ impl Target {
     }
 
     /// Whether the job itself asks for dry runs, so that one is no cause for alarm.
-    pub(crate) fn asks_for_dry_run(&self) -> bool {
+    pub fn asks_for_dry_run(&self) -> bool {
         let says = |key: &str, word: &str| match self {
             Self::Event { payload, .. } => {
                 payload.get(key).is_some_and(|value| plain(value).as_deref() == Some(word))
@@ -117,7 +117,7 @@ impl Target {
     }
 
     /// Which of the batch's records the runner will write.
-    pub(crate) fn environment(&self) -> Environment {
+    pub fn environment(&self) -> Environment {
         match self {
             Self::Workflow { inputs, .. }
                 if inputs.get("environment").is_none_or(|name| name != "prod") =>
@@ -129,7 +129,7 @@ impl Target {
     }
 
     /// What GitHub would refuse, as pairs of a key and a message.
-    pub(super) fn over_limits(&self, job: &str) -> Vec<(&'static str, String)> {
+    pub fn over_limits(&self, job: &str) -> Vec<(&'static str, String)> {
         let at = Timestamp::UNIX_EPOCH;
         let envelope = Envelope {
             slot: Slot::new(job, at),
@@ -204,43 +204,10 @@ fn json_bytes(value: &impl Serialize) -> usize {
 }
 
 /// A string, number or boolean as text, which is how GitHub holds every input.
-pub(super) fn plain(value: &Value) -> Option<String> {
+pub fn plain(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()),
         Value::Bool(_) | Value::Number(_) => Some(value.to_string()),
         Value::Null | Value::Array(_) | Value::Object(_) => None,
     }
-}
-
-/// A TOML table as JSON. Dates, which JSON lacks, become the text that they were written as.
-#[derive(Debug, Default, Deserialize, schemars::JsonSchema)]
-#[serde(try_from = "toml::Table")]
-#[schemars(with = "Map<String, Value>")]
-pub(super) struct JsonTable(pub(super) Map<String, Value>);
-
-impl TryFrom<toml::Table> for JsonTable {
-    type Error = String;
-
-    fn try_from(table: toml::Table) -> Result<Self, String> {
-        table
-            .into_iter()
-            .map(|(key, value)| Ok((key, to_json(value)?)))
-            .collect::<Result<_, _>>()
-            .map(Self)
-    }
-}
-
-fn to_json(value: toml::Value) -> Result<Value, String> {
-    Ok(match value {
-        toml::Value::String(text) => text.into(),
-        toml::Value::Integer(number) => number.into(),
-        toml::Value::Float(number) if number.is_finite() => number.into(),
-        toml::Value::Float(number) => {
-            return Err(format!("JSON has no `{number}`; write it in quotes"));
-        }
-        toml::Value::Boolean(flag) => flag.into(),
-        toml::Value::Datetime(date) => date.to_string().into(),
-        toml::Value::Array(items) => items.into_iter().map(to_json).collect::<Result<_, _>>()?,
-        toml::Value::Table(table) => JsonTable::try_from(table)?.0.into(),
-    })
 }

@@ -1,0 +1,61 @@
+//! Every decision about a job, with no clock, socket or disk.
+//!
+//! [`decide`] takes a job, its stored state, one [`Event`] and the time, and gives a [`Step`]. The
+//! shell commits the changed state with the step's rows and alerts in one transaction, and only
+//! then performs its actions. That order is the relay's half of "never twice": a dispatch exists as
+//! an action only beside the row that says it may have left.
+
+pub mod alerts;
+mod answer;
+mod decision;
+mod due;
+mod follow;
+mod job;
+mod pace;
+mod poll;
+mod reconcile;
+mod run_search;
+mod send;
+mod slot;
+mod state;
+mod throttle;
+mod yielding;
+
+pub use answer::{Answer, Cause, Failure, RunLink};
+use decision::Decision;
+pub use decision::{Action, Event, Pass, Step};
+pub use due::MARK_TOLERANCE;
+pub use follow::{POLL_FAILURE_LIMIT, poll_interval};
+pub use job::{App, Credential, Follow, Guard, Job, MAX_EARLY, Mode, Target, WorkflowFile, plain};
+use model::time::Timestamp;
+pub use pace::{BURST, PER_HOUR, Pace};
+pub use poll::{PollResult, Run, RunState, ScheduleCheck, Source};
+pub use reconcile::{JobList, reconcile_jobs};
+pub use run_search::{RUNS_PER_PAGE, RunSearch, RunSource};
+pub use slot::{Phase, Progress, RunInfo, SlotRow, Status, Unsent};
+pub use state::{JobState, Pause};
+pub use throttle::AlertThrottle;
+
+pub fn decide(job: &Job, state: &mut JobState, event: Event, now: Timestamp) -> Step {
+    let before = state.open.clone();
+    let mut decision = Decision { job, state, now, step: Step::default() };
+    match event {
+        Event::Pass(mut pass) => {
+            decision.take_over_dead_requests(pass.alone);
+            decision.take_due(&mut pass);
+            decision.send_ready();
+            decision.request_polls();
+            let reminders = decision.state.throttle.reminders(now);
+            decision.step.alerts.extend(reminders);
+        }
+        Event::Wake => decision.send_ready(),
+        Event::Answered { at, attempt, answer } => decision.answered(at, attempt, answer),
+        Event::Polled { poll, interval } => decision.polled(&poll, interval),
+        Event::ScheduleRead { at, poll, interval } => decision.schedule_read(at, &poll, interval),
+        Event::ByHand { due, before } => decision.send_by_hand(&due, before),
+    }
+    let mut step = decision.step;
+    step.rows = state.open.iter().filter(|row| !before.contains(row)).cloned().collect();
+    state.open.retain(SlotRow::is_open);
+    step
+}

@@ -1,0 +1,199 @@
+//! Sending a slot: the intent, the answer, and the bounded retries.
+
+use chrono::{SubsecRound, TimeDelta};
+use model::exit::Exit;
+use model::payload::Envelope;
+use model::schedule::Due;
+use model::time::Timestamp;
+
+use crate::alerts::{self, About, Next, SlotList};
+use crate::answer::{Answer, Cause, Failure};
+use crate::decision::{Action, Decision};
+use crate::job::Guard;
+use crate::slot::{RunInfo, SlotRow, Status, Tries, Unsent};
+
+/// The wait before each retry, and so their number. The first leaves the alert time to go out.
+const BACKOFF: [TimeDelta; 3] =
+    [TimeDelta::seconds(2), TimeDelta::seconds(6), TimeDelta::seconds(18)];
+/// A pass stays this long for retries, so that a daily timer gets them too.
+const RETRY_WINDOW: TimeDelta = TimeDelta::minutes(2);
+/// How soon a later pass looks again for a token that was missing.
+const CREDENTIAL_WAIT: TimeDelta = TimeDelta::seconds(10);
+
+impl Decision<'_> {
+    /// Takes up a slot for sending at `turn`. Older ones that still wait give way to it.
+    pub(crate) fn enqueue(&mut self, due: &Due, turn: Timestamp, missed: &mut SlotList) {
+        for index in self.rows_where(|row| row.status() == Status::Waiting) {
+            self.give_up(index, "a newer slot was due", missed);
+        }
+        self.state.newest = self.state.newest.max(Some((due.at, due.date)));
+        self.state.open.push(SlotRow::waiting(self.job.slot(due.at), due.date, turn));
+        if turn > self.now {
+            self.step.actions.push(Action::WakeAt(turn));
+        }
+    }
+
+    pub(crate) fn send_by_hand(&mut self, due: &Due, before: Option<&SlotRow>) {
+        if Some(due.at) > self.state.mark {
+            self.state.sent_ahead.insert(due.at);
+        }
+        if let Some((_, anchor)) = self.state.stranded.take_if(|(at, _)| *at == due.at) {
+            self.state.anchor = self.state.anchor.max(Some(anchor));
+        }
+        self.state.newest = self.state.newest.max(Some((due.at, due.date)));
+        self.state.open.retain(|row| row.slot.at != due.at);
+        let mut row = SlotRow::waiting(self.job.slot(due.at), due.date, self.now);
+        row.attempts = before.map_or(0, |row| row.attempts);
+        row.earlier = before.filter(|row| row.is_taken()).map(SlotRow::deciding_status);
+        self.state.open.push(row);
+        self.dispatch(self.state.open.len() - 1);
+    }
+
+    /// Settles the slots that a dead pass left behind.
+    pub(crate) fn take_over_dead_requests(&mut self, alone: bool) {
+        let now = self.now;
+        let orphaned = |row: &SlotRow| alone || row.is_awake(now);
+        for index in self.rows_where(|row| row.status() == Status::Checking && orphaned(row)) {
+            self.state.open[index].drop_check(now);
+        }
+        for index in self.rows_where(|row| row.status() == Status::Sending && orphaned(row)) {
+            let what = "the relay stopped with the request under way".to_owned();
+            self.failed(index, &Failure { cause: Cause::Crash, what, wait: None });
+        }
+    }
+
+    pub(crate) fn send_ready(&mut self) {
+        let (now, mut missed) = (self.now, SlotList::default());
+        for index in self.rows_where(|row| row.status() == Status::Waiting && row.is_awake(now)) {
+            let row = &self.state.open[index];
+            if row.tries().is_none()
+                && let Some(reason) = self.paused(row.slot.at)
+            {
+                self.state.open[index].stop_sending(Unsent::Paused, reason, false);
+            } else if self.paused(row.slot.at).is_some() {
+                self.give_up(index, "the job was paused", &mut missed);
+            } else if now.trunc_subsecs(0) > self.last_chance(row) {
+                self.give_up(index, "`catch_up` ran out", &mut missed);
+            } else if row.sent_at().is_some() && self.job.guard != Guard::Claim {
+                self.give_up(index, "the job lost its `guard = \"claim\"`", &mut missed);
+            } else if row.tries().is_none() && self.job.yield_to_schedule.is_some() {
+                self.check_schedule(index);
+            } else {
+                self.dispatch(index);
+            }
+        }
+        if !missed.is_empty() {
+            let last = self.state.open.iter().rfind(|row| row.status() == Status::Missed);
+            self.raise(alerts::missed(self.job, &missed, last, None), "");
+        }
+    }
+
+    /// The one place where a dispatch is born, always beside the row that admits to it.
+    pub(crate) fn dispatch(&mut self, index: usize) {
+        let row = &mut self.state.open[index];
+        if !row.start_request(self.now) {
+            return;
+        }
+        self.step.actions.push(Action::Dispatch(Envelope {
+            slot: row.slot.clone(),
+            date: Some(row.date),
+            next: self
+                .job
+                .schedule
+                .after(row.slot.at)
+                .next()
+                .and_then(Result::ok)
+                .map(|next| next.at),
+            attempt: Some(row.attempts),
+        }));
+    }
+
+    pub(crate) fn answered(&mut self, at: Timestamp, attempt: u32, answer: Answer) {
+        let awaited = |row: &SlotRow| {
+            row.slot.at == at && row.attempts == attempt && row.status() == Status::Sending
+        };
+        // Otherwise another pass has given this request up for dead, and has alerted.
+        let Some(&index) = self.rows_where(awaited).first() else { return };
+        match answer {
+            Answer::Failed(failure) => self.failed(index, &failure),
+            Answer::Accepted(run) => {
+                let (id, url) =
+                    run.map_or((None, None), |run| (Some(run.workflow_run_id), run.html_url));
+                let run = RunInfo { id, url, ..RunInfo::default() };
+                self.state.open[index].request_taken(run, self.job.follow.is_some());
+                self.step.exit = Some(Exit::Done);
+                let (job, row) = (self.job, self.state.open[index].clone());
+                self.resolve(About::Dispatch, || alerts::dispatch_recovered(job, &row));
+            }
+        }
+    }
+
+    fn failed(&mut self, index: usize, failure: &Failure) {
+        let (now, cause, row) = (self.now, failure.cause, &mut self.state.open[index]);
+        // Only a failure that has been alerted leaves a note.
+        let is_first = row.note().is_empty();
+        row.request_failed(failure, now);
+        let Some(tries) = row.tries().cloned() else { return };
+        self.step.exit = Some(cause.exit());
+
+        let next = self.next_after(index, &tries, failure);
+        if let Next::RetryAt(at) = next {
+            self.state.open[index].wake(Some(at));
+            let stay = match cause {
+                Cause::NoCredential => false,
+                Cause::Crash => true,
+                _ => at <= tries.first_at + RETRY_WINDOW,
+            };
+            self.step.actions.extend(stay.then_some(Action::WakeAt(at)));
+        } else {
+            let why = if cause.is_refusal() { Unsent::Refused } else { Unsent::GaveUp };
+            self.state.open[index].stop_sending(why, &failure.what, self.job.follow.is_some());
+        }
+
+        let row = &self.state.open[index];
+        match next {
+            _ if is_first => self.raise(
+                alerts::dispatch_failed(self.job, row, failure, next),
+                &format!("{cause:?}"),
+            ),
+            Next::RetryAt(_) => {}
+            _ => self.raise(alerts::gave_up(self.job, row, Some(cause)), ""),
+        }
+    }
+
+    fn next_after(&self, index: usize, tries: &Tries, failure: &Failure) -> Next {
+        let wait = match failure.cause {
+            cause if cause.is_refusal() => return Next::Refused,
+            cause if cause.may_have_landed() && self.job.guard != Guard::Claim => {
+                return Next::Unsafe;
+            }
+            Cause::NoCredential => Some(CREDENTIAL_WAIT),
+            _ => BACKOFF.get(usize::from(tries.failed) - 1).copied(),
+        };
+        let row = &self.state.open[index];
+        let superseded = self
+            .state
+            .newest
+            .is_some_and(|(newest, _)| newest > row.slot.at && newest > tries.first_at);
+        let at = wait.max(wait.and(failure.wait)).map(|wait| self.now + wait);
+        at.filter(|at| !superseded && *at <= self.last_chance(row))
+            .map_or(Next::TooLate, Next::RetryAt)
+    }
+
+    /// A slot that left at the very end of `catch_up`, or by hand, still gets its quick retries.
+    fn last_chance(&self, row: &SlotRow) -> Timestamp {
+        let by_catch_up = row.slot.at + self.job.catch_up;
+        row.tries().map_or(by_catch_up, |tries| by_catch_up.max(tries.first_at + RETRY_WINDOW))
+    }
+
+    fn give_up(&mut self, index: usize, why: &str, missed: &mut SlotList) {
+        let row = &mut self.state.open[index];
+        if row.tries().is_none() {
+            row.stop_sending(Unsent::Missed, why, false);
+            return missed.push(&row.slot);
+        }
+        let note = format!("{}; then {why}", row.note());
+        row.stop_sending(Unsent::GaveUp, note, self.job.follow.is_some());
+        self.raise(alerts::gave_up(self.job, &self.state.open[index], None), "");
+    }
+}

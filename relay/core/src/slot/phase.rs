@@ -1,0 +1,69 @@
+//! The stages of a slot's life, each with just the data that it has.
+//!
+//! ```text
+//! Waiting ─▶ Sending ─▶ Sent ─▶ (its progress, as polls show it)
+//!  │ ▲ │        │ └─▶ Waiting, for another try
+//!  │ │ ▼        ▼
+//!  │ Checking ─▶ Unsent      Checking ─▶ Sending, or Yielded ─▶ Unsent
+//!  └───────────────▲
+//! ```
+
+use model::time::Timestamp;
+
+use super::status::{Progress, Status, Unsent};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Phase {
+    /// For its turn; or, with `tries`, for another try.
+    Waiting { until: Timestamp, tries: Option<Tries> },
+    /// The workflow is being read. Past `until`, its reader is taken for dead.
+    Checking { until: Timestamp },
+    /// A request may have left. Past `until`, its sender is taken for dead.
+    Sending { until: Timestamp, tries: Tries },
+    /// GitHub took a request, or may have.
+    Sent {
+        at: Timestamp,
+        progress: Progress,
+        note: String,
+        run: RunInfo,
+        poll_at: Option<Timestamp>,
+    },
+    /// Left to the workflow's own `schedule`.
+    Yielded { note: String, run: RunInfo, poll_at: Option<Timestamp> },
+    /// GitHub took no request.
+    Unsent { why: Unsent, note: String },
+}
+
+/// One round of sending: a first request and its bounded retries.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tries {
+    pub(crate) first_at: Timestamp,
+    pub(crate) last_at: Timestamp,
+    pub(crate) failed: u8,
+    /// When the last request left that failed and may have been taken all the same.
+    pub(crate) maybe_taken_at: Option<Timestamp>,
+    /// The last failure; empty until there is one.
+    pub(crate) error: String,
+}
+
+/// What is known of a slot's run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RunInfo {
+    pub id: Option<u64>,
+    pub url: Option<String>,
+    pub started_at: Option<Timestamp>,
+    pub finished_at: Option<Timestamp>,
+}
+
+impl Phase {
+    pub(super) fn status(&self) -> Status {
+        match self {
+            Self::Waiting { .. } => Status::Waiting,
+            Self::Checking { .. } => Status::Checking,
+            Self::Sending { .. } => Status::Sending,
+            Self::Sent { progress, .. } => (*progress).into(),
+            Self::Yielded { .. } => Status::Yielded,
+            Self::Unsent { why, .. } => (*why).into(),
+        }
+    }
+}

@@ -1,0 +1,254 @@
+//! One slot in the ledger, and every change of phase that it can make.
+
+use chrono::{NaiveDate, TimeDelta};
+use model::slot::Slot;
+use model::time::Timestamp;
+
+use super::phase::{Phase, RunInfo, Tries};
+use super::status::{Progress, Status, Unsent};
+use crate::answer::{Cause, Failure};
+
+/// A request older than this has no living sender, even if other passes are at work.
+const LEASE: TimeDelta = TimeDelta::minutes(5);
+/// No wait is longer, so a wake-up beyond it was set by a clock that has since been put back.
+const LONGEST_WAIT: TimeDelta = TimeDelta::hours(25);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SlotRow {
+    pub slot: Slot,
+    pub date: NaiveDate,
+    /// How many requests were made for it.
+    pub attempts: u32,
+    /// How it stood when a person sent it again, if it may have run by then.
+    pub earlier: Option<Status>,
+    /// Whether it was skipped because its cron occurrence had a slot on another day.
+    pub repeats: bool,
+    pub(super) phase: Phase,
+}
+
+/// The transitions. One that does not apply to the present phase changes nothing.
+impl SlotRow {
+    fn new(slot: Slot, date: NaiveDate, phase: Phase) -> Self {
+        Self { slot, date, attempts: 0, earlier: None, repeats: false, phase }
+    }
+
+    pub(crate) fn waiting(slot: Slot, date: NaiveDate, until: Timestamp) -> Self {
+        Self::new(slot, date, Phase::Waiting { until, tries: None })
+    }
+
+    pub(crate) fn unsent(
+        slot: Slot,
+        date: NaiveDate,
+        why: Unsent,
+        note: impl Into<String>,
+    ) -> Self {
+        Self::new(slot, date, Phase::Unsent { why, note: note.into() })
+    }
+
+    /// Waiting → Checking
+    pub(crate) fn start_check(&mut self, now: Timestamp) {
+        if let Phase::Waiting { tries: None, .. } = self.phase {
+            self.phase = Phase::Checking { until: now + LEASE };
+        }
+    }
+
+    /// Checking → Waiting, when its reader has died.
+    pub(crate) fn drop_check(&mut self, now: Timestamp) {
+        if let Phase::Checking { .. } = self.phase {
+            self.phase = Phase::Waiting { until: now, tries: None };
+        }
+    }
+
+    /// Waiting, Checking → Sending. Says whether a request may now leave.
+    #[must_use]
+    pub(crate) fn start_request(&mut self, now: Timestamp) -> bool {
+        let tries = match &self.phase {
+            Phase::Waiting { tries: Some(tries), .. } => Tries { last_at: now, ..tries.clone() },
+            Phase::Waiting { tries: None, .. } | Phase::Checking { .. } => {
+                let error = String::new();
+                Tries { first_at: now, last_at: now, failed: 0, maybe_taken_at: None, error }
+            }
+            _ => return false,
+        };
+        self.phase = Phase::Sending { until: now + LEASE, tries };
+        self.attempts += 1;
+        true
+    }
+
+    /// Sending → Sent
+    pub(crate) fn request_taken(&mut self, run: RunInfo, followed: bool) {
+        if let Phase::Sending { tries: Tries { last_at: at, .. }, .. } = self.phase {
+            let (progress, note, poll_at) = (Progress::Sent, String::new(), followed.then_some(at));
+            self.phase = Phase::Sent { at, progress, note, run, poll_at };
+        }
+    }
+
+    /// Sending → Waiting. The caller then sets the time of the next try, or stops sending.
+    pub(crate) fn request_failed(&mut self, failure: &Failure, now: Timestamp) {
+        let Phase::Sending { tries, .. } = &self.phase else { return };
+        let mut tries = Tries { error: failure.what.clone(), ..tries.clone() };
+        if failure.cause == Cause::NoCredential {
+            self.attempts = self.attempts.saturating_sub(1);
+        } else {
+            tries.failed += 1;
+        }
+        if failure.cause.may_have_landed() {
+            tries.maybe_taken_at = Some(tries.last_at);
+        }
+        self.phase = Phase::Waiting { until: now, tries: Some(tries) };
+    }
+
+    /// Waiting, Checking, Yielded → Unsent; or Sent, if a request may have been taken.
+    pub(crate) fn stop_sending(&mut self, why: Unsent, note: impl Into<String>, followed: bool) {
+        let note = note.into();
+        self.phase = match self.phase {
+            Phase::Waiting { tries: Some(Tries { maybe_taken_at: Some(at), .. }), .. } => {
+                let (run, poll_at) = (RunInfo::default(), followed.then_some(at));
+                Phase::Sent { at, progress: Progress::Unknown, note, run, poll_at }
+            }
+            Phase::Waiting { .. } | Phase::Checking { .. } | Phase::Yielded { .. } => {
+                Phase::Unsent { why, note }
+            }
+            Phase::Sending { .. } | Phase::Sent { .. } | Phase::Unsent { .. } => return,
+        };
+    }
+
+    /// Checking, Yielded → Yielded
+    pub(crate) fn yield_to_schedule(&mut self, note: &str, run: RunInfo) {
+        if let Phase::Checking { .. } | Phase::Yielded { .. } = self.phase {
+            self.phase = Phase::Yielded { note: note.to_owned(), run, poll_at: None };
+        }
+    }
+
+    /// Sent → Sent, by what a poll showed. A note stays with the progress that it explains.
+    pub(crate) fn observe(&mut self, seen: Progress, why: String, seen_run: Option<RunInfo>) {
+        let Phase::Sent { progress, note, run, .. } = &mut self.phase else { return };
+        if *progress != seen {
+            (*progress, *note) = (seen, why);
+        }
+        if let Some(seen_run) = seen_run {
+            *run = seen_run;
+        }
+    }
+
+    /// Sets when a slot that waits is tried, or one that has left is next looked at, if ever.
+    pub(crate) fn wake(&mut self, at: Option<Timestamp>) {
+        match &mut self.phase {
+            Phase::Waiting { until, .. } => *until = at.unwrap_or(*until),
+            Phase::Sent { poll_at, .. } | Phase::Yielded { poll_at, .. } => *poll_at = at,
+            Phase::Checking { .. } | Phase::Sending { .. } | Phase::Unsent { .. } => {}
+        }
+    }
+
+    /// Closes it, as its job has gone. Says whether nobody would hear of its end.
+    pub(crate) fn abandon(&mut self, why: &str) -> bool {
+        let is_untold = !self.status().is_trouble() && self.status() != Status::Yielded;
+        let may_have_left = self.may_have_left();
+        match &mut self.phase {
+            Phase::Waiting { tries: Some(tries), .. } | Phase::Sending { tries, .. }
+                if may_have_left =>
+            {
+                let (at, run, note) = (tries.last_at, RunInfo::default(), why.to_owned());
+                self.phase =
+                    Phase::Sent { at, progress: Progress::Unknown, note, run, poll_at: None };
+            }
+            Phase::Waiting { .. } | Phase::Checking { .. } => {
+                self.stop_sending(Unsent::Missed, why, false);
+            }
+            Phase::Sent { note, .. } if is_untold => why.clone_into(note),
+            _ => {}
+        }
+        self.wake(None);
+        is_untold
+    }
+}
+
+impl SlotRow {
+    pub fn phase(&self) -> &Phase {
+        &self.phase
+    }
+
+    pub fn status(&self) -> Status {
+        self.phase.status()
+    }
+
+    /// Why it stands so; often empty.
+    pub fn note(&self) -> &str {
+        match &self.phase {
+            Phase::Sent { note, .. } | Phase::Yielded { note, .. } | Phase::Unsent { note, .. } => {
+                note
+            }
+            _ => self.tries().map_or("", |tries| &tries.error),
+        }
+    }
+
+    /// When the last request left that GitHub took, or may have taken.
+    pub fn sent_at(&self) -> Option<Timestamp> {
+        match self.phase {
+            Phase::Sent { at, .. } => Some(at),
+            _ => self.tries()?.maybe_taken_at,
+        }
+    }
+
+    pub fn run(&self) -> &RunInfo {
+        const NONE: &RunInfo =
+            &RunInfo { id: None, url: None, started_at: None, finished_at: None };
+        match &self.phase {
+            Phase::Sent { run, .. } | Phase::Yielded { run, .. } => run,
+            _ => NONE,
+        }
+    }
+
+    /// When it next needs attention; `None` once nothing more will happen to it.
+    pub fn wake_at(&self) -> Option<Timestamp> {
+        match self.phase {
+            Phase::Waiting { until, .. }
+            | Phase::Checking { until }
+            | Phase::Sending { until, .. } => Some(until),
+            Phase::Sent { poll_at, .. } | Phase::Yielded { poll_at, .. } => poll_at,
+            Phase::Unsent { .. } => None,
+        }
+    }
+
+    pub(crate) fn tries(&self) -> Option<&Tries> {
+        match &self.phase {
+            Phase::Waiting { tries, .. } => tries.as_ref(),
+            Phase::Sending { tries, .. } => Some(tries),
+            _ => None,
+        }
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.wake_at().is_some()
+    }
+
+    pub(crate) fn is_awake(&self, now: Timestamp) -> bool {
+        self.wake_at().is_some_and(|at| at <= now || at > now + LONGEST_WAIT)
+    }
+
+    /// Whether it has been sent and its run is being looked for.
+    pub fn is_followed(&self) -> bool {
+        matches!(self.phase, Phase::Sent { poll_at: Some(_), .. })
+    }
+
+    /// Whether a request for it may have reached GitHub.
+    pub fn may_have_left(&self) -> bool {
+        self.sent_at().is_some() || self.status() == Status::Sending || self.earlier.is_some()
+    }
+
+    /// Whether its batch may have run or is about to, by a request or by the workflow's `schedule`.
+    pub fn is_taken(&self) -> bool {
+        self.may_have_left() || self.is_open() || self.status() == Status::Yielded
+    }
+
+    /// The status that tells whether it has run: a resend that GitHub never took undoes nothing.
+    pub fn deciding_status(&self) -> Status {
+        let never_taken = matches!(self.status(), Status::Refused | Status::GaveUp);
+        self.earlier.filter(|_| never_taken).unwrap_or(self.status())
+    }
+
+    /// How long after its instant it was sent; negative with `early`.
+    pub fn lateness(&self) -> Option<TimeDelta> {
+        self.sent_at().map(|sent| sent - self.slot.at)
+    }
+}

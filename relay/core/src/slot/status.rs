@@ -1,0 +1,108 @@
+//! Where a slot stands, in one word.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The names are stored, and shown in JSON. [`Status::ALL`] says what each means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Waiting,
+    Checking,
+    Sending,
+    Sent,
+    Unknown,
+    Refused,
+    GaveUp,
+    Running,
+    Succeeded,
+    Failed,
+    Cancelled,
+    NeverStarted,
+    Overdue,
+    DryRun,
+    TurnedAway,
+    Skipped,
+    Paused,
+    Yielded,
+    Missed,
+    Held,
+}
+
+impl Status {
+    pub const ALL: &[(Self, &str)] = &[
+        (Self::Waiting, "Waiting for its turn, or for another try"),
+        (Self::Checking, "The workflow is being read, to see whether `schedule` has this slot"),
+        (Self::Sending, "The request may have left"),
+        (Self::Sent, "GitHub took the request"),
+        (Self::Unknown, "The request may or may not have been taken"),
+        (Self::Refused, "GitHub refused the request"),
+        (Self::GaveUp, "Every try certainly failed"),
+        (Self::Running, "A run has started"),
+        (Self::Succeeded, "The batch succeeded"),
+        (Self::Failed, "The batch failed"),
+        (Self::Cancelled, "The run was cancelled"),
+        (Self::NeverStarted, "No run started in time"),
+        (Self::Overdue, "Still running past its deadline"),
+        (Self::DryRun, "The run succeeded without claiming the slot"),
+        (Self::TurnedAway, "The runner skipped it, since another slot was still running"),
+        (Self::Skipped, "Not to be sent, for the reason noted"),
+        (Self::Paused, "Fell inside a pause"),
+        (Self::Yielded, "Left to GitHub's `schedule`"),
+        (Self::Missed, "Too late to send"),
+        (Self::Held, "Not sent, since the relay could not tell whether it should be"),
+    ];
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::ALL.iter().map(|(status, _)| *status)
+    }
+
+    /// Whether a person has been alerted and should look.
+    pub fn is_trouble(self) -> bool {
+        use Status::*;
+        match self {
+            Waiting | Checking | Sending | Sent | Running | Succeeded | Skipped | Paused
+            | Yielded => false,
+            Unknown | Refused | GaveUp | Failed | Cancelled | NeverStarted | Overdue | DryRun
+            | TurnedAway | Missed | Held => true,
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// Declares the statuses that one phase can have, so that the compiler keeps the others out.
+macro_rules! part_of_status {
+    ($(#[$doc:meta])* $name:ident: $($variant:ident),+) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $name { $($variant),+ }
+
+        impl From<$name> for Status {
+            fn from(part: $name) -> Self {
+                match part { $($name::$variant => Self::$variant),+ }
+            }
+        }
+
+        impl $name {
+            pub(super) fn of(status: Status) -> Option<Self> {
+                match status { $(Status::$variant => Some(Self::$variant),)+ _ => None }
+            }
+        }
+    };
+}
+
+part_of_status! {
+    /// How far a slot has come since it was sent.
+    Progress: Sent, Unknown, NeverStarted, Running, Overdue, Succeeded, Failed, Cancelled, DryRun,
+        TurnedAway
+}
+part_of_status! {
+    /// Why a slot was not sent.
+    Unsent: Refused, GaveUp, Skipped, Paused, Missed, Held
+}

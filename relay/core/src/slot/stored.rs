@@ -1,0 +1,115 @@
+//! A slot's row as the ledger keeps it: flat JSON, of format 1.
+
+use chrono::NaiveDate;
+use model::slot::Slot;
+use model::time::Timestamp;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use super::phase::{Phase, RunInfo, Tries};
+use super::row::SlotRow;
+use super::status::{Progress, Status, Unsent};
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    slot: Slot,
+    date: NaiveDate,
+    status: Status,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    note: String,
+    #[serde(default)]
+    attempts: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sent_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    started_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    finished_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    run_id: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    run_url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    wake_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    earlier: Option<Status>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    repeats: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tries: Option<StoredTries>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredTries {
+    first_at: Timestamp,
+    last_at: Timestamp,
+    failed: u8,
+}
+
+impl Serialize for SlotRow {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let RunInfo { id: run_id, url: run_url, started_at, finished_at } = self.run().clone();
+        let stored = Stored {
+            slot: self.slot.clone(),
+            date: self.date,
+            status: self.status(),
+            note: self.note().to_owned(),
+            attempts: self.attempts,
+            sent_at: self.sent_at(),
+            started_at,
+            finished_at,
+            run_id,
+            run_url,
+            wake_at: self.wake_at(),
+            earlier: self.earlier,
+            repeats: self.repeats,
+            tries: (self.tries()).map(|&Tries { first_at, last_at, failed, .. }| StoredTries {
+                first_at,
+                last_at,
+                failed,
+            }),
+        };
+        stored.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for SlotRow {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let stored = Stored::deserialize(deserializer)?;
+        let Stored { date, status, attempts, earlier, repeats, .. } = stored;
+        let slot = stored.slot.clone();
+        let phase = stored.into_phase().ok_or_else(|| {
+            de::Error::custom(format!(
+                "{slot} is `{status}`, but lacks the times that go with that"
+            ))
+        })?;
+        Ok(Self { slot, date, attempts, earlier, repeats, phase })
+    }
+}
+
+impl Stored {
+    fn into_phase(self) -> Option<Phase> {
+        let Self { status, note, sent_at, wake_at, started_at, finished_at, .. } = self;
+        let run = RunInfo { id: self.run_id, url: self.run_url, started_at, finished_at };
+        let tries = self.tries.map(|StoredTries { first_at, last_at, failed }| Tries {
+            first_at,
+            last_at,
+            failed,
+            maybe_taken_at: sent_at,
+            error: note.clone(),
+        });
+        Some(match status {
+            Status::Waiting => Phase::Waiting { until: wake_at?, tries },
+            Status::Checking => Phase::Checking { until: wake_at? },
+            Status::Sending => Phase::Sending { until: wake_at?, tries: tries? },
+            Status::Yielded => Phase::Yielded { note, run, poll_at: wake_at },
+            _ if let Some(why) = Unsent::of(status) => Phase::Unsent { why, note },
+            _ => Phase::Sent {
+                at: sent_at?,
+                progress: Progress::of(status)?,
+                note,
+                run,
+                poll_at: wake_at,
+            },
+        })
+    }
+}

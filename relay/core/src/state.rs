@@ -1,0 +1,114 @@
+//! What the ledger remembers of a job.
+
+use std::collections::BTreeSet;
+
+use chrono::NaiveDate;
+use model::schedule::Rule;
+use model::time::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::job::Job;
+use crate::slot::SlotRow;
+use crate::throttle::AlertThrottle;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct JobState {
+    /// The schedule as last seen, in JSON. It is parsed only after an edit.
+    pub(crate) rule: String,
+    /// `None` while the job is not in the file.
+    pub(crate) identity: Option<Identity>,
+    /// The names that its earlier slots are kept under.
+    pub former_names: BTreeSet<String>,
+    /// Every slot up to here has been handled. It never moves back by itself.
+    pub mark: Option<Timestamp>,
+    /// Slots past the mark that were sent all the same, and must not be sent when they fall due.
+    pub(crate) sent_ahead: BTreeSet<Timestamp>,
+    /// The newest slot that was taken up for sending, with its date.
+    pub(crate) newest: Option<(Timestamp, NaiveDate)>,
+    /// The newest cron occurrence that is accounted for. A change of calendar can move its slot.
+    pub(crate) anchor: Option<Timestamp>,
+    /// The newest shifted slot that was held or missed, with its occurrence, which a change of
+    /// calendar may yet give another slot.
+    pub(crate) stranded: Option<(Timestamp, Timestamp)>,
+    /// Pauses that the mark has not yet passed.
+    pub pauses: Vec<Pause>,
+    /// Whether the last look found the workflow's `schedule` gone.
+    pub(crate) schedule_gone: bool,
+    /// The latest `schedule` runs that have each been counted for a slot.
+    pub(crate) matched_runs: BTreeSet<u64>,
+    /// Since when polls have told nothing.
+    #[serde(rename = "blind_since")]
+    pub polls_failing_since: Option<Timestamp>,
+    #[serde(rename = "stories")]
+    pub throttle: AlertThrottle,
+    /// The slots that something is still to happen to. The ledger keeps them with the other slots.
+    #[serde(skip)]
+    pub open: Vec<SlotRow>,
+}
+
+/// What a job is known by, apart from its name and schedule.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Identity {
+    /// Two files in one folder share a ledger by default, and neither has lost the other's jobs.
+    pub(crate) file: String,
+    /// A hash of what it sends, and where. A release that hashes otherwise just stores it anew.
+    pub(crate) request: u64,
+}
+
+/// The schedule as [`JobState::rule`] holds it.
+pub(crate) fn written_rule(job: &Job) -> String {
+    serde_json::to_string(job.schedule.rule()).unwrap_or_default()
+}
+
+impl JobState {
+    /// The rule that the job had at the last pass, if it has been edited since.
+    pub fn rule_before_edit(&self, job: &Job) -> Option<Rule> {
+        (self.rule != written_rule(job)).then(|| serde_json::from_str(&self.rule).ok())?
+    }
+
+    /// The pause in force.
+    pub fn pause(&self, now: Timestamp) -> Option<&Pause> {
+        self.pauses.iter().find(|pause| pause.covers(now))
+    }
+
+    pub fn start_pause(&mut self, pause: Pause) {
+        self.end_pause(pause.since);
+        self.pauses.push(pause);
+    }
+
+    /// Whether there was a pause to end. It is kept, so that the slots inside it are never sent.
+    pub fn end_pause(&mut self, now: Timestamp) -> bool {
+        let running =
+            self.pauses.iter_mut().filter(|pause| pause.until.is_none_or(|until| now < until));
+        running.map(|pause| pause.until = Some(now)).count() > 0
+    }
+
+    /// Brings back a mark that a wrong clock pushed ahead. `sent` are the slots past `now` that went out.
+    /// `taken` is the newest before it that was taken up, whose date must not get a second slot.
+    pub fn rewind(
+        &mut self,
+        now: Timestamp,
+        sent: impl IntoIterator<Item = Timestamp>,
+        taken: Option<&SlotRow>,
+    ) {
+        let taken = taken.map(|row| (row.slot.at, row.date));
+        self.mark = self.mark.min(Some(now));
+        self.sent_ahead.extend(sent);
+        self.newest = self.newest.filter(|(at, _)| *at <= now).max(taken);
+        (self.anchor, self.stranded) = (None, None);
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pause {
+    pub since: Timestamp,
+    pub until: Option<Timestamp>,
+    pub reason: Option<String>,
+}
+
+impl Pause {
+    pub(crate) fn covers(&self, at: Timestamp) -> bool {
+        self.since <= at && self.until.is_none_or(|until| at < until)
+    }
+}

@@ -1,0 +1,47 @@
+use crate::*;
+
+#[test]
+fn a_slot_is_sent_inside_its_window_and_missed_after() {
+    for (early, now, step) in [
+        (0, "13 08:59:59", ""),
+        (5, "13 08:55", "13 09:00 sending, send #1"),
+        (0, "13 09:00", "13 09:00 sending, send #1"),
+        (0, "13 10:00", "13 09:00 sending, send #1"),
+        (0, "13 10:00:01", "13 09:00 missed, !missed"),
+        (0, "15 09:30", "13 09:00 missed, 14 09:00 missed, 15 09:00 sending, send #1, !missed"),
+    ] {
+        let mut relay = Relay::new(Guard::None);
+        relay.job.early = TimeDelta::minutes(early);
+        assert_eq!(relay.pass(now), step, "{now}");
+    }
+}
+
+#[test]
+fn a_pause_takes_what_falls_inside_it_and_what_was_still_unsent() {
+    for (since, until, step) in [
+        ("13 08:30", "13 09:00", "13 09:00 sending, send #1"),
+        ("13 08:30", "13 09:01", "13 09:00 paused"),
+        ("13 09:05", "13 12:00", "13 09:00 paused"),
+        ("13 09:05", "13 09:06", "13 09:00 sending, send #1"),
+    ] {
+        let mut relay = Relay::new(Guard::None);
+        relay.state.start_pause(Pause { since: at(since), until: Some(at(until)), reason: None });
+        assert_eq!(relay.pass("13 09:10"), step, "{since} to {until}");
+    }
+}
+
+#[test]
+fn after_a_slot_has_left_neither_the_clock_nor_an_edit_sends_its_date_again() {
+    for (cron, now, step) in [
+        ("0 9 * * *", "13 08:59", ""),
+        ("0 9 * * *", "13 07:00", "!clock"),
+        ("0 10 * * *", "13 10:00", "13 10:00 skipped"),
+        ("0 9,10 * * *", "13 10:00", "13 10:00 sending, send #1"),
+    ] {
+        let mut relay = Relay::new(Guard::None);
+        relay.pass("13 09:00");
+        relay.answer("13 09:00", Answer::Accepted(None));
+        relay.job.schedule = schedule(cron);
+        assert_eq!(relay.pass(now), step, "{cron} at {now}");
+    }
+}
