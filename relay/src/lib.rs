@@ -8,6 +8,8 @@ mod cli;
 pub mod config;
 mod engine;
 mod github;
+#[cfg(test)]
+mod layers;
 mod ledger;
 mod tools;
 mod web;

@@ -2,9 +2,10 @@
 //!
 //! A [`Request`] is parsed into types at the edge. `when` turns each row's time into a range,
 //! `matching` pairs the ranges with stored ones, and `store` saves the outcome in one transaction.
-//! The dispatch code knows only [`Settings`].
+//! The rest of the relay's configuration knows only [`Settings`].
 
 mod export;
+mod file;
 mod key;
 mod matching;
 mod range;
@@ -19,7 +20,8 @@ mod values;
 mod when;
 
 pub use export::{Format, export};
-pub use request::{MAX_FILE_BYTES, Request};
+pub use file::add_file;
+use request::Request;
 pub use server::Server;
 pub use settings::{Config, Settings};
 pub use store::{Cursor, KeyStatus, List, Scope, Store, TokenInfo};

@@ -17,7 +17,7 @@ use super::values::{Digest, Members, Values, digest_of, piece};
 use super::when::{Unreadable, When};
 
 /// A file may be a feed's whole history: the most rows, at 300 bytes each.
-pub const MAX_FILE_BYTES: u64 = 64 * 1024 * 1024;
+pub(crate) const MAX_FILE_BYTES: u64 = 64 * 1024 * 1024;
 /// A page has hundreds. This bounds how long one request keeps other writers waiting.
 const MAX_ROWS: usize = 200_000;
 /// A week's backlog of one fetch a minute.
@@ -28,7 +28,7 @@ const MAX_WHEN_BYTES: usize = 1024;
 const SHAPE: &str = r#"{"fetches": [{"key": {…}, "fetched_at": "…", "status": "…", "rows": [{"when": "…", "values": {…}}]}]}"#;
 
 #[derive(Debug)]
-pub struct Request {
+pub(crate) struct Request {
     /// In the order in which they apply: by `fetched_at`, then by key.
     pub(super) fetches: Vec<Fetch>,
 }
@@ -114,7 +114,7 @@ struct SentRow<'a> {
 }
 
 impl Request {
-    pub fn parse(bytes: &[u8], config: &Config, now: Timestamp) -> Result<Self, Stop> {
+    pub(crate) fn parse(bytes: &[u8], config: &Config, now: Timestamp) -> Result<Self, Stop> {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         let SentRequest { fetches } = serde_json::from_slice(bytes).map_err(malformed)?;
         let rows = fetches.iter().flat_map(|fetch| &fetch.rows).map(Vec::len).sum();

@@ -39,7 +39,7 @@ pub(crate) fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
         if ok {
             let plural = if jobs == 1 { "" } else { "s" };
             say!(
-                "{} is sound: {jobs} job{plural}, with the zone rules of {zone_rules}.",
+                "{} is valid: {jobs} job{plural}, with the zone rules of {zone_rules}.",
                 config.path.display()
             );
         }

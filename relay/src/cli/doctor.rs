@@ -1,16 +1,12 @@
 //! `relay doctor`
 
-use serde::Serialize;
-use shared::cli::{Exit, print_json};
+use shared::cli::Exit;
 use shared::say;
-use shared::time::Timestamp;
 
 use super::Global;
 use super::time::Now;
 use crate::config::Config;
-use crate::github::Hub;
-use crate::tools::doctor::{self, Depth, Finding, Verdict};
-use crate::tools::install::{self, Timers};
+use crate::tools::doctor::{self, Finding, Report, Verdict};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -26,55 +22,12 @@ pub(crate) struct Args {
     now: Now,
 }
 
-#[derive(Serialize)]
-struct Report {
-    ok: bool,
-    findings: Vec<Finding>,
-    /// What `--fix` did.
-    fixed: Vec<String>,
-}
-
 pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let config = Config::for_checking(&global.config)?;
-    if !config.usable {
-        config.problems.check()?;
-    }
-    let (jobs, clock) = (config.select(args.job.as_deref())?, args.now.for_reading());
-    let fixed = if args.fix { fix(&config, clock.now())? } else { Vec::new() };
-
-    let mut findings = doctor::examine_host(&config, clock.now());
-    findings.extend(doctor::examine_timer(&config, &Timers::survey(&config), clock.now()));
-    let hub = Hub::new(&config, clock);
-    findings.extend(doctor::examine_jobs(&config, jobs, &hub, clock, Depth::Full).await);
-    if args.test_alerts {
-        let channels = config.channels_for(args.job.and(jobs.first()));
-        findings.extend(doctor::test_alerts(&channels, clock).await);
-    }
-
-    let exit = findings.iter().map(|finding| finding.exit).max().unwrap_or_default();
-    let report = Report { ok: exit == Exit::Done, findings, fixed };
-    if global.json {
-        print_json(&report)?;
-    } else {
-        show(&report);
-    }
+    let (job, clock) = (args.job.as_deref(), args.now.for_reading());
+    let (report, exit) = doctor::examine(&config, job, args.fix, args.test_alerts, clock).await?;
+    global.print(&report, || show(&report))?;
     Ok(exit)
-}
-
-fn fix(config: &Config, now: Timestamp) -> anyhow::Result<Vec<String>> {
-    let timers = Timers::survey(config);
-    let findings = doctor::examine_timer(config, &timers, now);
-    let has_failed = findings.iter().any(|finding| finding.verdict == Verdict::Failed);
-    match timers.installed {
-        Some(installed) if has_failed || timers.found.len() > 1 => {
-            install::restore(installed.timer, config)
-        }
-        Some(_) => Ok(Vec::new()),
-        None => {
-            tracing::warn!("--fix has no timer to restore; set one up with `relay install`");
-            Ok(Vec::new())
-        }
-    }
 }
 
 fn show(Report { findings, fixed, .. }: &Report) {

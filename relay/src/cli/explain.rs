@@ -1,21 +1,19 @@
 //! `relay explain`
 
-use std::collections::BTreeMap;
-
 use chrono::NaiveDate;
 use serde::Serialize;
 use shared::cli::{Exit, print_json, table};
 use shared::say;
-use shared::schedule::Entry;
-use shared::time::Timestamp;
 
 use super::Global;
-use super::time::{Now, When};
+use super::time::Now;
 use crate::config::Job;
-use crate::engine::view::{self, SlotView};
-use crate::ledger::{Ledger, SlotFilter};
-use crate::tools::planner::{self, why::Why};
-use relay_core::{JobState, SlotRow};
+use crate::engine::When;
+use crate::engine::view::SlotView;
+use crate::ledger::Ledger;
+use crate::tools::planner;
+use crate::tools::planner::day::{self, Day};
+use crate::tools::planner::why::Why;
 
 /// Of a job that runs every few minutes, the text shows this many slots; JSON has them all.
 const SHOWN_SLOTS: usize = 48;
@@ -36,9 +34,7 @@ struct Explanation<'a> {
     date: NaiveDate,
     #[serde(flatten)]
     why: &'a Why,
-    /// The slots that the rule and calendar give the day as they are now.
     planned: Vec<String>,
-    /// What the ledger has for the day.
     recorded: Vec<SlotView<'a>>,
 }
 
@@ -47,24 +43,14 @@ pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let config = planner::load(&global.config, now).await?;
     let job = config.job(&args.job)?;
     let date = job.zone().date(args.date.start(job.zone()));
-    let (why, planned) = (Why::of(&job.schedule, date), planned(job, date));
-
-    let ledger = Ledger::open_to_read(&config.ledger)?;
-    let (from, to) = around(job, date);
-    let filter = SlotFilter {
-        job: Some(&job.name),
-        from: Some(from),
-        to: Some(to),
-        ..SlotFilter::default()
-    };
-    let recorded: Vec<SlotRow> =
-        ledger.slots(&filter)?.into_iter().rev().filter(|row| row.date == date).collect();
+    let day = day::read(&Ledger::open_to_read(&config.ledger)?, job, date, now)?;
+    let Day { why, planned, recorded, .. } = &day;
 
     if global.json {
         print_json(&Explanation {
             job: &job.name,
             date,
-            why: &why,
+            why,
             planned: planned.iter().map(|at| job.slot(*at).to_string()).collect(),
             recorded: recorded.iter().map(SlotView::from).collect(),
         })?;
@@ -76,46 +62,20 @@ pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
         };
         say!("By its rule, {} has {slots} on {}.", job.name, date.format("%A %Y-%m-%d"));
         why.reasons.iter().for_each(|reason| say!("  {reason}"));
-        show_slots(job, &planned, &recorded, &ledger.job_state(&job.name)?, now);
+        show_slots(job, &day);
     }
     Ok(Exit::Done)
 }
 
-/// Wide enough for every slot of `date`, even those recorded under another `timezone`.
-fn around(job: &Job, date: NaiveDate) -> (Timestamp, Timestamp) {
-    let (start, margin) = (job.zone().start_of(date), chrono::Days::new(2));
-    (start - margin, start + margin + chrono::Days::new(1))
-}
-
-fn planned(job: &Job, date: NaiveDate) -> Vec<Timestamp> {
-    let (from, to) = around(job, date);
-    let entries = job.schedule.entries(from, to);
-    entries
-        .filter(|entry| matches!(entry, Entry::Due(due) if due.date == date))
-        .map(|entry| entry.at())
-        .collect()
-}
-
-fn show_slots(
-    job: &Job,
-    planned: &[Timestamp],
-    recorded: &[SlotRow],
-    state: &JobState,
-    now: Timestamp,
-) {
-    let expected = planned.iter().map(|at| (*at, unrecorded(*at, state, now).to_owned()));
-    let known = recorded.iter().map(|row| (row.slot.at, view::outcome(row)));
-    let slots: BTreeMap<Timestamp, String> = expected.chain(known).collect();
+fn show_slots(job: &Job, Day { planned, recorded, outcomes: slots, .. }: &Day) {
     if slots.is_empty() {
         return;
     }
-    let rows = slots.iter().take(SHOWN_SLOTS).map(|(at, outcome)| {
-        [
-            job.slot(*at).to_string(),
-            job.zone().local(*at).format("%H:%M").to_string(),
-            outcome.clone(),
-        ]
-    });
+    let local = |at| job.zone().local(at).format("%H:%M").to_string();
+    let rows = slots
+        .iter()
+        .take(SHOWN_SLOTS)
+        .map(|(at, outcome)| [job.slot(*at).to_string(), local(*at), outcome.clone()]);
     say!("\n{}", table(["SLOT", "LOCAL", "OUTCOME"], rows));
     if slots.len() > SHOWN_SLOTS {
         say!("and {} more; --json lists them all", slots.len() - SHOWN_SLOTS);
@@ -124,17 +84,5 @@ fn show_slots(
         say!(
             "A slot that the rule does not give was sent by hand, or before the schedule or calendar changed."
         );
-    }
-}
-
-/// Why the ledger has nothing for a slot.
-fn unrecorded(at: Timestamp, state: &JobState, now: Timestamp) -> &'static str {
-    match state.mark {
-        _ if at > now && state.pause(at).is_some() => "still to come, inside a pause",
-        _ if at > now => "still to come",
-        Some(mark) if at <= mark => {
-            "no record: it is older than this schedule, or than the ledger's memory"
-        }
-        _ => "no record: no pass has come since it was due",
     }
 }

@@ -1,19 +1,16 @@
 //! `relay inbox`
 
-use std::io::{self, BufWriter, Read};
+use std::io::{self, BufWriter};
 use std::net::SocketAddr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use inbox::{Config, Cursor, Format, KeyStatus, List, Scope, Server, Store, TokenInfo};
 use serde_json::json;
 use shared::cli::{Exit, Stop, print_json, table};
 use shared::say;
 use shared::time::Clock;
 
 use super::Global;
-use inbox::{
-    self, Config, Cursor, Format, KeyStatus, List, MAX_FILE_BYTES, Request, Scope, Server, Store,
-    TokenInfo,
-};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -80,7 +77,11 @@ enum TokenCommand {
 pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let (config, json) = (Config::load(&global.config)?, global.json);
     match args.command {
-        Command::Add { file } => add(&file, &config, json),
+        Command::Add { file } => report(
+            &inbox::add_file(&file, &config, Clock::System.now())?,
+            json,
+            ToString::to_string,
+        ),
         Command::Serve { listen } => serve(listen, config, json).await,
         Command::Explain { request } => {
             let explanation =
@@ -107,38 +108,6 @@ fn report<T: serde::Serialize + ?Sized>(
     }
     say!("{}", plain(result));
     Ok(())
-}
-
-fn add(file: &Path, config: &Config, json: bool) -> anyhow::Result<()> {
-    let (source, bytes) = if file == Path::new("-") {
-        ("standard input".to_owned(), read_standard_input())
-    } else {
-        let text = shared::config::read_text(file, MAX_FILE_BYTES);
-        (file.display().to_string(), text.map(String::into_bytes))
-    };
-    let now = Clock::System.now();
-    let request = Request::parse(&bytes.map_err(Stop::bad_input)?, config, now)
-        .map_err(|why| Stop::bad_input(format!("{source}: {why}")))?;
-    let answer = Store::open(config)?.add(&request, None, now)?;
-    if answer.unreadable > 0 {
-        let id = &answer.request;
-        tracing::warn!(
-            "rows whose time cannot be read were kept aside; see `relay inbox explain {id}`"
-        );
-    }
-    report(&answer, json, ToString::to_string)
-}
-
-fn read_standard_input() -> Result<Vec<u8>, String> {
-    let mut bytes = Vec::new();
-    match io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes) {
-        Ok(length) if length as u64 <= MAX_FILE_BYTES => Ok(bytes),
-        Ok(_) => Err(format!(
-            "standard input is over the limit of {} MiB; send several requests, the earliest first",
-            MAX_FILE_BYTES >> 20
-        )),
-        Err(error) => Err(format!("cannot read standard input: {error}")),
-    }
 }
 
 async fn serve(address: SocketAddr, config: Config, json: bool) -> anyhow::Result<()> {

@@ -1,9 +1,6 @@
 //! `relay init`
 
-use std::io::{ErrorKind, Write};
-
-use anyhow::Context;
-use shared::cli::{Exit, Stop, print_json};
+use shared::cli::Exit;
 use shared::github::Repo;
 use shared::say;
 use shared::schedule::Cron;
@@ -11,8 +8,7 @@ use shared::zone::Zone;
 
 use super::Global;
 use crate::config::{Guard, PLACEHOLDER_REPO};
-
-const TEMPLATE: &str = include_str!("../../templates/relay.toml");
+use crate::tools::init;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -31,33 +27,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
-    let quoted = |value: &dyn ToString| toml::Value::from(value.to_string()).to_string();
-    let (guard, batch) = match args.guard {
-        Guard::None => ("none", ""),
-        Guard::Derive => ("derive", ""),
-        Guard::Claim => ("claim", r#"batch = "daily", "#),
-    };
-    let text = TEMPLATE
-        .replace("{guard}", guard)
-        .replace("{batch}", batch)
-        .replace("{repo}", &quoted(&args.repo))
-        .replace("{timezone}", &quoted(&args.timezone))
-        .replace("{schedule}", &quoted(&args.schedule));
+    init::write(&global.config, &args.repo, &args.timezone, &args.schedule, args.guard)?;
     let path = global.config.display();
-    match std::fs::File::create_new(&global.config)
-        .and_then(|mut file| file.write_all(text.as_bytes()))
-    {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-            Err(Stop::bad_input(format!(
-                "{path} exists already; edit it, or name a new file with --config"
-            )))?;
-        }
-        written => written.with_context(|| format!("cannot write {path}"))?,
-    }
-    if global.json {
-        print_json(&serde_json::json!({ "written": [path.to_string()] }))?;
-    } else {
+    global.print(&serde_json::json!({ "written": [path.to_string()] }), || {
         say!("Wrote {path}. Edit the job, then run `relay check` and `relay plan`.");
-    }
+    })?;
     Ok(Exit::Done)
 }

@@ -28,7 +28,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use shared::cli::{Exit, LogArgs, block_on, conclude};
+use shared::cli::{Exit, LogArgs, block_on, conclude, print_json};
 
 /// Starts GitHub Actions batches on time and on business days, and alerts when it cannot.
 #[derive(Debug, Parser)]
@@ -59,6 +59,17 @@ pub(crate) struct Global {
     pub(crate) json: bool,
 }
 
+impl Global {
+    /// Prints a command's result as JSON, or else has `text` print it.
+    fn print(&self, result: &impl serde::Serialize, text: impl FnOnce()) -> anyhow::Result<()> {
+        if self.json {
+            return print_json(result);
+        }
+        text();
+        Ok(())
+    }
+}
+
 #[derive(Debug, clap::Subcommand)]
 #[command(defer = true)]
 enum Command {
@@ -76,7 +87,7 @@ enum Command {
     Send(send::Args),
     /// Reach each job's repository
     Ping(ping::Args),
-    /// Check the whole path, and say how to mend it
+    /// Check the whole path, and say how to fix it
     Doctor(doctor::Args),
     /// Show how each job stands
     Status(status::Args),

@@ -1,15 +1,16 @@
 //! `relay pause`
 
-use shared::cli::{Exit, Stop, print_json};
+use std::sync::Arc;
+
+use relay_core::Pause;
+use serde_json::json;
+use shared::cli::{Exit, print_json};
 use shared::say;
-use shared::text::sanitize;
-use shared::time::Span;
 
 use super::Global;
-use super::time::{Now, When};
+use super::time::Now;
 use crate::config::{Config, Guard};
-use crate::ledger::{Ledger, Steering};
-use relay_core::Pause;
+use crate::engine::control::pause::Until;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -24,53 +25,22 @@ pub(crate) struct Args {
     now: Now,
 }
 
-#[derive(Clone, Copy, Debug)]
-enum Until {
-    At(When),
-    After(Span),
-}
-
 fn parse_until(text: &str) -> Result<Until, String> {
     let at = || text.parse().map(Until::At).map_err(|why| format!("{why}, nor a length (3d, 12h)"));
     text.parse().map(Until::After).or_else(|_| at())
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
-    let config = Config::load_usable(&global.config)?;
-    let (job, now) = (config.job(&args.job)?, args.now.for_writing(&config)?.now());
-    let until = args.until.map(|until| match until {
-        Until::At(when) => when.start(job.zone()),
-        Until::After(span) => now + span.0,
-    });
-    if let Some(until) = until.filter(|until| *until <= now) {
-        Err(Stop::bad_input(format!(
-            "--until: {} is past; give a time to come",
-            job.zone().show(until)
-        )))?;
-    }
-    let pause = Pause { since: now, until, reason: args.reason.as_deref().map(sanitize) };
-    let extent = until.map_or_else(
-        || "until it is resumed".to_owned(),
-        |until| format!("until {}", job.zone().show(until)),
-    );
-    let note =
-        pause.reason.iter().fold(extent.clone(), |extent, reason| format!("{extent}: {reason}"));
-
-    let ledger = Ledger::open(&config.ledger)?;
-    ledger.write(|| {
-        let mut state = ledger.job_state(&job.name)?;
-        state.start_pause(pause.clone());
-        ledger.put_job_state(&job.name, &state)?;
-        Ok(ledger.put_steering(&Steering::new("pause", &job.name, note, now))?)
-    })?;
-
+    let config = Arc::new(Config::load_usable(&global.config)?);
+    let control = args.now.control(&config, &args.job)?;
+    let (job, Pause { until, reason, .. }) =
+        (control.job, control.pause(args.until, args.reason.as_deref())?);
     if global.json {
-        print_json(
-            &serde_json::json!({ "job": job.name, "paused": true, "until": until, "reason": pause.reason }),
-        )?;
+        print_json(&json!({ "job": job.name, "paused": true, "until": until, "reason": reason }))?;
         return Ok(Exit::Done);
     }
-    say!("{} is paused {extent}. Its slots are recorded, and are not sent later.", job.name);
+    let until = until.map_or_else(|| "it is resumed".to_owned(), |at| job.zone().show(at));
+    say!("{} is paused until {until}. Its slots are recorded, and are not sent later.", job.name);
     say!(
         "The runner does not know of the pause: its switch goes overdue after the next slot, so `runner health` \
          and any heartbeat will alert."

@@ -1,6 +1,6 @@
 //! `relay status`
 
-use shared::cli::{Exit, print_json, table};
+use shared::cli::{Exit, table};
 use shared::say;
 use shared::text::sanitize;
 use shared::time::{Timestamp, iso};
@@ -24,16 +24,10 @@ pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let contents = Contents::read(&Ledger::open_to_read(&config.ledger)?, &config)?;
     let mut report = Report::new(&config, &contents, args.now.for_reading().now());
     if let Some(name) = &args.job {
-        if !config.broken_jobs.contains(name) {
-            config.job(name)?;
-        }
+        config.check_declares(name)?;
         report.narrow_to(name);
     }
-    if global.json {
-        print_json(&report)?;
-    } else {
-        print(&report);
-    }
+    global.print(&report, || print(&report))?;
     Ok(report.exit())
 }
 
@@ -43,9 +37,9 @@ fn print(report: &Report) {
         say!("{}\n", table(header, report.jobs.iter().map(row)));
     }
     say!("{}. {}", report.headline(), report.summary());
-    for concern in &report.concerns {
-        let about = sanitize(concern.job.unwrap_or("relay"));
-        say!("\n{about}: {}\n  {}", concern.message, concern.hint);
+    for problem in &report.problems {
+        let about = sanitize(problem.job.unwrap_or("relay"));
+        say!("\n{about}: {}\n  {}", problem.message, problem.hint);
     }
     for job in &report.jobs {
         if let Some(pause) = job.pause {
@@ -57,7 +51,7 @@ fn print(report: &Report) {
 fn row(job: &JobReport) -> [String; 6] {
     let cells = [
         Some(sanitize(job.name)),
-        Some(words::state(job.state).to_owned()),
+        Some(job.state.word().to_owned()),
         job.last.map(|row| show(job, row.slot.at)),
         job.last.map(|row| words::status(row.status())),
         job.last.map(words::lateness),

@@ -1,7 +1,6 @@
 //! `relay tick`
 
-use std::sync::Arc;
-
+use relay_core::{SlotRow, Status};
 use serde::Serialize;
 use shared::cli::{Exit, print_json};
 use shared::say;
@@ -9,9 +8,9 @@ use shared::say;
 use super::Global;
 use super::time::Now;
 use crate::config::Config;
-use crate::engine::pass::{self, Driver, Relay, Report, guarded};
+use crate::engine::pass::{self, Report};
 use crate::engine::view::{self, SlotView};
-use relay_core::{SlotRow, Status};
+use crate::tools::doctor::self_check;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -43,13 +42,9 @@ pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
         config.problems.errors().for_each(|problem| tracing::error!("{problem}"));
         pass::preview(&config, args.now.for_reading().now())?
     } else {
-        let config =
-            Arc::new(Config::fetching(&global.config, args.now.for_reading().now()).await?);
+        let config = Config::fetching(&global.config, args.now.for_reading().now()).await?;
         let clock = args.now.for_writing(&config)?;
-        guarded(&config, clock, async {
-            Relay::open(Arc::clone(&config), clock, Driver::Command)?.pass().await
-        })
-        .await?
+        pass::tick(config, clock, self_check).await?
     };
     show(&report, args.dry_run, global)?;
     Ok(report.exit())

@@ -1,14 +1,12 @@
 //! Times on the command line.
 
-use std::str::FromStr;
+use std::sync::Arc;
 
-use chrono::NaiveDate;
 use shared::cli::Stop;
-use shared::text::sanitize;
 use shared::time::{Clock, Timestamp, parse_instant};
-use shared::zone::Zone;
 
 use crate::config::Config;
+use crate::engine::control::Control;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Now {
@@ -32,48 +30,14 @@ impl Now {
         }
         Ok(self.for_reading())
     }
-}
 
-/// An instant, or a date in a job's zone.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum When {
-    Instant(Timestamp),
-    Date(NaiveDate),
-}
-
-impl When {
-    /// Its first instant.
-    pub(super) fn start(self, zone: &Zone) -> Timestamp {
-        match self {
-            Self::Instant(at) => at,
-            Self::Date(date) => zone.start_of(date),
-        }
-    }
-
-    /// Its last second.
-    pub(super) fn end(self, zone: &Zone) -> Timestamp {
-        match self {
-            Self::Instant(at) => at,
-            Self::Date(date) => {
-                zone.start_of(date + chrono::Days::new(1)) - chrono::TimeDelta::seconds(1)
-            }
-        }
-    }
-}
-
-impl FromStr for When {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let date = text.trim().replace('/', "-").parse::<NaiveDate>().ok();
-        match date.filter(|date| parse_instant(&format!("{date}T00:00:00Z")).is_ok()) {
-            Some(date) => Ok(Self::Date(date)),
-            None => parse_instant(text).map(Self::Instant).map_err(|_| {
-                format!(
-                    "`{}` is neither a date (2026-07-13) nor an instant (2026-07-13T12:15:00Z)",
-                    sanitize(text)
-                )
-            }),
-        }
+    /// The job, as steered by whoever runs this command.
+    pub(super) fn control<'a>(
+        &self,
+        config: &'a Arc<Config>,
+        job: &str,
+    ) -> Result<Control<'a>, Stop> {
+        let user = ["SUDO_USER", "USER"].into_iter().find_map(|name| std::env::var(name).ok());
+        Ok(Control { config, job: config.job(job)?, clock: self.for_writing(config)?, user })
     }
 }

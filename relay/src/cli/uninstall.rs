@@ -1,6 +1,5 @@
 //! `relay uninstall`
 
-use serde::Serialize;
 use shared::cli::{Exit, print_json};
 use shared::say;
 
@@ -14,21 +13,10 @@ pub(crate) struct Args {
     name: Option<Name>,
 }
 
-#[derive(Serialize)]
-struct Outcome {
-    steps: Vec<String>,
-}
-
-/// The configuration is not read, since it may be broken or gone.
 pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
-    let config = install::identify(&global.config)?;
-    let is_meant =
-        |timer: &Timer| args.name.as_ref().map_or(timer.config == config, |it| timer.name == *it);
-    let timer = Timer::all().find(is_meant);
-    timer.iter().try_for_each(Timer::check_may_change)?;
-    let steps = timer.as_ref().map(install::uninstall).transpose()?.unwrap_or_default();
+    let (timer, steps) = install::uninstall(args.name.as_ref(), &global.config)?;
     match timer {
-        _ if global.json => print_json(&Outcome { steps })?,
+        _ if global.json => print_json(&serde_json::json!({ "steps": steps }))?,
         Some(timer) => say!(
             "{}\nRemoved {timer}: no more slots are sent. The ledger is kept.",
             steps.join("\n")

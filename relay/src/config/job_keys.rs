@@ -72,9 +72,9 @@ pub(super) struct JobKeys {
 }
 
 /// What a job takes from the rest of the file.
-pub(super) struct Surroundings<'a> {
+pub(super) struct FileContext<'a> {
     pub(super) zone: Option<&'a Zone>,
-    /// Whether the file has a `timezone`, sound or not.
+    /// Whether the file has a `timezone`, valid or not.
     pub(super) names_zone: bool,
     pub(super) api_url: &'a ApiUrl,
     pub(super) credential: &'a Credential,
@@ -82,11 +82,11 @@ pub(super) struct Surroundings<'a> {
     pub(super) channels: &'a Channels,
 }
 
-/// Gives the job if it is sound, and reports every mistake if it is not.
+/// Gives the job if it is valid, and reports every mistake if it is not.
 pub(super) fn compile(
     name: &str,
     mut section: Section,
-    file: &Surroundings,
+    file: &FileContext,
     all: &mut Problems,
 ) -> Option<Job> {
     let mut problems = Problems::default();
@@ -103,7 +103,7 @@ pub(super) fn compile(
 struct Compiler<'a> {
     name: &'a str,
     section: &'a Section<'a>,
-    file: &'a Surroundings<'a>,
+    file: &'a FileContext<'a>,
     problems: &'a mut Problems,
 }
 
@@ -219,7 +219,7 @@ impl Compiler<'_> {
         if keys.calendar.is_none() && self.section.has("calendar") {
             return None;
         }
-        // Stand-ins for an unsound line or zone let the calendar's keys be checked all the same.
+        // Stand-ins for an invalid line or zone let the calendar's keys be checked all the same.
         let rule = Rule {
             cron: keys.schedule.clone().or_else(|| "0 0 * * *".parse().ok())?,
             zone: zone.cloned().unwrap_or(Zone::UTC),

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use chrono::TimeDelta;
+use relay_core::{BURST, PER_HOUR};
 use shared::text::Text;
 use shared::time::{Timestamp, iso};
 
 use super::{Config, Guard, Job};
-use relay_core::{BURST, PER_HOUR};
 
 /// What `init` writes when it is given no repository.
 pub(crate) const PLACEHOLDER_REPO: &str = "OWNER/NAME";

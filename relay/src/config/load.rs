@@ -1,4 +1,4 @@
-//! The top level of the file, and putting its parts together.
+//! Reading the file: its top level, and putting its parts together.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use shared::alert::{ChannelConfig, Channels};
 use shared::calendar::{CalendarKeys, Calendars};
+use shared::cli::Stop;
 use shared::config::{Document, Problems, Section};
 use shared::github::ApiUrl;
 use shared::secret::{SecretSource, UrlSource};
 use shared::text::Language;
+use shared::time::Timestamp;
 use shared::zone::Zone;
 
-use super::job_keys::{self, JobKeys, Surroundings};
+use super::job_keys::{self, FileContext, JobKeys};
 use super::{App, Config, Credential};
 use crate::ledger::SideFiles;
 
@@ -29,7 +31,7 @@ pub(crate) struct FileKeys {
     timezone: Option<Zone>,
     /// The SQLite ledger, on a durable local disk. The default is relay.db.
     ledger: Option<PathBuf>,
-    /// A URL that is fetched after each sound pass, so that someone watches the relay.
+    /// A URL that is fetched after each pass that had no errors, so that someone watches the relay.
     heartbeat: Option<UrlSource>,
     github: Option<GitHubKeys>,
     /// The jobs, by name.
@@ -58,13 +60,72 @@ struct GitHubKeys {
 
 /// Whether a calendar's URL must have been downloaded.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Downloads {
+enum Downloads {
     Required,
     /// Good for finding mistakes, never for deciding what is due.
     Optional,
 }
 
-pub(super) fn compile(document: &Document, path: &Path, downloads: Downloads) -> Config {
+/// Every job waits for this download, so it gets little time. The pass tries again after its dispatches.
+const QUICK_DOWNLOAD: std::time::Duration = std::time::Duration::from_secs(2);
+
+impl Config {
+    /// Reads a file that must be free of mistakes.
+    pub(crate) fn load(path: &Path) -> Result<Self, Stop> {
+        let config = Self::salvage(path)?;
+        config.problems.check()?;
+        Ok(config)
+    }
+
+    /// Reads a file in which single jobs, calendars or channels may be broken.
+    pub(crate) fn load_usable(path: &Path) -> Result<Self, Stop> {
+        let config = Self::salvage(path)?;
+        config.check_usable()?;
+        Ok(config)
+    }
+
+    /// Reads whatever can be read. It fails only if the file cannot be opened.
+    pub(crate) fn salvage(path: &Path) -> Result<Self, Stop> {
+        Self::read(path, Downloads::Required)
+    }
+
+    /// Like [`Self::salvage`], after the daily download of its calendars: with a daily timer, a
+    /// holiday published yesterday must count today.
+    pub(crate) async fn fetching(path: &Path, now: Timestamp) -> Result<Self, Stop> {
+        let config = Self::salvage(path)?;
+        if !config.calendars.refresh_due(now) {
+            return Ok(config);
+        }
+        let _ = tokio::time::timeout(QUICK_DOWNLOAD, config.calendars.refresh(now)).await;
+        Self::salvage(path)
+    }
+
+    /// Finds every mistake that can be found offline, also in what no job uses.
+    pub(crate) fn for_checking(path: &Path) -> Result<Self, Stop> {
+        let mut config = Self::read(path, Downloads::Optional)?;
+        config.calendars.check(&mut config.problems);
+        Ok(config)
+    }
+
+    fn read(path: &Path, downloads: Downloads) -> Result<Self, Stop> {
+        let document =
+            shared::config::read_document(path).map_err(|stop| match path.try_exists() {
+                Ok(false) => Stop::bad_input(format!(
+                    "there is no {}; write one with `relay init`, or name yours with --config",
+                    path.display()
+                )),
+                _ => stop,
+            })?;
+        Ok(compile(&document, path, downloads))
+    }
+
+    /// Compiles `text` as if it stood in the file `path`.
+    pub fn from_text(path: &Path, text: &str) -> Self {
+        compile(&Document::new(path, text), path, Downloads::Required)
+    }
+}
+
+fn compile(document: &Document, path: &Path, downloads: Downloads) -> Config {
     let base = path.parent().unwrap_or(Path::new("")).to_owned();
     // A mistake that lands in `general` may concern every job; one in `problems` concerns its own table.
     let (mut root, syntax) = document.root();
@@ -86,7 +147,7 @@ pub(super) fn compile(document: &Document, path: &Path, downloads: Downloads) ->
         calendars = calendars.with_downloads_optional();
     }
     let api_url = github.api_url.unwrap_or_default();
-    let surroundings = Surroundings {
+    let context = FileContext {
         zone: keys.timezone.as_ref(),
         names_zone: root.has("timezone"),
         api_url: &api_url,
@@ -96,7 +157,7 @@ pub(super) fn compile(document: &Document, path: &Path, downloads: Downloads) ->
     };
     let (mut jobs, mut broken_jobs) = (Vec::new(), Vec::new());
     for (name, section) in sections {
-        match job_keys::compile(&name, section, &surroundings, &mut problems) {
+        match job_keys::compile(&name, section, &context, &mut problems) {
             Some(job) => jobs.push(job),
             None => broken_jobs.push(name),
         }

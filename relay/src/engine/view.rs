@@ -1,10 +1,11 @@
 //! A slot as commands show it. These JSON fields are public; the ledger's own are not.
 
 use chrono::NaiveDate;
+use relay_core::{SlotRow, Status};
 use serde::Serialize;
 use shared::time::{Span, Timestamp};
 
-use relay_core::{SlotRow, Status};
+use super::status::words;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct SlotView<'a> {
@@ -44,7 +45,7 @@ impl<'a> From<&'a SlotRow> for SlotView<'a> {
 
 /// Where a slot stands, in a few words: `skipped: Saturday (weekend)`.
 pub(crate) fn outcome(row: &SlotRow) -> String {
-    let status = row.status().to_string().replace('_', " ");
+    let status = words::status(row.status());
     let note = match row.lateness().filter(|_| row.status() == Status::Sent) {
         Some(late) if late < chrono::TimeDelta::zero() => format!("{} early", Span(-late)),
         Some(late) => format!("{} after its time", Span(late)),

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use chrono::{DateTime, TimeDelta};
 use http::Method;
+use relay_core::{Cause, Failure};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -17,7 +18,6 @@ use shared::time::{Clock, Timestamp};
 use tokio::sync::Mutex;
 
 use crate::config::{Credential, Job};
-use relay_core::{Cause, Failure};
 
 /// A token is not used this close to its end.
 const MARGIN: TimeDelta = TimeDelta::minutes(5);

@@ -11,6 +11,7 @@ use std::path::PathBuf;
 
 use http::Method;
 pub(crate) use observe::Observer;
+use relay_core::{Answer, BURST, Cause, Failure};
 use shared::github::{ApiUrl, Client, Reply};
 use shared::payload::Envelope;
 use shared::secret::ReadSecret;
@@ -19,7 +20,6 @@ use shared::time::Clock;
 use tokio::sync::Semaphore;
 
 use crate::config::{Config, Credential, Job, Mode, Target};
-use relay_core::{Answer, BURST, Cause, Failure};
 
 /// With the dispatches, this stays under GitHub's limit of 100 requests at once.
 const READS_AT_ONCE: usize = 20;

@@ -6,6 +6,10 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use http::StatusCode;
+use relay_core::{
+    Cause, Failure, PollResult, RUNS_PER_PAGE, Run, RunSearch, RunSource, ScheduleCheck, SlotRow,
+    Source,
+};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use shared::github::{Reply, encode};
@@ -17,10 +21,6 @@ use super::{Hub, runs};
 use crate::config::{Credential, Job, WorkflowFile};
 use crate::github::workflow::{self, Workflow};
 use crate::ledger::Ledger;
-use relay_core::{
-    Cause, Failure, PollResult, RUNS_PER_PAGE, Run, RunSearch, RunSource, ScheduleCheck, SlotRow,
-    Source,
-};
 
 /// A slot that cannot be checked is not sent, so that one read is worth repeating.
 const SCHEDULE_RETRIES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(3)];

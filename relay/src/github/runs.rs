@@ -1,11 +1,10 @@
 //! Workflow runs, as GitHub writes them.
 
+use relay_core::{Run, RunState};
 use serde::{Deserialize, Serialize};
 use shared::github::Reply;
 use shared::text::sanitize;
 use shared::time::Timestamp;
-
-use relay_core::{Run, RunState};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Page {

@@ -1,13 +1,13 @@
 //! Looking back: past slots, steering commands, and forgetting old ones.
 
 use chrono::TimeDelta;
+use relay_core::{SlotRow, Status};
 use rusqlite::{OptionalExtension, Result, params};
 use serde::{Deserialize, Serialize};
 use shared::slot::Slot;
 use shared::time::Timestamp;
 
 use super::{Ledger, from_json, to_json};
-use relay_core::{SlotRow, Status};
 
 /// Over a year, so that a yearly job's last slot is still there at its next.
 const RETENTION: TimeDelta = TimeDelta::days(400);
@@ -40,14 +40,11 @@ pub(crate) struct Steering {
     pub(crate) user: Option<String>,
 }
 
-impl Steering {
-    pub(crate) fn new(command: &str, job: &str, note: impl Into<String>, at: Timestamp) -> Self {
-        let user = ["SUDO_USER", "USER"].into_iter().find_map(|name| std::env::var(name).ok());
-        Self { at, job: job.to_owned(), command: command.to_owned(), note: note.into(), user }
+impl<'a> SlotFilter<'a> {
+    pub(crate) fn job(name: &'a str) -> Self {
+        Self { job: Some(name), ..Self::default() }
     }
-}
 
-impl SlotFilter<'_> {
     /// The job's condition is written two ways, so that each can use its own index.
     fn sql(&self, select: &str, also: &str, tie: &str) -> String {
         let job = if self.job.is_some() { "job = ?1" } else { "?1 IS NULL" };

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
+use relay_core::{AlertThrottle, JobState, Pace, SlotRow};
 use rusqlite::{OptionalExtension, Result, params};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use shared::time::Timestamp;
 
 use super::{Ledger, from_json, to_json};
-use relay_core::{AlertThrottle, JobState, Pace, SlotRow};
 
 /// What belongs to no single job.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,9 +17,10 @@ pub(crate) struct RelayState {
     #[serde(rename = "stories")]
     pub(crate) throttle: AlertThrottle,
     pub(crate) pace: Pace,
-    /// When the daily chores were last begun.
-    pub(crate) chores_at: Option<Timestamp>,
-    /// What the last self-check found, so that only news is alerted.
+    /// When the daily maintenance last began.
+    #[serde(rename = "chores_at")]
+    pub(crate) maintained_at: Option<Timestamp>,
+    /// What the last self-check found, so that only a new finding is alerted.
     pub(crate) findings: Vec<String>,
 }
 

@@ -14,14 +14,13 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 pub(crate) use history::{SlotFilter, Steering};
 pub(crate) use jobs::RelayState;
-pub(crate) use outbox::Letter;
+pub(crate) use outbox::QueuedAlert;
 use rusqlite::types::Type;
 use rusqlite::{Connection, OpenFlags, Row, Transaction, TransactionBehavior};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use shared::cli::Exit;
 pub(crate) use side_files::{Lock, SideFiles};
-
 use support::database::Format;
 
 const FORMAT: Format = Format {

@@ -9,7 +9,7 @@ use shared::time::Timestamp;
 use super::{Ledger, from_json, to_json};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Letter {
+pub(crate) struct QueuedAlert {
     pub(crate) alert: Alert,
     pub(crate) written_at: Timestamp,
     /// Why the last try failed.
@@ -18,20 +18,20 @@ pub(crate) struct Letter {
     pub(crate) not_before: Option<Timestamp>,
 }
 
-impl Letter {
+impl QueuedAlert {
     pub(crate) fn new(alert: Alert, now: Timestamp) -> Self {
         Self { alert, written_at: now, error: None, not_before: None }
     }
 }
 
 impl Ledger {
-    pub(crate) fn post(&self, channel: &str, letter: &Letter) -> Result<()> {
+    pub(crate) fn enqueue(&self, channel: &str, entry: &QueuedAlert) -> Result<()> {
         let mut insert =
             self.db.prepare_cached("INSERT INTO outbox (channel, letter) VALUES (?, ?)")?;
-        insert.execute([channel, &to_json(letter)?]).map(drop)
+        insert.execute([channel, &to_json(entry)?]).map(drop)
     }
 
-    /// The channels that have letters waiting, and how many.
+    /// The channels that have entries waiting, and how many.
     pub(crate) fn backlog(&self) -> Result<Vec<(String, u32)>> {
         let mut query =
             self.db.prepare_cached("SELECT channel, count(*) FROM outbox GROUP BY channel")?;
@@ -39,21 +39,21 @@ impl Ledger {
     }
 
     /// Oldest first, with their ids.
-    pub(crate) fn letters(&self, channel: &str) -> Result<Vec<(i64, Letter)>> {
+    pub(crate) fn queued(&self, channel: &str) -> Result<Vec<(i64, QueuedAlert)>> {
         let mut query = self
             .db
             .prepare_cached("SELECT id, letter FROM outbox WHERE channel = ? ORDER BY id")?;
         query.query_map([channel], |row| Ok((row.get(0)?, from_json(row, 1)?)))?.collect()
     }
 
-    pub(crate) fn update_letter(&self, id: i64, letter: &Letter) -> Result<()> {
+    pub(crate) fn update_queued(&self, id: i64, entry: &QueuedAlert) -> Result<()> {
         self.db
             .prepare_cached("UPDATE outbox SET letter = ? WHERE id = ?")?
-            .execute(params![to_json(letter)?, id])
+            .execute(params![to_json(entry)?, id])
             .map(drop)
     }
 
-    pub(crate) fn remove_letter(&self, id: i64) -> Result<()> {
+    pub(crate) fn remove_queued(&self, id: i64) -> Result<()> {
         self.db.prepare_cached("DELETE FROM outbox WHERE id = ?")?.execute([id]).map(drop)
     }
 }

@@ -2,6 +2,8 @@
 
 pub(crate) mod doctor;
 pub(crate) mod drift;
+pub(crate) mod init;
 pub(crate) mod install;
 pub(crate) mod migrate;
+pub(crate) mod ping;
 pub(crate) mod planner;

@@ -1,7 +1,6 @@
 //! Who may look.
 
 use std::net::{IpAddr, SocketAddr};
-use std::path::Path;
 
 use aws_lc_rs::constant_time::verify_slices_are_equal;
 use aws_lc_rs::digest::{SHA256, digest};
@@ -10,12 +9,9 @@ use base64::prelude::BASE64_STANDARD;
 use http::uri::Authority;
 use http::{HeaderMap, header};
 use shared::cli::Stop;
-use shared::secret::ReadSecret;
-use shared::secret::{Secret, SecretSource};
+use shared::secret::SecretSource;
 
-pub(crate) const TOKEN_VARIABLE: &str = "RELAY_LISTEN_TOKEN";
-/// Guesses are not rationed, so the token itself must be beyond guessing.
-const MIN_TOKEN_BYTES: usize = 16;
+use crate::config::listen::{TOKEN_VARIABLE, read_token};
 
 #[derive(Debug)]
 pub(super) enum Access {
@@ -32,21 +28,10 @@ pub(super) enum Denial {
     Unreadable(Stop),
 }
 
-pub(super) fn token_source(file: Option<&Path>) -> Option<SecretSource> {
-    let variable =
-        || std::env::var_os(TOKEN_VARIABLE).map(|_| SecretSource::Env(TOKEN_VARIABLE.to_owned()));
-    file.map(|path| SecretSource::File(path.to_owned())).or_else(variable)
-}
-
-/// Whether the environment has a token. One that the daemon would refuse is an error.
-pub(crate) fn has_token_variable() -> Result<bool, Stop> {
-    Ok(token_source(None).as_ref().map(read).transpose()?.is_some())
-}
-
 impl Access {
     pub(super) fn new(address: SocketAddr, token: Option<SecretSource>) -> Result<Self, Stop> {
         match token {
-            Some(source) => read(&source).map(|_| Self::Token(source)),
+            Some(source) => read_token(&source).map(|_| Self::Token(source)),
             None if address.ip().is_loopback() => Ok(Self::Local),
             None => Err(Stop::bad_input(format!(
                 "--listen {address} is open to other hosts, so it needs a token; set {TOKEN_VARIABLE}, or \
@@ -60,7 +45,7 @@ impl Access {
             Self::Local => is_local(headers).then_some(()).ok_or(Denial::ForeignHost),
             Self::Token(source) => {
                 let offered = offered(headers).ok_or(Denial::NoToken)?;
-                let token = read(source).map_err(Denial::Unreadable)?;
+                let token = read_token(source).map_err(Denial::Unreadable)?;
                 // Digests have one length, so not even the token's length shows in the timing.
                 let [offered, token] =
                     [&offered, token.expose().as_bytes()].map(|bytes| digest(&SHA256, bytes));
@@ -69,16 +54,6 @@ impl Access {
             }
         }
     }
-}
-
-fn read(source: &SecretSource) -> Result<Secret, Stop> {
-    let token = source.read(Path::new(""))?;
-    if token.expose().len() < MIN_TOKEN_BYTES {
-        return Err(Stop::bad_input(format!(
-            "the token in {source} is under {MIN_TOKEN_BYTES} characters; make one with `openssl rand -hex 32`"
-        )));
-    }
-    Ok(token)
 }
 
 /// A site that points its own name at 127.0.0.1 could read the page through a visitor's browser,

@@ -4,7 +4,7 @@
 //! dispatch. It answers one request at a time, which bounds it to one core and one page's memory.
 
 mod access;
-mod address;
+
 mod page;
 mod routes;
 
@@ -14,13 +14,12 @@ use std::time::Duration;
 
 use anyhow::Context;
 use shared::time::Clock;
+use support::serve::{Limits, serve};
 use tokio::sync::watch;
 
 use self::access::Access;
-pub(crate) use self::access::{TOKEN_VARIABLE, has_token_variable};
-pub(crate) use self::address::Address;
 use crate::config::Config;
-use support::serve::{Limits, serve};
+use crate::config::listen::{self, Address};
 
 const LIMITS: Limits = Limits {
     // Ten browsers at once, and few enough to leave the daemon the files that it needs to send.
@@ -47,7 +46,7 @@ pub(crate) fn start(
     clock: Clock,
 ) -> anyhow::Result<()> {
     let Some(Address(address)) = args.listen else { return Ok(()) };
-    let access = Access::new(address, access::token_source(args.listen_token_file.as_deref()))?;
+    let access = Access::new(address, listen::token_source(args.listen_token_file.as_deref()))?;
     let listener = std::net::TcpListener::bind(address)
         .with_context(|| format!("cannot listen on {address} (choose another with --listen)"))?;
     listener.set_nonblocking(true)?;

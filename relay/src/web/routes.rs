@@ -129,7 +129,7 @@ async fn prometheus(State(site): Shared) -> Answer {
     site.with_report(|report, _| Ok((kind, Metrics(&report).to_string()).into_response()))
 }
 
-/// Whether passes are being made. A failed batch does not count: a restart would not mend it.
+/// Whether passes are being made. A failed batch does not count: a restart would not fix it.
 async fn healthz(State(site): Shared) -> (StatusCode, String) {
     let (last_pass, now) = (SideFiles::of(&site.config().ledger).last_pass(), site.clock.now());
     match last_pass {

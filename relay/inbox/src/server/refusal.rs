@@ -7,8 +7,11 @@ use axum::response::{IntoResponse, Response};
 use http::{HeaderValue, StatusCode, header};
 use shared::cli::Exit;
 
-use super::routes::{BODY_TIME, MAX_BODY_BYTES};
 use crate::Scope;
+
+/// Hundreds of pages of a feed.
+pub(super) const MAX_BODY_BYTES: usize = 8 << 20;
+pub(super) const BODY_TIME: Duration = Duration::from_secs(30);
 
 #[derive(Debug)]
 pub(super) enum Refusal {

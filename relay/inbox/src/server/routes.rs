@@ -1,7 +1,7 @@
 //! The two routes. The token is checked before the body is read, and only its name is logged.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use axum::body::{Body, HttpBody};
 use axum::extract::{Query, State};
@@ -15,14 +15,11 @@ use serde::{Deserialize, Serialize};
 use shared::time::Clock;
 
 use super::rate::Rate;
-use super::refusal::Refusal;
+use super::refusal::{BODY_TIME, MAX_BODY_BYTES, Refusal};
 use crate::report::Answer;
 use crate::store::{Entry, Holder};
 use crate::{Config, Cursor, List, Request, Scope, Store};
 
-/// Hundreds of pages of a feed.
-pub(super) const MAX_BODY_BYTES: usize = 8 << 20;
-pub(super) const BODY_TIME: Duration = Duration::from_secs(30);
 /// A page of rows ends at whichever of these comes first.
 const PAGE_ROWS: usize = 1000;
 const PAGE_BYTES: usize = 4 << 20;
@@ -192,7 +189,7 @@ async fn blocking<T: Send + 'static>(
     Ok(tokio::task::spawn_blocking(move || work(&inbox)).await.map_err(anyhow::Error::from)??)
 }
 
-/// A panic rolls its transaction back, so what the lock guards is still sound.
+/// A panic rolls its transaction back, so what the lock guards is still valid.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

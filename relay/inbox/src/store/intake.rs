@@ -18,7 +18,7 @@ use crate::when::When;
 
 impl Store {
     /// Takes in a request. `sender` is the token that it came with, if it came by HTTP.
-    pub fn add(
+    pub(crate) fn add(
         &mut self,
         request: &Request,
         sender: Option<&Holder>,

@@ -56,7 +56,7 @@ pub struct TokenInfo {
 
 /// Whoever showed a live token.
 #[derive(Debug)]
-pub struct Holder {
+pub(crate) struct Holder {
     pub(crate) id: i64,
     pub(crate) name: String,
     pub(crate) scope: Scope,

@@ -1,38 +1,38 @@
 //! The resident relay: the pass of `tick`, begun on the second. Passes overlap as ticks may, so one
 //! that waits on a retry never holds up the next slot.
 
-mod alarm;
+mod ledger_file;
 mod reload;
-mod tether;
+mod timer;
 
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use alarm::{Alarm, Cue};
 use chrono::TimeDelta;
 use futures_util::future::{LocalBoxFuture, join_all};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
+use ledger_file::LedgerFile;
+use relay_core::BURST;
 pub(crate) use reload::load;
 use reload::{Loaded, Watch};
 use sd_notify::NotifyState;
 use shared::cli::Stop;
 use shared::time::{Clock, Span, Timestamp};
-use tether::Tether;
+use timer::{Next, Timer};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
 use crate::config::Config;
-use crate::engine::pass::{Driver, Relay, guarded};
-use crate::engine::view;
+use crate::engine::pass::{SelfCheck, guarded};
+use crate::engine::{Driver, Relay, view};
 use crate::ledger::Ledger;
-use relay_core::BURST;
 
 /// On SIGTERM, requests under way get this long: their time-out, and a little for the alert.
 const DRAIN: Duration = Duration::from_secs(20);
 /// How often files are looked at and the watchdog is fed.
-const HOUSEKEEPING: Duration = Duration::from_millis(400);
+const FILE_CHECK: Duration = Duration::from_millis(400);
 /// Between tries at a calendar that a new configuration lacks.
 const DOWNLOAD_PAUSE: Duration = Duration::from_secs(60);
 
@@ -42,9 +42,10 @@ type Single<T> = FuturesUnordered<LocalBoxFuture<'static, T>>;
 struct Daemon {
     relay: Rc<Relay>,
     driver: Driver,
-    alarm: Alarm,
+    self_check: SelfCheck,
+    timer: Timer,
     watch: Watch,
-    kept_house: Instant,
+    files_checked: Instant,
     in_force: watch::Sender<Arc<Config>>,
     running: FuturesUnordered<LocalBoxFuture<'static, ()>>,
     /// A reload under way. It may download a calendar, which no slot should wait for.
@@ -57,6 +58,7 @@ struct Daemon {
 pub(crate) async fn run(
     Loaded { config, watch }: Loaded,
     clock: Clock,
+    self_check: SelfCheck,
     serve: impl FnOnce(watch::Receiver<Arc<Config>>) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
     let mut hangup = signal(SignalKind::hangup())?;
@@ -68,27 +70,27 @@ pub(crate) async fn run(
     let start = async {
         let relay = Relay::open(Arc::clone(&config), clock, driver.clone())?;
         serve(in_force.subscribe())?;
-        Ok((relay, Tether::to(&config.ledger)?))
+        Ok((relay, LedgerFile::at(&config.ledger)?))
     };
-    let (relay, tether) = guarded(&config, clock, start).await?;
-    let (alarm, running, loading, warming) = Default::default();
+    let (relay, ledger_file) = guarded(&config, clock, start).await?;
     let mut daemon = Daemon {
         relay: Rc::new(relay),
         driver,
-        alarm,
+        self_check,
+        timer: Timer::default(),
         watch,
-        kept_house: Instant::now(),
+        files_checked: Instant::now(),
         in_force,
-        running,
-        loading,
-        warming,
+        running: FuturesUnordered::new(),
+        loading: Single::new(),
+        warming: Single::new(),
     };
     tracing::info!(jobs = config.jobs.len(), "started");
     drop(config);
     notify(NotifyState::Ready);
 
     let end = loop {
-        if let Err(error) = tether.check() {
+        if let Err(error) = ledger_file.check() {
             break Err(error);
         }
         let length = daemon.act(clock);
@@ -96,7 +98,7 @@ pub(crate) async fn run(
             () = tokio::time::sleep(length) => {}
             Some(()) = daemon.running.next() => {}
             Some(()) = daemon.warming.next() => {}
-            Some(loaded) = daemon.loading.next() => daemon.take_up(loaded),
+            Some(loaded) = daemon.loading.next() => daemon.apply(loaded),
             _ = hangup.recv() => daemon.reload(),
             _ = terminate.recv() => break Ok(()),
             _ = interrupt.recv() => break Ok(()),
@@ -117,8 +119,8 @@ pub(crate) async fn run(
 impl Daemon {
     /// Begins what is due, and says how long to sleep.
     fn act(&mut self, clock: Clock) -> Duration {
-        if self.kept_house.elapsed() >= HOUSEKEEPING {
-            self.kept_house = Instant::now();
+        if self.files_checked.elapsed() >= FILE_CHECK {
+            self.files_checked = Instant::now();
             notify(NotifyState::Watchdog);
             if self.watch.has_changed() {
                 self.reload();
@@ -126,10 +128,10 @@ impl Daemon {
         }
         loop {
             let relay = Rc::clone(&self.relay);
-            match self.alarm.cue(clock.now()) {
-                Cue::Pass => self.running.push(pass(relay).boxed_local()),
-                Cue::WarmUp(at) => self.warming = single(warm_up(relay, at)),
-                Cue::Sleep(length) => return Span(length).to_std(),
+            match self.timer.poll(clock.now()) {
+                Next::Pass => self.running.push(pass(relay, self.self_check).boxed_local()),
+                Next::WarmUp(at) => self.warming = single(warm_up(relay, at)),
+                Next::Sleep(length) => return Span(length).to_std(),
             }
         }
     }
@@ -141,11 +143,11 @@ impl Daemon {
     }
 
     /// Passes under way finish on the configuration that they began with.
-    fn take_up(&mut self, loaded: Result<Loaded, Stop>) {
+    fn apply(&mut self, loaded: Result<Loaded, Stop>) {
         let clock = self.relay.clock;
         let next =
             loaded.map_err(|stop| vec![stop.message]).and_then(|Loaded { config, watch }| {
-                // Also when it is turned down: the mistake may be mended in one of its calendar files.
+                // Also when it is turned down: the mistake may be fixed in one of its calendar files.
                 self.watch = watch;
                 if let Err(mistakes) =
                     reload::may_replace(&self.relay.config, &config, clock.is_set())
@@ -164,7 +166,7 @@ impl Daemon {
             }
             Err(mistakes) => drop(self.relay.rejected.replace(mistakes)),
         }
-        self.alarm.ring_now();
+        self.timer.fire_now();
     }
 }
 
@@ -181,13 +183,13 @@ async fn download_missing<Never>(config: Config, clock: Clock) -> Never {
     }
 }
 
-async fn pass(relay: Rc<Relay>) {
+async fn pass(relay: Rc<Relay>, self_check: SelfCheck) {
     let pass = async {
         // The folder beside the ledger may be cleared away at any time, and only opening makes it.
         if relay.ledger.files.last_pass().is_none() {
             Ledger::open(&relay.config.ledger)?;
         }
-        relay.pass().await
+        relay.pass(self_check).await
     };
     match guarded(&relay.config, relay.clock, pass).await {
         Ok(report) => report

@@ -62,7 +62,7 @@ pub(super) fn may_replace(
     new: &Config,
     clock_is_set: bool,
 ) -> Result<(), Vec<String>> {
-    // A mistake that the daemon was started with need not be mended before any other edit counts.
+    // A mistake that the daemon was started with need not be fixed before any other edit counts.
     let is_old = |key: &str| running.problems.errors().any(|old| old.key == key);
     if !new.usable || new.problems.errors().any(|problem| !is_old(&problem.key)) {
         return Err(new.problems.errors().map(ToString::to_string).collect());

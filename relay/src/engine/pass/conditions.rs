@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 
+use relay_core::AlertThrottle;
+use relay_core::alerts::Condition;
 use shared::alert::Alert;
 use shared::cli::Exit;
 use shared::secret::ReadSecret;
 use shared::time::Timestamp;
 
-use super::Relay;
 use crate::config::Config;
-use relay_core::AlertThrottle;
-use relay_core::alerts::Condition;
+use crate::engine::Relay;
 
 /// An alert lists this many mistakes; `relay check` has the rest.
 const MAX_FINDINGS: usize = 20;
@@ -66,7 +66,7 @@ fn tell(
     }
     let findings = &findings[..findings.len().min(MAX_FINDINGS)];
     findings.iter().for_each(|finding| tracing::error!("{finding}"));
-    // Without its digits, a mistake that has only moved to another line is not news.
+    // Without its digits, a mistake that has only moved to another line is not a new one.
     let words = findings.iter().flat_map(|finding| finding.chars()).filter(|c| !c.is_ascii_digit());
     let cause: String = words.chain(jobs.iter().flat_map(|job| job.chars())).collect();
     throttle.raise(condition.alert(findings, jobs), &cause, now)

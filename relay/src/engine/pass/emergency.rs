@@ -8,12 +8,12 @@ use std::path::PathBuf;
 
 use chrono::TimeDelta;
 use futures_util::FutureExt;
+use relay_core::alerts::{relay_failed, relay_recovered};
 use serde::{Deserialize, Serialize};
 use shared::secret::redact;
 use shared::time::{Clock, Timestamp};
 
 use crate::config::Config;
-use relay_core::alerts::{relay_failed, relay_recovered};
 
 /// The same failure is told again after this long.
 const QUIET: TimeDelta = TimeDelta::hours(4);
@@ -31,21 +31,22 @@ pub(crate) async fn guarded<T>(
             .or(panic.downcast_ref::<&str>().copied());
         Err(anyhow::anyhow!("relay panicked, which is a bug: {}", message.unwrap_or("no message")))
     });
-    let stamp = Stamp::of(config);
+    let last_alert = LastAlertFile::of(config);
     match &outcome {
-        Ok(_) if stamp.read().is_some() && stamp.clear() => {
+        Ok(_) if last_alert.read().is_some() && last_alert.clear() => {
             config.channels.broadcast(&relay_recovered(), clock.now()).await;
         }
         Ok(_) => {}
         Err(error) => {
-            let told = Told { error: redact(&format!("{error:#}")), at: clock.now() };
-            if !stamp
+            let alert = LastAlert { error: redact(&format!("{error:#}")), at: clock.now() };
+            if !last_alert
                 .read()
-                .is_some_and(|last| last.error == told.error && (told.at - last.at).abs() < QUIET)
+                .is_some_and(|last| last.error == alert.error && (alert.at - last.at).abs() < QUIET)
             {
-                let failures = config.channels.broadcast(&relay_failed(&told.error), told.at).await;
+                let failures =
+                    config.channels.broadcast(&relay_failed(&alert.error), alert.at).await;
                 if failures.len() < config.channels.iter().count() {
-                    stamp.write(&told);
+                    last_alert.write(&alert);
                 }
             }
         }
@@ -54,19 +55,19 @@ pub(crate) async fn guarded<T>(
 }
 
 #[derive(Serialize, Deserialize)]
-struct Told {
+struct LastAlert {
     error: String,
     at: Timestamp,
 }
 
 /// Remembers the last such alert in the temporary folder, as the ledger's disk may be what failed.
 /// Without it the alert is merely repeated, so its own errors are passed over.
-struct Stamp {
+struct LastAlertFile {
     path: PathBuf,
     owner: u32,
 }
 
-impl Stamp {
+impl LastAlertFile {
     fn of(config: &Config) -> Self {
         let (owner, mut hasher) = (nix::unistd::geteuid().as_raw(), DefaultHasher::new());
         std::path::absolute(&config.path).ok().hash(&mut hasher);
@@ -77,7 +78,7 @@ impl Stamp {
         }
     }
 
-    fn read(&self) -> Option<Told> {
+    fn read(&self) -> Option<LastAlert> {
         // Another user's file must not be able to silence an alert.
         std::fs::symlink_metadata(&self.path)
             .ok()
@@ -85,9 +86,9 @@ impl Stamp {
         serde_json::from_slice(&std::fs::read(&self.path).ok()?).ok()
     }
 
-    fn write(&self, told: &Told) -> Option<()> {
+    fn write(&self, alert: &LastAlert) -> Option<()> {
         let mut file = tempfile::NamedTempFile::new().ok()?;
-        file.write_all(&serde_json::to_vec(told).ok()?).ok()?;
+        file.write_all(&serde_json::to_vec(alert).ok()?).ok()?;
         file.persist(&self.path).ok().map(drop)
     }
 
@@ -107,7 +108,7 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn a_panic_is_alerted_once_until_a_pass_is_sound() {
+    async fn a_panic_is_alerted_once_until_a_pass_succeeds() {
         let (heard, mut alerts) = tokio::sync::mpsc::unbounded_channel();
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap();
@@ -116,9 +117,9 @@ mod tests {
         tokio::spawn(axum::serve(listener, hook).into_future());
         let text = format!("[alerts.hook]\nkind = 'webhook'\nurl = 'http://{address}/'");
         let config = Config::from_text(Path::new(&format!("{address}.toml")), &text);
-        let pass = async |sound: bool| {
+        let pass = async |succeeds: bool| {
             let outcome = guarded(&config, Clock::System, async {
-                assert!(sound, "out of bounds");
+                assert!(succeeds, "out of bounds");
                 Ok(())
             });
             outcome.await.is_ok()

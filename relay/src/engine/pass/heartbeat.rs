@@ -1,17 +1,17 @@
-//! The relay's own heartbeat, which tells a monitor that a sound pass has ended.
+//! The relay's own heartbeat, which tells a monitor that a pass has ended without errors.
 
 use chrono::TimeDelta;
+use relay_core::alerts::Condition;
 use shared::secret::ReadSecret;
 
-use super::Relay;
-use relay_core::alerts::Condition;
+use crate::engine::Relay;
 
 /// Enough for any monitor's "OK".
 const MAX_REPLY_BYTES: usize = 64 * 1024;
 /// A monitor that has never had a ping, as with a mistyped host, will never miss one either.
 const UNSURE_LIMIT: TimeDelta = TimeDelta::hours(1);
 
-enum Beat {
+enum Reply {
     Taken,
     /// It may pass by itself.
     Unsure(String),
@@ -20,21 +20,21 @@ enum Beat {
 }
 
 impl Relay {
-    pub(super) async fn beat(&self) -> anyhow::Result<()> {
+    pub(super) async fn ping_heartbeat(&self) -> anyhow::Result<()> {
         let Some(source) = &self.config.heartbeat else { return Ok(()) };
-        let beat = match source.read(&self.config.base) {
+        let reply = match source.read(&self.config.base) {
             Ok(url) => {
-                ping(url).await.unwrap_or_else(|no_reply| Beat::Unsure(no_reply.to_string()))
+                ping(url).await.unwrap_or_else(|no_reply| Reply::Unsure(no_reply.to_string()))
             }
-            Err(stop) => Beat::Refused(stop.message),
+            Err(stop) => Reply::Refused(stop.message),
         };
-        let why = match beat {
-            Beat::Taken => return self.report(Condition::Heartbeat, &[]).await,
-            Beat::Unsure(why) if !self.is_unsure_for_long().await? => {
+        let why = match reply {
+            Reply::Taken => return self.report(Condition::Heartbeat, &[]).await,
+            Reply::Unsure(why) if !self.is_unsure_for_long().await? => {
                 tracing::warn!("the heartbeat did not get through: {why}");
                 return Ok(());
             }
-            Beat::Unsure(why) | Beat::Refused(why) => why,
+            Reply::Unsure(why) | Reply::Refused(why) => why,
         };
         self.report(Condition::Heartbeat, &[format!("heartbeat: {why}")]).await
     }
@@ -51,17 +51,17 @@ impl Relay {
     }
 }
 
-async fn ping(url: url::Url) -> Result<Beat, shared::http::NoReply> {
+async fn ping(url: url::Url) -> Result<Reply, shared::http::NoReply> {
     let response = shared::http::client()?.get(url).send().await.map_err(shared::http::no_reply)?;
     let status = response.status();
     let body = shared::http::body(response, MAX_REPLY_BYTES).await.unwrap_or_default();
     Ok(match status.as_u16() {
         // Hosted Healthchecks says this with a 200.
         200..300 if body.starts_with(b"OK (not found)") => {
-            Beat::Refused("the monitor does not know this URL".to_owned())
+            Reply::Refused("the monitor does not know this URL".to_owned())
         }
-        200..300 => Beat::Taken,
-        408 | 429 | 500.. => Beat::Unsure(status.to_string()),
-        _ => Beat::Refused(status.to_string()),
+        200..300 => Reply::Taken,
+        408 | 429 | 500.. => Reply::Unsure(status.to_string()),
+        _ => Reply::Refused(status.to_string()),
     })
 }

@@ -1,94 +1,36 @@
 //! The shell around [`relay_core`]: it commits what a decision says, and then performs it.
 
-mod chores;
 mod conditions;
-mod courier;
+mod delivery;
 mod emergency;
+mod executor;
 mod heartbeat;
-mod self_check;
-mod work;
+mod maintenance;
+mod report;
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 pub(crate) use emergency::guarded;
-use shared::alert::Alert;
+use executor::Executor;
+pub(crate) use maintenance::SelfCheck;
+use relay_core::{Event, Pass};
+pub(crate) use report::Report;
 use shared::cli::Exit;
 use shared::schedule::Due;
-use shared::slot::Slot;
 use shared::time::{Clock, Timestamp};
-use tokio::sync::{Mutex, watch};
-use work::Work;
+use tokio::sync::watch;
 
+use super::{Driver, Relay};
 use crate::config::{Config, Job};
-use crate::github::Hub;
 use crate::ledger::Ledger;
-use relay_core::{Event, Pass, SlotRow, Step};
-
-/// What starts the passes.
-#[derive(Clone, Debug)]
-pub(crate) enum Driver {
-    /// A timer, or a person.
-    Command,
-    /// The daemon. Once the flag is set, passes finish the requests under way and wait for nothing else.
-    Daemon { stopping: watch::Receiver<bool> },
-}
-
-/// A configuration, with its ledger and its clients. Passes may overlap on one.
-pub(crate) struct Relay {
-    pub(crate) config: Arc<Config>,
-    pub(crate) ledger: Ledger,
-    pub(crate) hub: Hub,
-    pub(crate) clock: Clock,
-    driver: Driver,
-    /// By followed job, held while it is polled. Else each pass would queue more behind a slow GitHub.
-    polling: HashMap<String, Mutex<()>>,
-    /// The mistakes of a newer file that the daemon would not take up.
-    pub(crate) rejected: RefCell<Vec<String>>,
-}
-
-/// What a pass did.
-#[derive(Debug, Default)]
-pub(crate) struct Report {
-    /// The slots that changed, as they stand now.
-    pub(crate) slots: BTreeMap<Slot, SlotRow>,
-    pub(crate) alerts: Vec<Alert>,
-    /// How each job's sending ended: a retry that gets through undoes the failure before it.
-    exits: HashMap<String, Exit>,
-    /// What is wrong with the relay as a whole.
-    condition: Exit,
-}
-
-impl Report {
-    pub(crate) fn exit(&self) -> Exit {
-        self.exits.values().copied().fold(self.condition, Exit::max)
-    }
-
-    fn add(&mut self, job: &Job, step: &mut Step) {
-        self.slots.extend(step.rows.drain(..).map(|row| (row.slot.clone(), row)));
-        self.alerts.append(&mut step.alerts);
-        self.exits.extend(step.exit.map(|exit| (job.name.clone(), exit)));
-    }
-}
 
 impl Relay {
-    pub(crate) fn open(config: Arc<Config>, clock: Clock, driver: Driver) -> anyhow::Result<Self> {
-        if !config.usable {
-            config.problems.check()?;
-        }
-        let (ledger, hub) = (Ledger::open(&config.ledger)?, Hub::new(&config, clock));
-        let followed = config.jobs.iter().filter(|job| job.follow.is_some());
-        let polling = followed.map(|job| (job.name.clone(), Mutex::default())).collect();
-        Ok(Self { config, ledger, hub, clock, driver, polling, rejected: RefCell::default() })
-    }
-
-    /// One pass: send what is due, follow what was sent, deliver alerts, and then the chores.
-    pub(crate) async fn pass(&self) -> anyhow::Result<Report> {
-        let report = self.drive(|work| work.begin_pass()).await?;
-        self.chores().await?;
-        if report.exit() == Exit::Done && self.can_be_heard()? {
-            self.beat().await?;
+    /// One pass: send what is due, follow what was sent, deliver alerts, and then do maintenance.
+    pub(crate) async fn pass(&self, self_check: SelfCheck) -> anyhow::Result<Report> {
+        let report = self.drive(|executor| executor.begin_pass()).await?;
+        self.maintenance(self_check).await?;
+        if report.exit() == Exit::Done && self.can_alert()? {
+            self.ping_heartbeat().await?;
         }
         Ok(report)
     }
@@ -101,11 +43,11 @@ impl Relay {
         due: Due,
         check: impl FnOnce() -> anyhow::Result<()>,
     ) -> anyhow::Result<Report> {
-        self.drive(|work| {
-            work.commit(|work, now| {
+        self.drive(|executor| {
+            executor.commit(|executor, now| {
                 check()?;
                 let row = self.ledger.slot(&job.slot(due.at))?;
-                work.decide(job, Event::ByHand { due, before: row.as_ref() }, now)
+                executor.decide(job, Event::ByHand { due, before: row.as_ref() }, now)
             })
         })
         .await
@@ -113,20 +55,32 @@ impl Relay {
 
     /// Looks once at one job's followed slots.
     pub(crate) async fn follow(&self, job: &Job) -> anyhow::Result<Report> {
-        self.drive(|work| work.begin_poll(job)).await
+        self.drive(|executor| executor.begin_poll(job)).await
     }
 
-    /// Does the work that `begin` starts, while the couriers deliver what it has to tell.
+    /// Does the work that `begin` starts, while its alerts are delivered.
     async fn drive<'a>(
         &'a self,
-        begin: impl FnOnce(&mut Work<'a>) -> anyhow::Result<()>,
+        begin: impl FnOnce(&mut Executor<'a>) -> anyhow::Result<()>,
     ) -> anyhow::Result<Report> {
-        let (news, listener) = watch::channel(courier::GATHER);
-        let mut work = Work::new(self, news);
-        begin(&mut work)?;
-        let (report, delivered) = tokio::join!(work.finish(), self.deliver(listener));
+        let (new_alerts, listener) = watch::channel(delivery::GATHER);
+        let mut executor = Executor::new(self, new_alerts);
+        begin(&mut executor)?;
+        let (report, delivered) = tokio::join!(executor.finish(), self.deliver(listener));
         delivered.and(report)
     }
+}
+
+/// One pass by a command, with its own failure alerted.
+pub(crate) async fn tick(
+    config: Config,
+    clock: Clock,
+    self_check: SelfCheck,
+) -> anyhow::Result<Report> {
+    let config = Arc::new(config);
+    let pass =
+        async { Relay::open(Arc::clone(&config), clock, Driver::Command)?.pass(self_check).await };
+    guarded(&config, clock, pass).await
 }
 
 /// What a pass would decide now. Nothing is written, and nothing is sent.

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
+use relay_core::{JobState, SlotRow, Status};
 use serde::Serialize;
 use shared::time::Timestamp;
 
 use crate::config::Config;
 use crate::ledger::{Ledger, SlotFilter};
-use relay_core::{JobState, SlotRow, Status};
 
 #[derive(Debug, Default)]
 pub(crate) struct Contents {
@@ -49,12 +49,12 @@ impl Contents {
 
         let mut outbox = Vec::new();
         for (channel, _) in ledger.backlog()? {
-            let letters = ledger.letters(&channel)?;
-            let Some((_, oldest)) = letters.first() else { continue };
-            let error = letters.iter().find_map(|(_, letter)| letter.error.clone());
+            let entries = ledger.queued(&channel)?;
+            let Some((_, oldest)) = entries.first() else { continue };
+            let error = entries.iter().find_map(|(_, entry)| entry.error.clone());
             outbox.push(Backlog {
                 channel,
-                alerts: letters.len(),
+                alerts: entries.len(),
                 since: oldest.written_at,
                 error,
             });

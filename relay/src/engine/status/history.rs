@@ -1,13 +1,19 @@
 //! Slots and steering commands, in one order of time.
 
 use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
 
+use chrono::TimeDelta;
+use relay_core::{SlotRow, Status};
 use serde::{Serialize, Serializer};
+use shared::cli::Stop;
 use shared::time::Timestamp;
+use shared::zone::Zone;
 
+use crate::config::Config;
+use crate::engine::When;
 use crate::engine::view::SlotView;
 use crate::ledger::{Ledger, SlotFilter, Steering};
-use relay_core::SlotRow;
 
 #[derive(Debug)]
 pub(crate) enum Line {
@@ -76,5 +82,85 @@ impl Serialize for Line {
             }
         };
         view.serialize(serializer)
+    }
+}
+
+/// Which lines a person asks for.
+pub(crate) struct Query {
+    pub(crate) job: Option<String>,
+    /// Empty for any.
+    pub(crate) status: Vec<Status>,
+    pub(crate) from: Option<When>,
+    pub(crate) to: Option<When>,
+    pub(crate) limit: u32,
+}
+
+impl Query {
+    /// The newest lines, and whether there are more.
+    pub(crate) fn run(&self, config: &Config) -> anyhow::Result<(Vec<Line>, bool)> {
+        let ledger = Ledger::open_to_read(&config.ledger)?;
+        let recorded: BTreeSet<String> = ledger.job_states()?.into_keys().collect();
+        if let Some(name) = self.job.as_ref().filter(|name| !recorded.contains(*name)) {
+            config.job(name)?;
+        }
+        let filters = self.filters(&recorded, &Zones::of(config))?;
+        // One more than is shown tells whether there are more.
+        let mut lines = read(&ledger, filters, self.limit.saturating_add(1))?;
+        let is_cut = lines.len() > self.limit as usize;
+        lines.truncate(self.limit as usize);
+        Ok((lines, is_cut))
+    }
+
+    /// One filter will do, unless a date means another span of time for each job.
+    fn filters<'a>(
+        &'a self,
+        recorded: &'a BTreeSet<String>,
+        zones: &Zones,
+    ) -> Result<Vec<SlotFilter<'a>>, Stop> {
+        let has_date = [self.from, self.to].iter().any(|when| matches!(when, Some(When::Date(_))));
+        match &self.job {
+            Some(job) => Ok(vec![self.filter(Some(job), zones.of_job(job))?]),
+            None if has_date && zones.common.is_none() => {
+                recorded.iter().map(|job| self.filter(Some(job), zones.of_job(job))).collect()
+            }
+            None => Ok(vec![self.filter(None, zones.fallback())?]),
+        }
+    }
+
+    fn filter<'a>(&'a self, job: Option<&'a str>, zone: &Zone) -> Result<SlotFilter<'a>, Stop> {
+        let (from, last) =
+            (self.from.map(|when| when.start(zone)), self.to.map(|when| when.end(zone)));
+        if from.zip(last).is_some_and(|(from, last)| from > last) {
+            return Err(Stop::bad_input("--from is after --to; swap them"));
+        }
+        let to = last.map(|last| last + TimeDelta::seconds(1));
+        Ok(SlotFilter { job, from, to, statuses: &self.status, limit: None })
+    }
+}
+
+/// The zone in which each job's dates are read and its times shown.
+pub(crate) struct Zones<'a> {
+    by_job: HashMap<&'a str, &'a Zone>,
+    /// The one that all jobs have, if they agree.
+    common: Option<&'a Zone>,
+}
+
+impl<'a> Zones<'a> {
+    pub(crate) fn of(config: &'a Config) -> Self {
+        let by_job: HashMap<_, _> =
+            config.jobs.iter().map(|job| (job.name.as_str(), job.zone())).collect();
+        let first = by_job.values().next().copied();
+        let common = first.filter(|first| by_job.values().all(|zone| zone == first));
+        Self { by_job, common }
+    }
+
+    pub(crate) fn of_job(&self, job: &str) -> &Zone {
+        self.by_job.get(job).copied().unwrap_or(self.fallback())
+    }
+
+    /// For a job that is broken or gone.
+    fn fallback(&self) -> &Zone {
+        static UTC: Zone = Zone::UTC;
+        self.common.unwrap_or(&UTC)
     }
 }

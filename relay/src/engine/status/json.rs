@@ -3,7 +3,7 @@
 use serde::{Serialize, Serializer};
 use shared::time::Timestamp;
 
-use super::{Backlog, Concern, JobReport, Report, State};
+use super::{Backlog, JobReport, OpenProblem, Report, State};
 use crate::engine::view::SlotView;
 
 #[derive(Serialize)]
@@ -11,7 +11,7 @@ struct ReportView<'a> {
     ok: bool,
     now: Timestamp,
     last_pass: Option<Timestamp>,
-    concerns: &'a [Concern<'a>],
+    concerns: &'a [OpenProblem<'a>],
     jobs: &'a [JobReport<'a>],
     outbox: &'a [Backlog],
 }
@@ -37,8 +37,8 @@ struct PauseView<'a> {
 
 impl Serialize for Report<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { now, last_pass, ref concerns, ref jobs, outbox } = *self;
-        ReportView { ok: self.is_ok(), now, last_pass, concerns, jobs, outbox }
+        let Self { now, last_pass, ref problems, ref jobs, outbox } = *self;
+        ReportView { ok: self.is_ok(), now, last_pass, concerns: problems, jobs, outbox }
             .serialize(serializer)
     }
 }

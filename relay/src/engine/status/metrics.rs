@@ -30,7 +30,7 @@ impl Metrics<'_> {
         let needed = (String::new(), f64::from(!report.is_ok()));
         gauge(f, "needs_person", "1 if anything needs a person.", [needed])?;
         let concerns = Kind::value_variants().iter().map(|kind| {
-            let count = report.concerns.iter().filter(|concern| concern.kind == *kind).count();
+            let count = report.problems.iter().filter(|problem| problem.kind == *kind).count();
             (label("kind", kind), count as f64)
         });
         gauge(f, "concerns", "How many things need a person, by kind.", concerns)?;

@@ -1,29 +1,29 @@
 //! How the relay stands: one pure model behind `relay status`, the page, its JSON and the metrics.
 
-mod concern;
 mod contents;
 pub(crate) mod history;
 mod json;
 pub(crate) mod metrics;
+mod problem;
 pub(crate) mod words;
 
 use std::collections::HashSet;
 
-pub(crate) use concern::{Concern, Kind};
 pub(crate) use contents::{Backlog, Contents};
+pub(crate) use problem::{Kind, OpenProblem};
+use relay_core::{Pause, SlotRow};
 use serde::Serialize;
 use shared::cli::Exit;
 use shared::time::Timestamp;
 
 use crate::config::{Config, Job};
-use relay_core::{JobState, Pause, SlotRow};
 
 pub(crate) struct Report<'a> {
     pub(crate) now: Timestamp,
     pub(crate) last_pass: Option<Timestamp>,
     /// All that needs a person: the relay's own first, then each job's.
-    pub(crate) concerns: Vec<Concern<'a>>,
-    /// The broken jobs, then the sound ones in the file's order.
+    pub(crate) problems: Vec<OpenProblem<'a>>,
+    /// The broken jobs, then the valid ones in the file's order.
     pub(crate) jobs: Vec<JobReport<'a>>,
     pub(crate) outbox: &'a [Backlog],
 }
@@ -51,6 +51,15 @@ pub(crate) enum State {
 }
 
 impl State {
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::Broken => "broken",
+            Self::Trouble => "trouble",
+            Self::Paused => "paused",
+            Self::Ok => "ok",
+        }
+    }
+
     pub(crate) fn needs_person(self) -> bool {
         matches!(self, Self::Broken | Self::Trouble)
     }
@@ -58,7 +67,7 @@ impl State {
 
 impl<'a> Report<'a> {
     pub(crate) fn new(config: &'a Config, contents: &'a Contents, now: Timestamp) -> Self {
-        let mut concerns = concern::of_relay(config, contents, now);
+        let mut problems = problem::of_relay(config, contents, now);
         let mut jobs: Vec<JobReport> = config
             .broken_jobs
             .iter()
@@ -74,40 +83,40 @@ impl<'a> Report<'a> {
         for job in &config.jobs {
             let (stored, last) = (contents.states.get(&job.name), contents.last.get(&job.name));
             let pause = stored.and_then(|state| state.pause(now));
-            let found = concern::of_job(job, stored, last, contents.last_pass, now);
+            let found = problem::of_job(job, stored, last, contents.last_pass, now);
             let state = match (found.is_empty(), pause) {
                 (false, _) => State::Trouble,
                 (true, Some(_)) => State::Paused,
                 (true, None) => State::Ok,
             };
-            concerns.extend(found);
+            problems.extend(found);
             let from = stored.and_then(|state| state.mark).map_or(now, |mark| mark.max(now));
-            let next = first_to_send(job, stored, from);
+            let next = problem::first_to_send(job, stored, from);
             jobs.push(JobReport { name: &job.name, job: Some(job), state, last, next, pause });
         }
-        Self { now, last_pass: contents.last_pass, concerns, jobs, outbox: &contents.outbox }
+        Self { now, last_pass: contents.last_pass, problems, jobs, outbox: &contents.outbox }
     }
 
     /// Leaves the other jobs out. What concerns the relay as a whole concerns this job too.
     pub(crate) fn narrow_to(&mut self, name: &str) {
         self.jobs.retain(|job| job.name == name);
-        self.concerns.retain(|concern| concern.job.is_none_or(|job| job == name));
+        self.problems.retain(|problem| problem.job.is_none_or(|job| job == name));
     }
 
     pub(crate) fn is_ok(&self) -> bool {
-        self.concerns.is_empty()
+        self.problems.is_empty()
     }
 
     pub(crate) fn exit(&self) -> Exit {
-        let exit = |concern: &Concern| match concern.kind {
+        let exit = |problem: &OpenProblem| match problem.kind {
             Kind::Config => Exit::BadInput,
             _ => Exit::Failed,
         };
-        self.concerns.iter().map(exit).max().unwrap_or_default()
+        self.problems.iter().map(exit).max().unwrap_or_default()
     }
 
     pub(crate) fn headline(&self) -> String {
-        let jobs: HashSet<_> = self.concerns.iter().filter_map(|concern| concern.job).collect();
+        let jobs: HashSet<_> = self.problems.iter().filter_map(|problem| problem.job).collect();
         match jobs.len() {
             0 if self.is_ok() => "All is well".to_owned(),
             0 => "The relay needs a person".to_owned(),
@@ -127,16 +136,6 @@ impl<'a> Report<'a> {
             Some(at) => format!("{jobs}{paused}. Last pass {}.", words::relative(at, self.now)),
             None => format!("{jobs}{paused}. No pass yet."),
         }
-    }
-}
-
-/// The first slot after `from` that no pause takes.
-fn first_to_send(job: &Job, state: Option<&JobState>, mut from: Timestamp) -> Option<Timestamp> {
-    loop {
-        let at = job.schedule.after(from).next()?.ok()?.at;
-        let Some(pause) = state.and_then(|state| state.pause(at)) else { return Some(at) };
-        // A slot at the very end of a pause is sent.
-        from = at.max(pause.until? - chrono::TimeDelta::seconds(1));
     }
 }
 

@@ -1,10 +1,10 @@
 use std::path::Path;
 
+use relay_core::{JobState, Status};
 use serde_json::json;
 use shared::time::parse_instant;
 
 use super::*;
-use relay_core::Status;
 
 const CONFIG: &str = "timezone = 'UTC'
 [jobs.daily]
@@ -44,7 +44,7 @@ fn ledger(status: Status, change: impl FnOnce(&mut JobState, &SlotRow)) -> Conte
 
 fn kinds(contents: &Contents, time: &str) -> Vec<Kind> {
     let config = config(CONFIG);
-    Report::new(&config, contents, july(time)).concerns.iter().map(|found| found.kind).collect()
+    Report::new(&config, contents, july(time)).problems.iter().map(|found| found.kind).collect()
 }
 
 #[test]

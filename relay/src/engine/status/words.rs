@@ -1,10 +1,8 @@
 //! Phrases that the terminal and the page share.
 
 use chrono::TimeDelta;
-use shared::time::{Span, Timestamp};
-
-use super::State;
 use relay_core::{Pause, SlotRow, Status};
+use shared::time::{Span, Timestamp};
 
 /// `3h 5m ago`, or `in 3h 5m`.
 pub(crate) fn relative(at: Timestamp, now: Timestamp) -> String {
@@ -36,15 +34,6 @@ pub(crate) fn what_happened(row: &SlotRow) -> String {
 /// How long after its instant a slot was sent; empty if it was not.
 pub(crate) fn lateness(row: &SlotRow) -> String {
     row.lateness().map(|late| Span(late).to_string()).unwrap_or_default()
-}
-
-pub(crate) fn state(state: State) -> &'static str {
-    match state {
-        State::Broken => "broken",
-        State::Trouble => "trouble",
-        State::Paused => "paused",
-        State::Ok => "ok",
-    }
 }
 
 /// `until 2026-07-13 00:00 Asia/Tokyo: stocktaking`

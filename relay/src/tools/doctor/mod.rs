@@ -1,38 +1,80 @@
 //! Checking the whole path from the timer to the runner.
 //!
-//! [`survey`] gathers what GitHub says, with GETs alone, and the [`rules`] judge it.
+//! [`snapshot`] gathers what GitHub says, with GETs alone, and the [`rules`] judge it.
 
+mod changes;
 mod finding;
-mod news;
 mod rules;
 mod runner_file;
-mod survey;
+mod self_check;
+mod snapshot;
 mod test_alerts;
 
 use std::collections::HashMap;
 
 pub(crate) use finding::{Finding, Verdict};
 use futures_util::future::join_all;
-pub(crate) use news::{already_told, news};
+pub(crate) use self_check::self_check;
+use serde::Serialize;
+use shared::cli::Exit;
 use shared::secret::ReadSecret;
 use shared::time::{Clock, Timestamp};
-use survey::Survey;
-pub(crate) use test_alerts::test_alerts;
+use snapshot::{Depth, Snapshot};
 
 use crate::config::{Config, Job};
 use crate::github::Hub;
 use crate::ledger::{Ledger, SideFiles};
-use crate::tools::install::Timers;
+use crate::tools::install::{self, Timers};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Depth {
-    /// The self-check: a few requests for each repository.
-    Daily,
-    Full,
+#[derive(Serialize)]
+pub(crate) struct Report {
+    pub(crate) ok: bool,
+    pub(crate) findings: Vec<Finding>,
+    /// What `--fix` did.
+    pub(crate) fixed: Vec<String>,
+}
+
+/// Checks everything, for one job or all. `fix` restores the timer first.
+pub(crate) async fn examine(
+    config: &Config,
+    job: Option<&str>,
+    fix: bool,
+    test_alerts: bool,
+    clock: Clock,
+) -> anyhow::Result<(Report, Exit)> {
+    config.check_usable()?;
+    let jobs = config.select(job)?;
+    let fixed = if fix { fix_timer(config, clock.now())? } else { Vec::new() };
+
+    let mut findings = examine_host(config, clock.now());
+    findings.extend(examine_timer(config, &Timers::detect(config), clock.now()));
+    findings.extend(examine_jobs(config, jobs, &Hub::new(config, clock), clock, Depth::Full).await);
+    if test_alerts {
+        let channels = config.channels_for(job.and(jobs.first()));
+        findings.extend(join_all(channels.iter().map(|it| test_alerts::test(it, clock))).await);
+    }
+    let exit = findings.iter().map(|finding| finding.exit).max().unwrap_or_default();
+    Ok((Report { ok: exit == Exit::Done, findings, fixed }, exit))
+}
+
+fn fix_timer(config: &Config, now: Timestamp) -> anyhow::Result<Vec<String>> {
+    let timers = Timers::detect(config);
+    let findings = examine_timer(config, &timers, now);
+    let has_failed = findings.iter().any(|finding| finding.verdict == Verdict::Failed);
+    match timers.installed {
+        Some(installed) if has_failed || timers.found.len() > 1 => {
+            install::restore(installed.timer, config)
+        }
+        Some(_) => Ok(Vec::new()),
+        None => {
+            tracing::warn!("--fix has no timer to restore; set one up with `relay install`");
+            Ok(Vec::new())
+        }
+    }
 }
 
 /// Checks the configuration, the ledger, the channels and the heartbeat.
-pub(crate) fn examine_host(config: &Config, now: Timestamp) -> Vec<Finding> {
+fn examine_host(config: &Config, now: Timestamp) -> Vec<Finding> {
     let mut findings = rules::host::config(config);
     match Ledger::open_to_read(&config.ledger).and_then(|it| examine_channels(config, &it, now)) {
         Ok(channels) => {
@@ -46,7 +88,7 @@ pub(crate) fn examine_host(config: &Config, now: Timestamp) -> Vec<Finding> {
     findings
 }
 
-pub(crate) fn examine_channels(
+fn examine_channels(
     config: &Config,
     ledger: &Ledger,
     now: Timestamp,
@@ -54,20 +96,20 @@ pub(crate) fn examine_channels(
     let mut findings = Vec::from_iter(config.channels.is_empty().then(rules::channel::none));
     for channel in config.channels.iter() {
         let name = channel.name();
-        let letters: Vec<_> = ledger.letters(name)?.into_iter().map(|(_, letter)| letter).collect();
+        let entries: Vec<_> = ledger.queued(name)?.into_iter().map(|(_, entry)| entry).collect();
         findings.push(rules::channel::secrets(name, channel.check_secrets()));
-        findings.push(rules::channel::outbox(name, &letters, now));
+        findings.push(rules::channel::outbox(name, &entries, now));
     }
     Ok(findings)
 }
 
-pub(crate) fn examine_timer(config: &Config, timers: &Timers, now: Timestamp) -> Vec<Finding> {
+fn examine_timer(config: &Config, timers: &Timers, now: Timestamp) -> Vec<Finding> {
     rules::timer::judge(timers, &config.jobs, SideFiles::of(&config.ledger).last_pass(), now)
 }
 
 /// Checks these jobs against GitHub, and their calendars. Jobs that share a repository and a
 /// credential share the requests.
-pub(crate) async fn examine_jobs(
+async fn examine_jobs(
     config: &Config,
     jobs: &[Job],
     hub: &Hub,
@@ -75,17 +117,18 @@ pub(crate) async fn examine_jobs(
     depth: Depth,
 ) -> Vec<Finding> {
     let groups = group(jobs, |job| (&job.repo, &job.credential));
-    let surveys = join_all(groups.iter().map(|jobs| Survey::take(hub, jobs, clock, depth))).await;
+    let snapshots =
+        join_all(groups.iter().map(|jobs| Snapshot::take(hub, jobs, clock, depth))).await;
     let now = clock.now();
 
-    let mut findings = vec![rules::clock::judge(&surveys, clock.is_set())];
-    for surveys in group(&surveys, |survey| &survey.job().credential) {
-        findings.extend(rules::token::judge(&surveys, now));
+    let mut findings = vec![rules::clock::judge(&snapshots, clock.is_set())];
+    for snapshots in group(&snapshots, |snapshot| &snapshot.job().credential) {
+        findings.extend(rules::token::judge(&snapshots, now));
     }
-    for survey in &surveys {
-        findings.push(rules::repository::reachable(survey));
-        for job in &survey.jobs {
-            findings.extend(rules::job(job, survey, &config.api_url, now));
+    for snapshot in &snapshots {
+        findings.push(rules::repository::reachable(snapshot));
+        for job in &snapshot.jobs {
+            findings.extend(rules::job(job, snapshot, &config.api_url, now));
         }
     }
     for jobs in group(jobs, |job| &job.schedule.rule().calendar) {

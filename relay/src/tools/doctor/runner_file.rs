@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
 use base64::Engine;
+use relay_core::Cause;
 use serde::Deserialize;
 use shared::allowlist::Params;
 use shared::calendar::Calendars;
@@ -14,8 +15,7 @@ use shared::schedule::{Cron, OnDayOff, Rule, Schedule};
 use shared::text::sanitize;
 use shared::zone::Zone;
 
-use super::survey::Reader;
-use relay_core::Cause;
+use super::snapshot::Reader;
 
 /// GitHub gives no larger file inline.
 const MAX_BYTES: u64 = 1024 * 1024;

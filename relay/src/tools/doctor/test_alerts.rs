@@ -1,6 +1,5 @@
 //! Sending a test through each channel.
 
-use futures_util::future::join_all;
 use shared::alert::{Alert, Channel};
 use shared::text;
 use shared::time::Clock;
@@ -8,12 +7,8 @@ use shared::time::Clock;
 use super::Finding;
 use super::finding::Check;
 
-/// These go past the outbox, so a test that fails is not delivered later.
-pub(crate) async fn test_alerts(channels: &[&Channel], clock: Clock) -> Vec<Finding> {
-    join_all(channels.iter().map(|channel| test(channel, clock))).await
-}
-
-async fn test(channel: &Channel, clock: Clock) -> Finding {
+/// It goes past the outbox, so a test that fails is not delivered later.
+pub(super) async fn test(channel: &Channel, clock: Clock) -> Finding {
     let (name, check) = (channel.name(), Check::new("channel.test", channel.name()));
     let alert = Alert {
         kind: "test".to_owned(),

@@ -1,6 +1,7 @@
 //! The relay's own lateness, from its ledger.
 
 use chrono::TimeDelta;
+use relay_core::{SlotRow, Status};
 use serde::Serialize;
 use shared::github::Repo;
 use shared::time::Timestamp;
@@ -9,7 +10,6 @@ use super::lateness::{Lateness, Series};
 use crate::config::{Config, Job, Target};
 use crate::github::workflow::Workflow;
 use crate::ledger::{Ledger, SlotFilter};
-use relay_core::{SlotRow, Status};
 
 /// How far GitHub's clock may be behind this host's.
 const CLOCK_SKEW: TimeDelta = TimeDelta::seconds(30);
@@ -51,9 +51,11 @@ impl Own {
     ) -> anyhow::Result<Option<Self>> {
         let mut rows = Vec::new();
         for job in jobs {
-            let filter =
-                SlotFilter { job: Some(&job.name), from, to: Some(now), ..SlotFilter::default() };
-            rows.extend(ledger.slots(&filter)?);
+            rows.extend(ledger.slots(&SlotFilter {
+                from,
+                to: Some(now),
+                ..SlotFilter::job(&job.name)
+            })?);
         }
         let (sent, unsent): (Vec<_>, Vec<_>) =
             rows.into_iter().partition(|row| row.sent_at().is_some());

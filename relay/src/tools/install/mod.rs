@@ -3,30 +3,31 @@
 //! A [`Plan`] holds every text that is to be written, so `--print` shows just what would be done.
 
 mod account;
+mod choice;
 mod cron;
+mod detect;
 mod files;
 mod secrets;
-mod survey;
 mod systemd;
 mod timer;
 mod tool;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+pub(crate) use choice::Args;
+pub(crate) use detect::{Installed, Timers};
 use serde::Serialize;
 use shared::cli::Stop;
-pub(crate) use survey::{Installed, Timers};
-pub(crate) use systemd::is_running as systemd_is_running;
 pub(crate) use timer::{Kind, Name, Scope, Timer, identify};
 
 use crate::config::Config;
-use secrets::Secrets;
+use secrets::{Prefer, Secrets};
 
 /// What an installation writes, apart from the secrets' values.
 #[derive(Serialize)]
 pub(crate) struct Plan {
     #[serde(skip)]
-    timer: Timer,
+    pub(crate) timer: Timer,
     pub(crate) units: Vec<Unit>,
     pub(crate) crontab_line: Option<String>,
     pub(crate) secrets_file: PathBuf,
@@ -40,15 +41,8 @@ pub(crate) struct Unit {
     pub(crate) text: String,
 }
 
-/// Whose value counts, where both this shell and the installed file have a variable.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Prefer {
-    Shell,
-    File,
-}
-
 impl Plan {
-    pub(crate) fn new(timer: Timer, config: &Config) -> anyhow::Result<Self> {
+    fn new(timer: Timer, config: &Config) -> anyhow::Result<Self> {
         let (units, crontab_line) = match timer.kind {
             Kind::Cron => (Vec::new(), Some(cron::line(&timer)?)),
             Kind::Service | Kind::Timer => (systemd::units(&timer, &ledger_folder(config)?)?, None),
@@ -58,11 +52,7 @@ impl Plan {
     }
 
     /// Installs it in place of `old`, and gives the steps taken: none if all was in place.
-    pub(crate) fn install(
-        &self,
-        config: &Config,
-        old: Option<&Timer>,
-    ) -> anyhow::Result<Vec<String>> {
+    fn install(&self, config: &Config, old: Option<&Timer>) -> anyhow::Result<Vec<String>> {
         self.check_name_is_free()?;
         account::check(&self.timer, config)?;
         let old_secrets = old.map_or_else(|| self.secrets_file.clone(), Timer::secrets_path);
@@ -122,6 +112,23 @@ impl Plan {
     }
 }
 
+/// Installs the timer, unless it is only to be shown. Gives the steps taken.
+pub(crate) fn install(args: &Args, config: &Config) -> anyhow::Result<(Plan, Vec<String>)> {
+    config.problems.check()?;
+    let path = identify(&config.path)?;
+    let old = Timer::all().find(|timer| timer.config == path);
+    let plan = Plan::new(args.choose(old.as_ref(), path)?, config)?;
+    if args.print {
+        return Ok((plan, Vec::new()));
+    }
+    std::iter::once(&plan.timer).chain(&old).try_for_each(Timer::check_may_change)?;
+    if plan.timer.kind != Kind::Cron && !systemd::is_running(plan.timer.scope) {
+        Err(Stop::failed("systemd does not answer here; use `--as cron`"))?;
+    }
+    let steps = plan.install(config, old.as_ref())?;
+    Ok((plan, steps))
+}
+
 /// Puts a timer back as it was installed. A secret that it has is kept as it is.
 pub(crate) fn restore(mut timer: Timer, config: &Config) -> anyhow::Result<Vec<String>> {
     timer.check_may_change()?;
@@ -147,9 +154,18 @@ fn remove_other_kinds(plan: &Plan) -> anyhow::Result<Vec<String>> {
     Ok(steps)
 }
 
-/// Stops the timer and removes its files, the secrets too. The ledger stays.
-pub(crate) fn uninstall(timer: &Timer) -> anyhow::Result<Vec<String>> {
-    remove(timer, None)
+/// Stops the timer of this name, or else of this configuration, and removes its files, the secrets
+/// too. The ledger stays. The configuration is not read, since it may be broken or gone.
+pub(crate) fn uninstall(
+    name: Option<&Name>,
+    config: &Path,
+) -> anyhow::Result<(Option<Timer>, Vec<String>)> {
+    let config = identify(config)?;
+    let is_meant = |timer: &Timer| name.map_or(timer.config == config, |name| timer.name == *name);
+    let Some(timer) = Timer::all().find(is_meant) else { return Ok((None, Vec::new())) };
+    timer.check_may_change()?;
+    let steps = remove(&timer, None)?;
+    Ok((Some(timer), steps))
 }
 
 /// Removes what `successor` has not taken over.

@@ -8,9 +8,9 @@ use regex::Regex;
 use shared::cli::Stop;
 use shared::secret::{SecretSource, UrlSource};
 
-use super::{Prefer, Timer, files};
+use super::{Timer, files};
 use crate::config::Config;
-use crate::web::TOKEN_VARIABLE;
+use crate::config::listen::TOKEN_VARIABLE;
 
 const HEADER: &str =
     "# The relay's secrets. `relay install` adds to this file, and keeps each NAME=\"value\".\n";
@@ -73,6 +73,13 @@ pub(super) fn review(path: &Path, needed: &[String]) -> anyhow::Result<Review> {
         different: present.into_iter().filter(|name| !is_same(name)).collect(),
         is_exposed: files::mode(path).is_some_and(|mode| mode & 0o077 != 0),
     })
+}
+
+/// Whose value counts, where both this shell and the installed file have a variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Prefer {
+    Shell,
+    File,
 }
 
 impl Secrets {

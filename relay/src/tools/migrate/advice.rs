@@ -4,9 +4,9 @@ use std::fmt;
 
 use shared::text::sanitize;
 
+use super::context::{Context, Objection};
 use super::jobs::Jobs;
 use super::places::{Kind, Place};
-use super::{Context, Objection};
 use crate::config::Guard;
 use crate::github::workflow::{SLOT_EXPRESSION, Workflow};
 

@@ -12,8 +12,10 @@ use shared::schedule::{Cron, Schedule};
 use shared::text::sanitize;
 use shared::zone::Zone;
 
-use super::MAX_BYTES;
 use crate::github::workflow::Workflow;
+
+/// GitHub refuses a workflow file of half this size.
+pub(super) const MAX_BYTES: u64 = 1024 * 1024;
 
 /// The keys of `runner.toml` that bear on a cutover. Checking the rest is `runner check`'s job.
 #[derive(Debug, Default, Deserialize)]

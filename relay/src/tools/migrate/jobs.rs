@@ -8,8 +8,8 @@ use shared::text::sanitize;
 use shared::time::Timestamp;
 use yaml_serde::Value;
 
-use super::Context;
 use super::checkout::Batch;
+use super::context::Context;
 use super::gates::{any_entry, ungated, work_reads};
 use crate::config::Guard;
 use crate::github::workflow::{RunnerUse, Workflow};

@@ -2,31 +2,26 @@
 
 mod advice;
 mod checkout;
+mod context;
 mod expression;
+pub(crate) mod file;
 mod gates;
 mod jobs;
 mod places;
 mod source;
 mod triggers;
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
-use shared::github::Repo;
-use shared::time::Timestamp;
 use yaml_serde::Value;
 
 use crate::config::Guard;
 use crate::github::workflow::Workflow;
-pub(crate) use checkout::Checkout;
-use checkout::RunnerConfig;
+use context::Context;
+pub(crate) use context::Objection;
 use jobs::Jobs;
 use places::Kind;
 pub(crate) use places::Place;
 use source::{Source, UNUSUAL};
-
-/// GitHub refuses a workflow file of half this size.
-pub(crate) const MAX_BYTES: u64 = 1024 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -35,18 +30,6 @@ pub(crate) enum Stage {
     Add,
     /// Remove `schedule`
     Switch,
-}
-
-/// Everything that a migration depends on besides the workflow itself.
-pub(crate) struct Context<'a> {
-    /// The workflow's file name, and its path as the user typed it.
-    pub(crate) file: &'a str,
-    pub(crate) path: &'a str,
-    pub(crate) repo: Option<&'a Repo>,
-    pub(crate) event_type: Option<&'a str>,
-    pub(crate) runner: Option<&'a RunnerConfig>,
-    pub(crate) neighbours: &'a BTreeMap<String, Workflow>,
-    pub(crate) now: Timestamp,
 }
 
 #[derive(Debug, Serialize)]
@@ -65,16 +48,6 @@ pub(crate) struct Migration {
     /// The `begin` and `finish` steps, for a workflow that has no guard.
     pub(crate) steps_yaml: Option<&'static str>,
     pub(crate) next: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Objection {
-    NoSchedule,
-    /// Unlike the others, this does not stop a preview, which is how to learn what to do about it.
-    Unguarded,
-    NoListener {
-        event_type: String,
-    },
 }
 
 pub(crate) fn migrate(
@@ -107,24 +80,24 @@ fn add(
         listener.types.is_empty()
             || listener.types.iter().any(|name| !types.contains(&name.as_str()))
     });
-    let survey = places::survey(source, shared_listener.then_some(&types))?;
+    let scan = places::scan(source, shared_listener.then_some(&types))?;
     let run_name =
         (!workflow.run_name_carries_slot()).then(|| triggers::name_runs(source)).transpose()?;
-    let mut edits = survey.edits;
+    let mut edits = scan.edits;
     edits.extend(run_name);
     edits.extend(triggers::listen(source, workflow.listener(), &types)?);
 
     let text = source.edited(edits);
     let (after, review) = reread(source, &text, "repository_dispatch")?;
-    let sound = types.iter().all(|name| after.listens_for(name))
+    let valid = types.iter().all(|name| after.listens_for(name))
         && after.run_name_carries_slot()
         && review.iter().all(|place| place.kind != Kind::Comparison);
-    if !sound {
+    if !valid {
         return Err(UNUSUAL.to_owned());
     }
 
     let widened: Vec<_> =
-        survey.places.into_iter().filter(|place| place.kind == Kind::Comparison).collect();
+        scan.places.into_iter().filter(|place| place.kind == Kind::Comparison).collect();
     let mut notes = jobs.notes.clone();
     notes.extend(advice::on_listeners(workflow, shared_listener, &types, context));
     notes.extend(advice::on_places(&review, jobs));
@@ -194,7 +167,7 @@ fn reread(before: &Source, text: &str, event: &str) -> Result<(Workflow, Vec<Pla
     if !(same_events && same_rest) {
         return Err(UNUSUAL.to_owned());
     }
-    Ok((Workflow::parse(text).map_err(|_| UNUSUAL)?, places::survey(&after, None)?.places))
+    Ok((Workflow::parse(text).map_err(|_| UNUSUAL)?, places::scan(&after, None)?.places))
 }
 
 fn alike(before: &Value, after: &Value) -> bool {

@@ -46,14 +46,14 @@ pub(crate) struct Place {
 }
 
 #[derive(Default)]
-pub(super) struct Survey {
+pub(super) struct Scan {
     pub(super) places: Vec<Place>,
     /// These widen every [`Kind::Comparison`].
     pub(super) edits: Vec<Edit>,
 }
 
 /// `only` is the relay's event types, where the workflow listens for others too.
-pub(super) fn survey(source: &Source, only: Option<&[&str]>) -> Result<Survey, String> {
+pub(super) fn scan(source: &Source, only: Option<&[&str]>) -> Result<Scan, String> {
     let mut routes = Vec::new();
     collect(&source.tree, &Route::default(), false, &mut routes);
     if routes.len() > MAX_VALUES {
@@ -67,11 +67,11 @@ pub(super) fn survey(source: &Source, only: Option<&[&str]>) -> Result<Survey, S
         let span = source.value(&route)?;
         *scalars.entry((span.start, span.end)).or_default() |= is_condition;
     }
-    let mut survey = Survey::default();
+    let mut scan = Scan::default();
     for ((start, end), bare) in scalars {
-        survey.scalar(source, &Scalar::at(source, start..end), bare, only);
+        scan.scalar(source, &Scalar::at(source, start..end), bare, only);
     }
-    Ok(survey)
+    Ok(scan)
 }
 
 /// Finds each string with a mention, and whether it is a job's or a step's `if:`.
@@ -105,7 +105,7 @@ fn collect(
     }
 }
 
-impl Survey {
+impl Scan {
     fn scalar(&mut self, source: &Source, scalar: &Scalar, bare: bool, only: Option<&[&str]>) {
         let comparisons = comparisons(&scalar.text, bare);
         for mention in MENTION.captures_iter(&scalar.text) {

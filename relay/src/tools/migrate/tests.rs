@@ -1,5 +1,9 @@
 //! The edits, byte for byte, in each form of YAML.
 
+use shared::time::Timestamp;
+
+use std::collections::BTreeMap;
+
 use super::*;
 
 const NAME: &str = "run-name: ${{ github.event.client_payload.relay.slot }}\n";

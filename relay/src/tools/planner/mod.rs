@@ -1,7 +1,9 @@
 //! Showing a schedule: months, calendar files, and why a day has a slot or none.
 
+pub(crate) mod day;
 pub(crate) mod ics;
 pub(crate) mod months;
+pub(crate) mod slots;
 pub(crate) mod why;
 
 use std::path::Path;
@@ -11,7 +13,7 @@ use shared::time::Timestamp;
 
 use crate::config::Config;
 
-/// Reads a sound configuration, first downloading any calendar that has no copy yet, so that a
+/// Reads a valid configuration, first downloading any calendar that has no copy yet, so that a
 /// schedule can be looked at before its first pass.
 pub(crate) async fn load(path: &Path, now: Timestamp) -> Result<Config, Stop> {
     let config = Config::salvage(path)?;

@@ -1,11 +1,11 @@
 //! A job at a glance.
 
-use shared::time::{Timestamp, iso};
+use chrono::TimeDelta;
+use relay_core::{SlotRow, Status};
+use shared::time::{Span, Timestamp, iso};
 use shared::zone::Zone;
 
-use super::timeline::signed;
 use crate::engine::status::{JobReport, State, words};
-use relay_core::{SlotRow, Status};
 
 /// How a status is drawn. Each has a shape and a sign of its own, besides its colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,7 +97,7 @@ impl<'a> Card<'a> {
         };
         Self {
             name: report.name,
-            state: words::state(report.state),
+            state: report.state.word(),
             tone: match report.state {
                 State::Broken | State::Trouble => Tone::Bad,
                 State::Paused => Tone::Paused,
@@ -141,4 +141,9 @@ impl Cell {
 /// `Mon 13 Jul, 21:15`
 pub(super) fn local(zone: &Zone, at: Timestamp) -> String {
     zone.local(at).format("%a %-d %b, %H:%M").to_string()
+}
+
+/// `+12ms`
+pub(super) fn signed(length: TimeDelta) -> String {
+    format!("{}{}", if length < TimeDelta::zero() { "" } else { "+" }, Span(length))
 }

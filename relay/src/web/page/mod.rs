@@ -6,23 +6,23 @@ mod plot;
 mod timeline;
 
 use askama::Template;
+use relay_core::SlotRow;
 use shared::slot::Slot;
 use shared::time::Timestamp;
 
 use self::card::{Card, Cell, Tone};
 use self::month::Month;
 use self::plot::Plot;
-use self::timeline::Timeline;
+use self::timeline::{Timeline, link};
 use crate::config::Job;
 use crate::engine::status::history::{self, Line};
 use crate::engine::status::{Report, words};
 use crate::ledger::{Ledger, SlotFilter};
-use relay_core::SlotRow;
 
 /// Keeps a page quick and small, however many jobs there are.
 const JOBS_A_PAGE: usize = 100;
 /// With more than this, the cause is common to all.
-const MAX_CONCERNS: usize = 12;
+const MAX_PROBLEMS: usize = 12;
 /// A month of a daily job.
 const STRIP_SLOTS: u32 = 30;
 const PLOT_SLOTS: u32 = 60;
@@ -103,11 +103,7 @@ pub(super) fn job(
     let mut card =
         Card::new(standing, &rows[rows.len().saturating_sub(STRIP_SLOTS as usize)..], report.now);
     card.chosen = chosen.as_ref().map(|row| row.slot.at);
-    let lines = history::read(
-        ledger,
-        [SlotFilter { job: Some(name), ..SlotFilter::default() }],
-        HISTORY_LINES,
-    )?;
+    let lines = history::read(ledger, [SlotFilter::job(name)], HISTORY_LINES)?;
     let page = JobPage {
         root: "../",
         report: &report,
@@ -145,11 +141,7 @@ impl HistoryLine {
 
 /// Oldest first.
 fn recent(ledger: &Ledger, job: &str, count: u32) -> anyhow::Result<Vec<SlotRow>> {
-    let mut rows = ledger.slots(&SlotFilter {
-        job: Some(job),
-        limit: Some(count),
-        ..SlotFilter::default()
-    })?;
+    let mut rows = ledger.slots(&SlotFilter { limit: Some(count), ..SlotFilter::job(job) })?;
     rows.reverse();
     Ok(rows)
 }
@@ -158,14 +150,6 @@ fn recent(ledger: &Ledger, job: &str, count: u32) -> anyhow::Result<Vec<SlotRow>
 fn spans(text: &str) -> impl Iterator<Item = (&str, bool)> {
     let paired = text.matches('`').count() / 2 * 2;
     text.splitn(paired + 1, '`').zip([false, true].into_iter().cycle())
-}
-
-/// A run's address comes from a record that any workflow can write, so it may not be a web page.
-fn link(address: &str) -> Option<String> {
-    url::Url::parse(address)
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"))
-        .map(String::from)
 }
 
 #[cfg(test)]

@@ -1,11 +1,10 @@
 //! The coming month, with its holidays.
 
 use chrono::{Datelike, Days, NaiveDate};
+use relay_core::Pause;
 use shared::calendar::{Day, Reason};
 use shared::schedule::{Plan, Schedule};
 use shared::time::Timestamp;
-
-use relay_core::Pause;
 
 /// Shown from today on, and then to the end of that week.
 const DAYS_AHEAD: u64 = 31;

@@ -2,11 +2,11 @@
 //! thousand times as long as a sending. Places are percentages, so that text keeps its size.
 
 use chrono::TimeDelta;
+use relay_core::SlotRow;
 use shared::time::Span;
 use shared::zone::Zone;
 
-use super::{card, timeline};
-use relay_core::SlotRow;
+use super::card;
 
 /// The lines that the scale may have, in milliseconds.
 const GRID: [i64; 8] = [1, 10, 100, 1000, 10_000, 60_000, 600_000, 3_600_000];
@@ -48,7 +48,7 @@ impl Plot {
                     title: format!(
                         "{}: {verb} {}",
                         card::local(zone, row.slot.at),
-                        timeline::signed(late)
+                        card::signed(late)
                     ),
                 })
             };

@@ -1,12 +1,11 @@
 //! One slot, from due to finished.
 
-use chrono::TimeDelta;
-use shared::time::{Span, Timestamp};
+use relay_core::SlotRow;
+use shared::time::Timestamp;
 
-use super::{Tone, card, link};
+use super::{Tone, card};
 use crate::config::Job;
 use crate::engine::status::words;
-use relay_core::SlotRow;
 
 pub(super) struct Timeline {
     pub(super) slot: String,
@@ -50,7 +49,7 @@ impl Timeline {
             ("Started", row.run().started_at),
             ("Finished", row.run().finished_at),
         ] {
-            let detail = at.map_or_else(|| absent.to_owned(), |at| signed(at - before));
+            let detail = at.map_or_else(|| absent.to_owned(), |at| card::signed(at - before));
             steps.push(Step { name, time: at.map(clock), detail });
             before = at.unwrap_or(before);
         }
@@ -67,7 +66,10 @@ impl Timeline {
     }
 }
 
-/// `+12ms`
-pub(super) fn signed(length: TimeDelta) -> String {
-    format!("{}{}", if length < TimeDelta::zero() { "" } else { "+" }, Span(length))
+/// A run's address comes from a record that any workflow can write, so it may not be a web page.
+pub(super) fn link(address: &str) -> Option<String> {
+    url::Url::parse(address)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
+        .map(String::from)
 }

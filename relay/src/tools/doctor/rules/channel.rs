@@ -5,7 +5,7 @@ use shared::cli::Stop;
 use shared::text;
 use shared::time::{Span, Timestamp};
 
-use crate::ledger::Letter;
+use crate::ledger::QueuedAlert;
 use crate::tools::doctor::finding::{Check, Finding};
 
 /// A day, less the wander of a daily timer.
@@ -30,18 +30,22 @@ pub(in crate::tools::doctor) fn secrets(name: &str, read: Result<(), Stop>) -> F
     check.failed(what, fix).exits(exit).alerted("unreadable")
 }
 
-/// `letters` are those that wait for the channel, oldest first.
-pub(in crate::tools::doctor) fn outbox(name: &str, letters: &[Letter], now: Timestamp) -> Finding {
+/// `entries` are those that wait for the channel, oldest first.
+pub(in crate::tools::doctor) fn outbox(
+    name: &str,
+    entries: &[QueuedAlert],
+    now: Timestamp,
+) -> Finding {
     let check = Check::new("channel.outbox", name);
-    let stuck = letters.iter().find_map(|letter| Some((letter.written_at, letter.error.as_ref()?)));
+    let stuck = entries.iter().find_map(|entry| Some((entry.written_at, entry.error.as_ref()?)));
     let Some((since, error)) = stuck else { return check.ok("no alert is stuck") };
-    let (count, age) = (letters.len(), Span(now - since));
+    let (count, age) = (entries.len(), Span(now - since));
     let what = text!(
         "this channel has not taken an alert for {age}, and {count} wait: {error}",
         "このチャネルに {age} の間通知できず、{count} 件が滞留しています: {error}"
     );
     let fix = text!(
-        "Mend [alerts.{name}] or its service; the alerts then arrive by themselves.",
+        "Fix [alerts.{name}] or its service; the alerts then arrive by themselves.",
         "[alerts.{name}] か送信先を修正してください。滞留中の通知は自動で届きます。"
     );
     match age.0 >= DEAD_AFTER {

@@ -5,19 +5,19 @@ use shared::text;
 use shared::time::Span;
 
 use crate::tools::doctor::finding::{Check, Finding};
-use crate::tools::doctor::survey::Survey;
+use crate::tools::doctor::snapshot::Snapshot;
 
 /// A clock that is kept in step is never this far out.
 const DRIFTED: TimeDelta = TimeDelta::seconds(30);
 /// Slots leave at the wrong time, and an App's signature may be refused.
 const WRONG: TimeDelta = TimeDelta::minutes(5);
 
-pub(in crate::tools::doctor) fn judge(surveys: &[Survey], clock_is_set: bool) -> Finding {
+pub(in crate::tools::doctor) fn judge(snapshots: &[Snapshot], clock_is_set: bool) -> Finding {
     let check = Check::new("host.clock", "");
     if clock_is_set {
         return check.not_made("the clock is set by --now", "");
     }
-    let Some(ahead) = surveys.iter().filter_map(|it| it.clock_ahead).min_by_key(TimeDelta::abs)
+    let Some(ahead) = snapshots.iter().filter_map(|it| it.clock_ahead).min_by_key(TimeDelta::abs)
     else {
         return check.not_made("no answer from GitHub told the time", "");
     };

@@ -1,5 +1,6 @@
 //! Can each source of `follow` tell what became of a slot?
 
+use relay_core::Cause;
 use shared::github::ApiUrl;
 use shared::text::sanitize;
 
@@ -7,7 +8,6 @@ use super::{Route, runner};
 use crate::config::Target;
 use crate::github::workflow::{RunnerUse, SLOT_EXPRESSION};
 use crate::tools::doctor::finding::{Finding, Verdict};
-use relay_core::Cause;
 
 /// Where one source works, a fault of the other costs only some of the alerts.
 pub(super) fn judge(route: Route, api: &ApiUrl) -> Vec<Finding> {

@@ -8,13 +8,13 @@ use crate::config::{Config, Job, coverage_warning};
 use crate::tools::doctor::finding::{Check, Finding};
 
 pub(in crate::tools::doctor) fn config(config: &Config) -> Vec<Finding> {
-    let (check, fix) = (|| Check::new("config.valid", ""), "Mend the file, then: relay check");
+    let (check, fix) = (|| Check::new("config.valid", ""), "Fix the file, then: relay check");
     let errors = config.problems.errors();
     let mut findings: Vec<Finding> =
         errors.map(|error| check().failed(error.to_string(), fix).exits(Exit::BadInput)).collect();
     findings.extend(config.problems.warnings().map(|it| check().warning(it.to_string(), fix)));
     if findings.is_empty() {
-        findings.push(check().ok(format!("{} is sound", config.path.display())));
+        findings.push(check().ok(format!("{} is valid", config.path.display())));
     }
     findings
 }

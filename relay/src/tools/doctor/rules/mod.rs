@@ -15,7 +15,7 @@ use shared::time::Timestamp;
 
 use super::Finding;
 use super::finding::Check;
-use super::survey::{Repository, Survey};
+use super::snapshot::{Repository, Snapshot};
 use crate::config::Job;
 use crate::github::workflow::Workflow;
 
@@ -35,8 +35,8 @@ impl Route<'_> {
 }
 
 /// Follows one job's path as far as it can be seen.
-pub(super) fn job(job: &Job, survey: &Survey, api: &ApiUrl, now: Timestamp) -> Vec<Finding> {
-    let Ok(repository) = &survey.repository else {
+pub(super) fn job(job: &Job, snapshot: &Snapshot, api: &ApiUrl, now: Timestamp) -> Vec<Finding> {
+    let Ok(repository) = &snapshot.repository else {
         let why = format!("{} was not reached, so nothing in it was checked", job.repo);
         return vec![Check::new("workflow.listens", &job.name).not_made(why, "")];
     };

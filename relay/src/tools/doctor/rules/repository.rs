@@ -1,16 +1,16 @@
 //! Is the repository there, under that name?
 
+use relay_core::Cause;
+use relay_core::alerts::likely_cause;
 use shared::text;
 
 use crate::tools::doctor::finding::{Check, Finding};
-use crate::tools::doctor::survey::Survey;
-use relay_core::Cause;
-use relay_core::alerts::likely_cause;
+use crate::tools::doctor::snapshot::Snapshot;
 
-pub(in crate::tools::doctor) fn reachable(survey: &Survey) -> Finding {
-    let job = survey.job();
+pub(in crate::tools::doctor) fn reachable(snapshot: &Snapshot) -> Finding {
+    let job = snapshot.job();
     let check = Check::new("repo.reachable", &job.repo);
-    let failure = match &survey.repository {
+    let failure = match &snapshot.repository {
         Ok(repository) if repository.metadata.archived => {
             let what = text!(
                 "the repository is archived, so no workflow runs",

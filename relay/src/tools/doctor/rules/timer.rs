@@ -104,7 +104,7 @@ fn other_ticking(jobs: &[Job], last_pass: Option<Timestamp>, now: Timestamp) -> 
         let due = job.schedule.after(last + job.early).next()?.ok()?;
         (due.at + job.catch_up < now).then(|| job.slot(due.at))
     });
-    let (age, fix) = (Span(now - last), "Mend whatever runs `relay tick`, or use `relay install`.");
+    let (age, fix) = (Span(now - last), "Fix whatever runs `relay tick`, or use `relay install`.");
     match lost {
         Some(slot) => check.failed(format!("no pass for {age}, and {slot} has gone by"), fix),
         None if age.0 > OTHER_SILENCE => check.warning(format!("no pass for {age}"), fix),

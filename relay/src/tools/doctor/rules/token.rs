@@ -1,27 +1,29 @@
 //! Does the credential work, for how long, and for a dispatch?
 
 use chrono::{DateTime, TimeDelta};
+use relay_core::alerts::likely_cause;
+use relay_core::{Cause, Failure};
 use shared::cli::Exit;
 use shared::text;
 use shared::time::{Span, Timestamp};
 
 use crate::config::{Credential, Job, Target};
 use crate::tools::doctor::finding::{Check, Finding};
-use crate::tools::doctor::survey::{Repository, Survey};
-use relay_core::alerts::likely_cause;
-use relay_core::{Cause, Failure};
+use crate::tools::doctor::snapshot::{Repository, Snapshot};
 
-/// The days before its end at which a token is news again, nearest first.
+/// The days before its end at which a token is alerted again, nearest first.
 const NOTICES: [(i64, &str); 3] = [(1, "1d"), (3, "3d"), (14, "14d")];
 
-/// `surveys` are all that were taken with one credential.
-pub(in crate::tools::doctor) fn judge(surveys: &[&Survey], now: Timestamp) -> Vec<Finding> {
-    let job = surveys[0].job();
+/// `snapshots` are all that were taken with one credential.
+pub(in crate::tools::doctor) fn judge(snapshots: &[&Snapshot], now: Timestamp) -> Vec<Finding> {
+    let job = snapshots[0].job();
     let check = Check::new("token.works", job.credential.source());
-    if let Some(repository) = surveys.iter().find_map(|survey| survey.repository.as_ref().ok()) {
+    if let Some(repository) =
+        snapshots.iter().find_map(|snapshot| snapshot.repository.as_ref().ok())
+    {
         return vec![check.ok("GitHub takes it"), expiry(job, repository, now)];
     }
-    let mut failures = surveys.iter().filter_map(|survey| survey.repository.as_ref().err());
+    let mut failures = snapshots.iter().filter_map(|snapshot| snapshot.repository.as_ref().err());
     let own = failures.find(|it| matches!(it.cause, Cause::NoCredential | Cause::BadToken));
     let Some(Failure { cause, what, .. }) = own else {
         return vec![check.not_made("no repository was reached with it", "")];

@@ -7,7 +7,7 @@ use super::Route;
 use crate::config::{Guard, Job, Target};
 use crate::github::workflow::RunnerUse;
 use crate::tools::doctor::finding::{Check, Finding};
-use crate::tools::doctor::survey::Repository;
+use crate::tools::doctor::snapshot::Repository;
 
 pub(super) fn listens(job: &Job, repository: &Repository) -> Finding {
     let check = Check::new("workflow.listens", &job.name);

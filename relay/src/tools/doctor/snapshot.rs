@@ -5,18 +5,17 @@ use std::collections::BTreeMap;
 use chrono::{DateTime, TimeDelta};
 use futures_util::future::join_all;
 use http::StatusCode;
+use relay_core::{Cause, Failure};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use shared::github::Reply;
 use shared::text::sanitize;
 use shared::time::{Clock, Timestamp};
 
-use super::Depth;
 use super::runner_file::RunnerFile;
 use crate::config::{Job, Target};
 use crate::github::Hub;
 use crate::github::workflow::{self, Workflow};
-use relay_core::{Cause, Failure};
 
 const FOLDER: &str = ".github/workflows";
 /// Each file costs a request. The self-check leaves a larger repository to `relay doctor`.
@@ -24,7 +23,14 @@ const DAILY_FILES: usize = 20;
 const MAX_FILES: usize = 300;
 const PER_PAGE: usize = 100;
 
-pub(super) struct Survey<'a> {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Depth {
+    /// The self-check: a few requests for each repository.
+    Daily,
+    Full,
+}
+
+pub(super) struct Snapshot<'a> {
     /// Never empty.
     pub(super) jobs: Vec<&'a Job>,
     pub(super) repository: Result<Repository, Failure>,
@@ -84,7 +90,7 @@ impl Workflows {
     }
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Snapshot<'a> {
     pub(super) async fn take(hub: &Hub, jobs: &[&'a Job], clock: Clock, depth: Depth) -> Self {
         let reader = Reader { hub, job: jobs[0], clock };
         let asked = clock.now();

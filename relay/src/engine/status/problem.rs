@@ -3,14 +3,14 @@
 use std::fmt;
 
 use chrono::TimeDelta;
+use relay_core::alerts::Condition;
+use relay_core::{JobState, MARK_TOLERANCE, POLL_FAILURE_LIMIT, SlotRow, Status};
 use serde::Serialize;
 use shared::config::Problem;
 use shared::time::Timestamp;
 
-use super::{Backlog, Contents, first_to_send, words};
+use super::{Backlog, Contents, words};
 use crate::config::{Config, Guard, Job};
-use relay_core::alerts::Condition;
-use relay_core::{JobState, MARK_TOLERANCE, POLL_FAILURE_LIMIT, SlotRow, Status};
 
 /// A slot gets `catch_up`, kept between these, for a pass to take it up: time for a pass that is
 /// under way, and for a timer that fires every five minutes.
@@ -21,7 +21,7 @@ const DELIVERY_TIME: TimeDelta = TimeDelta::minutes(2);
 
 /// These JSON fields are public; the wording is not.
 #[derive(Debug, Serialize)]
-pub(crate) struct Concern<'a> {
+pub(crate) struct OpenProblem<'a> {
     pub(crate) kind: Kind,
     /// `None` for the relay as a whole.
     pub(crate) job: Option<&'a str>,
@@ -48,7 +48,7 @@ impl fmt::Display for Kind {
     }
 }
 
-impl Concern<'_> {
+impl OpenProblem<'_> {
     fn new(kind: Kind, message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self { kind, job: None, message: message.into(), hint: hint.into() }
     }
@@ -58,14 +58,14 @@ pub(super) fn of_relay<'a>(
     config: &'a Config,
     contents: &Contents,
     now: Timestamp,
-) -> Vec<Concern<'a>> {
+) -> Vec<OpenProblem<'a>> {
     let mut found: Vec<_> = config.problems.errors().map(|error| mistake(config, error)).collect();
     // The side files may be cleared at any time, so the ledger has a say too.
     if contents.last_pass.is_none()
         && contents.states.values().all(|state| state.mark.is_none())
         && !config.jobs.is_empty()
     {
-        found.push(Concern::new(
+        found.push(OpenProblem::new(
             Kind::NoPass,
             format!("No pass has ever used {}, so nothing is being sent.", config.ledger.display()),
             "Set up the timer: relay install",
@@ -80,7 +80,7 @@ pub(super) fn of_relay<'a>(
     found
 }
 
-fn mistake<'a>(config: &'a Config, problem: &Problem) -> Concern<'a> {
+fn mistake<'a>(config: &'a Config, problem: &Problem) -> OpenProblem<'a> {
     let is_about = |name: &&str| {
         let rest = problem.key.strip_prefix("jobs.").and_then(|key| key.strip_prefix(name));
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
@@ -92,38 +92,38 @@ fn mistake<'a>(config: &'a Config, problem: &Problem) -> Concern<'a> {
         .map(String::as_str)
         .filter(is_about)
         .max_by_key(|name| name.len());
-    Concern {
+    OpenProblem {
         job,
-        ..Concern::new(Kind::Config, problem.to_string(), "Mend the file, then: relay check")
+        ..OpenProblem::new(Kind::Config, problem.to_string(), "Fix the file, then: relay check")
     }
 }
 
-fn open_topic(topic: &str) -> Concern<'static> {
+fn open_topic(topic: &str) -> OpenProblem<'static> {
     use Condition::{CalendarSource, Config, Credential, Heartbeat};
     let known = [Config, Credential, CalendarSource, Heartbeat]
         .into_iter()
         .find(|known| known.topic() == topic);
     let Some(alert) = known.map(|condition| condition.alert(&[], &[])) else {
         let message = format!("The alert `{topic}` is still open.");
-        return Concern::new(Kind::Relay, message, "Look for the cause: relay doctor");
+        return OpenProblem::new(Kind::Relay, message, "Look for the cause: relay doctor");
     };
     let what = alert.summary.en.trim_start_matches("relay: ");
-    Concern::new(Kind::Relay, format!("At the last pass, {what}."), alert.hint.en)
+    OpenProblem::new(Kind::Relay, format!("At the last pass, {what}."), alert.hint.en)
 }
 
-fn stuck(backlog: &Backlog, now: Timestamp) -> Option<Concern<'static>> {
+fn stuck(backlog: &Backlog, now: Timestamp) -> Option<OpenProblem<'static>> {
     let why = match &backlog.error {
         Some(error) => error,
         None if now - backlog.since > DELIVERY_TIME => "no pass has delivered to it",
         None => return None,
     };
     let channel = match backlog.channel.as_str() {
-        "" => "a sound channel".to_owned(),
+        "" => "a valid channel".to_owned(),
         name => format!("channel `{name}`"),
     };
     let (alerts, since) =
         (words::count(backlog.alerts, "alert"), words::relative(backlog.since, now));
-    Some(Concern::new(
+    Some(OpenProblem::new(
         Kind::Outbox,
         format!("{alerts} waiting for {channel}, the oldest from {since}: {why}"),
         "They are kept until it takes them. Check it: relay doctor",
@@ -136,17 +136,17 @@ pub(super) fn of_job<'a>(
     last: Option<&SlotRow>,
     last_pass: Option<Timestamp>,
     now: Timestamp,
-) -> Vec<Concern<'a>> {
+) -> Vec<OpenProblem<'a>> {
     let found = [
         last.and_then(|row| in_trouble(job, row)),
         past_due(job, state, last, last_pass, now),
         state.and_then(|state| mark_ahead(job, state, now)),
         state.and_then(|state| blind(job, state, now)),
     ];
-    found.into_iter().flatten().map(|found| Concern { job: Some(&job.name), ..found }).collect()
+    found.into_iter().flatten().map(|found| OpenProblem { job: Some(&job.name), ..found }).collect()
 }
 
-fn in_trouble(job: &Job, row: &SlotRow) -> Option<Concern<'static>> {
+fn in_trouble(job: &Job, row: &SlotRow) -> Option<OpenProblem<'static>> {
     if !row.status().is_trouble() {
         return None;
     }
@@ -165,7 +165,7 @@ fn in_trouble(job: &Job, row: &SlotRow) -> Option<Concern<'static>> {
         _ => format!("If it should still run: relay send {name} --real --slot {slot}"),
     };
     let (due, what) = (job.zone().show(slot.at), words::what_happened(row));
-    Some(Concern::new(Kind::Slot, format!("Slot of {due}: {what}"), hint))
+    Some(OpenProblem::new(Kind::Slot, format!("Slot of {due}: {what}"), hint))
 }
 
 /// A slot that no pass has taken up, or that one took up and left unsent.
@@ -175,7 +175,7 @@ fn past_due(
     last: Option<&SlotRow>,
     last_pass: Option<Timestamp>,
     now: Timestamp,
-) -> Option<Concern<'static>> {
+) -> Option<OpenProblem<'static>> {
     let deadline = now - job.catch_up.clamp(LEAST_GRACE, MOST_GRACE);
     let is_left = |row: &&SlotRow| {
         matches!(row.status(), Status::Waiting | Status::Checking | Status::Sending)
@@ -190,7 +190,7 @@ fn past_due(
         // A pause also takes what was unsent when it began.
         .filter(|_| state.is_none_or(|state| state.pause(now).is_none()));
     let at = left.or(untaken)?;
-    Some(Concern::new(
+    Some(OpenProblem::new(
         Kind::PastDue,
         format!(
             "Slot of {}: due {}, and no pass has sent it.",
@@ -201,9 +201,9 @@ fn past_due(
     ))
 }
 
-fn mark_ahead(job: &Job, state: &JobState, now: Timestamp) -> Option<Concern<'static>> {
+fn mark_ahead(job: &Job, state: &JobState, now: Timestamp) -> Option<OpenProblem<'static>> {
     let mark = state.mark.filter(|mark| *mark > now + MARK_TOLERANCE)?;
-    Some(Concern::new(
+    Some(OpenProblem::new(
         Kind::Clock,
         format!(
             "Slots up to {} count as handled, which is ahead of the clock.",
@@ -213,11 +213,25 @@ fn mark_ahead(job: &Job, state: &JobState, now: Timestamp) -> Option<Concern<'st
     ))
 }
 
-fn blind(job: &Job, state: &JobState, now: Timestamp) -> Option<Concern<'static>> {
+fn blind(job: &Job, state: &JobState, now: Timestamp) -> Option<OpenProblem<'static>> {
     let since = state.polls_failing_since.filter(|since| now - *since >= POLL_FAILURE_LIMIT)?;
-    Some(Concern::new(
+    Some(OpenProblem::new(
         Kind::Blind,
         format!("Its runs cannot be followed: polls have failed since {}.", job.zone().show(since)),
         format!("Look for the cause: relay doctor {}", job.name),
     ))
+}
+
+/// The first slot after `from` that no pause takes.
+pub(super) fn first_to_send(
+    job: &Job,
+    state: Option<&JobState>,
+    mut from: Timestamp,
+) -> Option<Timestamp> {
+    loop {
+        let at = job.schedule.after(from).next()?.ok()?.at;
+        let Some(pause) = state.and_then(|state| state.pause(at)) else { return Some(at) };
+        // A slot at the very end of a pause is sent.
+        from = at.max(pause.until? - chrono::TimeDelta::seconds(1));
+    }
 }

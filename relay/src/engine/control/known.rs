@@ -1,16 +1,16 @@
 //! Whether a slot may be sent by hand.
 
+use relay_core::{SlotRow, Source, Status};
 use serde::Serialize;
 use shared::record::{Fate, FateState, Record};
 use shared::schedule::Due;
 
 use crate::config::{Guard, Job};
 use crate::engine::view;
-use relay_core::{SlotRow, Source, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Standing {
+pub(crate) enum Eligibility {
     /// It has not run, or a claim will see to it that it runs once.
     Sendable,
     /// It may have run, and no claim would stop a second run.
@@ -24,15 +24,15 @@ pub(crate) enum Standing {
 }
 
 #[derive(Debug)]
-pub(crate) struct Known {
+pub(crate) struct KnownSlot {
     pub(crate) due: Due,
     /// The ledger's row for it, or for the slot that took its date.
     pub(crate) row: Option<SlotRow>,
     pub(crate) fate: Option<Fate>,
-    pub(crate) standing: Standing,
+    pub(crate) eligibility: Eligibility,
 }
 
-impl Known {
+impl KnownSlot {
     pub(super) fn new(
         job: &Job,
         due: Due,
@@ -40,16 +40,16 @@ impl Known {
         record: &Source<Option<Record>>,
     ) -> Self {
         let fate = record.seen().and_then(|record| record.as_ref()?.fate(due.at, due.date));
-        let standing = match fate.as_ref().map(|fate| fate.state) {
-            Some(FateState::Succeeded) => Standing::Succeeded,
-            Some(FateState::Running) => Standing::UnderWay,
-            Some(FateState::Failed | FateState::Cancelled) => Standing::NeedsRecovery,
-            Some(FateState::TurnedAway) => Standing::Sendable,
-            None => row.as_ref().map_or(Standing::Sendable, |row| {
+        let eligibility = match fate.as_ref().map(|fate| fate.state) {
+            Some(FateState::Succeeded) => Eligibility::Succeeded,
+            Some(FateState::Running) => Eligibility::UnderWay,
+            Some(FateState::Failed | FateState::Cancelled) => Eligibility::NeedsRecovery,
+            Some(FateState::TurnedAway) => Eligibility::Sendable,
+            None => row.as_ref().map_or(Eligibility::Sendable, |row| {
                 by_ledger(row, job.guard, record.seen().is_some())
             }),
         };
-        Self { due, row, fate, standing }
+        Self { due, row, fate, eligibility }
     }
 
     pub(crate) fn describe(&self) -> String {
@@ -78,22 +78,22 @@ impl Known {
 }
 
 /// `unclaimed` says that the record was read, and has no claim for the slot.
-fn by_ledger(row: &SlotRow, guard: Guard, unclaimed: bool) -> Standing {
+fn by_ledger(row: &SlotRow, guard: Guard, unclaimed: bool) -> Eligibility {
     use Status::*;
     match (row.deciding_status(), guard == Guard::Claim) {
         // The slot that it repeats has another date, so a claim is no help.
-        (Skipped, _) if row.repeats => Standing::AlreadySent,
+        (Skipped, _) if row.repeats => Eligibility::AlreadySent,
         (Refused | GaveUp | Skipped | Paused | Missed | Held | DryRun | TurnedAway, _) => {
-            Standing::Sendable
+            Eligibility::Sendable
         }
         (Waiting | Checking | Sending | Running | Overdue, _) if row.is_open() => {
-            Standing::UnderWay
+            Eligibility::UnderWay
         }
-        (Succeeded, _) => Standing::Succeeded,
-        (Failed | Cancelled, true) if !unclaimed => Standing::NeedsRecovery,
-        (_, true) => Standing::Sendable,
+        (Succeeded, _) => Eligibility::Succeeded,
+        (Failed | Cancelled, true) if !unclaimed => Eligibility::NeedsRecovery,
+        (_, true) => Eligibility::Sendable,
         // With a run, it was only slow to leave the queue.
-        (Unknown | NeverStarted, false) if row.run().id.is_none() => Standing::Doubtful,
-        (_, false) => Standing::AlreadySent,
+        (Unknown | NeverStarted, false) if row.run().id.is_none() => Eligibility::Doubtful,
+        (_, false) => Eligibility::AlreadySent,
     }
 }

@@ -25,7 +25,7 @@ pub(crate) struct Installed {
 }
 
 impl Timers {
-    pub(crate) fn survey(config: &Config) -> Self {
+    pub(crate) fn detect(config: &Config) -> Self {
         let path = identify(&config.path).unwrap_or_else(|_| config.path.clone());
         let installed = Timer::all().find(|timer| timer.config == path).map(|timer| {
             let changed = timer.record_path().metadata().and_then(|file| file.modified());

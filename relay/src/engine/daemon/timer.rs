@@ -12,7 +12,7 @@ const LONGEST_SLEEP: TimeDelta = TimeDelta::seconds(1);
 const WARM_UP: TimeDelta = TimeDelta::seconds(3);
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Cue {
+pub(super) enum Next {
     Pass,
     /// The next pass, at this instant, is near.
     WarmUp(Timestamp),
@@ -20,30 +20,30 @@ pub(super) enum Cue {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Alarm {
+pub(super) struct Timer {
     /// `None` for at once.
     next: Option<Timestamp>,
     warmed: bool,
 }
 
-impl Alarm {
-    pub(super) fn ring_now(&mut self) {
+impl Timer {
+    pub(super) fn fire_now(&mut self) {
         self.next = None;
     }
 
-    pub(super) fn cue(&mut self, now: Timestamp) -> Cue {
+    pub(super) fn poll(&mut self, now: Timestamp) -> Next {
         let following = now.duration_trunc(PERIOD).unwrap_or(now) + PERIOD;
         let Some(next) = self.next.filter(|next| now < *next) else {
             *self = Self { next: Some(following), warmed: false };
-            return Cue::Pass;
+            return Next::Pass;
         };
         // Earlier than before only if the clock was put back.
         let next = *self.next.insert(next.min(following));
         if !self.warmed && next - now <= WARM_UP {
             self.warmed = true;
-            return Cue::WarmUp(next);
+            return Next::WarmUp(next);
         }
-        Cue::Sleep((next - now).min(LONGEST_SLEEP))
+        Next::Sleep((next - now).min(LONGEST_SLEEP))
     }
 }
 
@@ -53,14 +53,14 @@ mod tests {
 
     /// The seconds at which passes begin, when the clock is stepped `by` at second `at`.
     fn passes(at: i64, by: i64, sleeps: usize) -> Vec<i64> {
-        let (mut alarm, mut now, mut step) =
-            (Alarm::default(), Timestamp::UNIX_EPOCH + TimeDelta::seconds(7210), Some(by));
+        let (mut timer, mut now, mut step) =
+            (Timer::default(), Timestamp::UNIX_EPOCH + TimeDelta::seconds(7210), Some(by));
         let (mut begun, mut slept) = (Vec::new(), 0);
         while slept < sleeps {
-            match alarm.cue(now) {
-                Cue::Pass => begun.push(now.timestamp() - 7200),
-                Cue::WarmUp(next) => assert_eq!(next - now, WARM_UP),
-                Cue::Sleep(length) => (now, slept) = (now + length, slept + 1),
+            match timer.poll(now) {
+                Next::Pass => begun.push(now.timestamp() - 7200),
+                Next::WarmUp(next) => assert_eq!(next - now, WARM_UP),
+                Next::Sleep(length) => (now, slept) = (now + length, slept + 1),
             }
             assert!(begun.len() < 10, "a busy loop");
             now += TimeDelta::seconds(step.take_if(|_| now.timestamp() - 7200 >= at).unwrap_or(0));

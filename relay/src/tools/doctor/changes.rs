@@ -19,7 +19,11 @@ fn key(finding: &Finding) -> Option<String> {
 /// Brings `known` up to date, and gives the alert that the change calls for. A known fault is
 /// forgotten only when its check has another sure answer, or its subject is gone. Unless the
 /// configuration `is_whole`, a subject may only have been left out for a mistake.
-pub(crate) fn news(known: &mut Vec<String>, findings: &[Finding], is_whole: bool) -> Option<Alert> {
+pub(super) fn compare(
+    known: &mut Vec<String>,
+    findings: &[Finding],
+    is_whole: bool,
+) -> Option<Alert> {
     let subjects: HashSet<&str> = findings.iter().map(|finding| &*finding.subject).collect();
     let settled: HashSet<(&str, &str)> = findings
         .iter()
@@ -45,7 +49,7 @@ pub(crate) fn news(known: &mut Vec<String>, findings: &[Finding], is_whole: bool
 }
 
 /// Silences what a failed dispatch of these jobs has told already.
-pub(crate) fn already_told(findings: &mut [Finding], failing: &[&Job]) {
+pub(super) fn already_told(findings: &mut [Finding], failing: &[&Job]) {
     for finding in findings {
         let explains = |job: &&Job| match finding.id {
             "token.works" => finding.subject == job.credential.source().to_string(),
@@ -78,7 +82,7 @@ fn alert(new: &[&Finding]) -> Alert {
             ),
         },
         detail: Text::join(&lines.collect::<Vec<_>>(), "\n"),
-        hint: text!("Mend it, then: relay doctor", "対処した後、relay doctor を実行してください。"),
+        hint: text!("Fix it, then: relay doctor", "対処した後、relay doctor を実行してください。"),
         ..Alert::default()
     }
 }
@@ -108,7 +112,8 @@ mod tests {
     #[test]
     fn a_fault_is_told_once_for_each_stage_and_outlasts_a_check_that_was_not_made() {
         let mut known = Vec::new();
-        let mut day = |finding: Finding| news(&mut known, &[finding], true).map(|alert| alert.kind);
+        let mut day =
+            |finding: Finding| compare(&mut known, &[finding], true).map(|alert| alert.kind);
         let ending = |stage| expiry().warning("soon", "renew").alerted(stage);
 
         assert_eq!(day(ending("14d")).as_deref(), Some("self_check"));
@@ -123,8 +128,8 @@ mod tests {
     #[test]
     fn a_fault_goes_with_its_subject() {
         let mut known = vec!["workflow.listens missing old-job".to_owned()];
-        assert_eq!(news(&mut known, &[expiry().ok("")], false), None);
-        assert!(news(&mut known, &[expiry().ok("")], true).unwrap().resolved);
+        assert_eq!(compare(&mut known, &[expiry().ok("")], false), None);
+        assert!(compare(&mut known, &[expiry().ok("")], true).unwrap().resolved);
         assert!(known.is_empty());
     }
 }

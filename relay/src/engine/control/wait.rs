@@ -2,21 +2,21 @@
 
 use std::time::Duration;
 
+use relay_core::{Cause, Run, RunState, SlotRow, Status};
 use shared::slot::Slot;
 use shared::time::Timestamp;
 use tokio::time::sleep;
 
 use crate::config::Job;
-use crate::engine::pass::Relay;
+use crate::engine::Relay;
 use crate::github::{Hub, Observer};
-use relay_core::{Cause, Run, RunState, SlotRow, Status};
 
 /// Polls start quick, for a short run, and slow down to this.
 const SLOWEST_POLL: Duration = Duration::from_secs(15);
 
-fn pauses() -> impl Iterator<Item = Duration> {
-    std::iter::successors(Some(Duration::from_millis(500)), |pause| {
-        Some((*pause * 3 / 2).min(SLOWEST_POLL))
+fn delays() -> impl Iterator<Item = Duration> {
+    std::iter::successors(Some(Duration::from_millis(500)), |delay| {
+        Some((*delay * 3 / 2).min(SLOWEST_POLL))
     })
 }
 
@@ -27,7 +27,7 @@ pub(crate) async fn await_end(
     slot: &Slot,
 ) -> anyhow::Result<Option<SlotRow>> {
     let finish_within = job.follow.clone().unwrap_or_default().finish_within.0;
-    for pause in pauses() {
+    for delay in delays() {
         let is_pending = |row: &SlotRow| {
             row.is_followed()
                 && matches!(row.status(), Status::Sent | Status::Unknown | Status::Running)
@@ -38,7 +38,7 @@ pub(crate) async fn await_end(
         if !relay.ledger.slot(slot)?.as_ref().is_some_and(is_pending) {
             break;
         }
-        sleep(pause).await;
+        sleep(delay).await;
         relay.follow(job).await?;
     }
     Ok(relay.ledger.slot(slot)?)
@@ -58,8 +58,8 @@ pub(crate) async fn await_run(
         .ok_or("the job names no workflow; add `follow = { workflow = \"FILE\" }`")?;
     let (follow, id, sent) = (job.follow.clone().unwrap_or_default(), slot.to_string(), now());
     let mut run = None;
-    for pause in pauses() {
-        sleep(pause).await;
+    for delay in delays() {
+        sleep(delay).await;
         match Observer::new(hub, None).runs(job, file, sent, run_id.as_slice()).await {
             Ok(runs) => {
                 run = runs.into_iter().find(|run| run.names(&id) || Some(run.id) == run_id).or(run)

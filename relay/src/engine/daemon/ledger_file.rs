@@ -6,25 +6,25 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-pub(super) struct Tether {
+pub(super) struct LedgerFile {
     path: PathBuf,
     /// No other file can take this inode while the ledger is open.
     inode: u64,
 }
 
-impl Tether {
-    pub(super) fn to(ledger: &Path) -> io::Result<Self> {
+impl LedgerFile {
+    pub(super) fn at(ledger: &Path) -> io::Result<Self> {
         Ok(Self { path: ledger.to_owned(), inode: ledger.metadata()?.ino() })
     }
 
     /// Any other trouble with the file is for the next pass to report.
     pub(super) fn check(&self) -> anyhow::Result<()> {
-        let is_cut = match self.path.metadata() {
+        let is_gone = match self.path.metadata() {
             Ok(file) => file.ino() != self.inode,
             Err(error) => error.kind() == ErrorKind::NotFound,
         };
         anyhow::ensure!(
-            !is_cut,
+            !is_gone,
             "the ledger {} was removed or replaced, so the daemon stops; start it again, unless its service does",
             self.path.display()
         );

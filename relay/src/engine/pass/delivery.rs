@@ -1,22 +1,22 @@
-//! Delivering the outbox. Each channel has a courier of its own, so a dead one delays nothing else.
+//! Delivering the outbox. Each channel is served by itself, so a dead one delays nothing else.
 
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
 use futures_util::future::try_join_all;
+use relay_core::alerts::fold;
 use shared::alert::{Alert, Channel, Undelivered};
 use shared::time::{Span, Timestamp};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
-use super::Relay;
 use crate::config::Job;
-use crate::ledger::{Letter, Lock, RelayState};
-use relay_core::alerts::fold;
+use crate::engine::Relay;
+use crate::ledger::{Lock, QueuedAlert, RelayState};
 
 /// Alerts that come closer together than this are gathered, to leave as one message.
-const LULL: Duration = Duration::from_secs(1);
+const QUIET_GAP: Duration = Duration::from_secs(1);
 /// How long the first of them may wait.
 pub(super) const GATHER: Duration = Duration::from_secs(10);
 /// The same when a dispatch is to be tried again, which its alert must come before.
@@ -36,33 +36,33 @@ const UNROUTED: &str = "";
 
 impl Relay {
     /// Puts alerts in the outbox. Call it inside the transaction of the change that they tell of.
-    pub(super) fn post(
+    pub(super) fn enqueue(
         &self,
         job: Option<&Job>,
         alerts: &[Alert],
         now: Timestamp,
     ) -> anyhow::Result<()> {
         for alert in alerts {
-            let (channels, letter) =
-                (self.config.channels_for(job), Letter::new(alert.clone(), now));
+            let (channels, entry) =
+                (self.config.channels_for(job), QueuedAlert::new(alert.clone(), now));
             if channels.is_empty() && self.has_broken_channel() {
-                self.ledger.post(UNROUTED, &letter)?;
+                self.ledger.enqueue(UNROUTED, &entry)?;
             }
             for channel in channels {
                 // Where a recovery only closes its topic, the repeats need a message of their own.
                 if let Some(repeats) =
                     alert.held_back.as_deref().filter(|_| !channel.folds_topics())
                 {
-                    self.ledger.post(channel.name(), &Letter::new(repeats.clone(), now))?;
+                    self.ledger.enqueue(channel.name(), &QueuedAlert::new(repeats.clone(), now))?;
                 }
-                self.ledger.post(channel.name(), &letter)?;
+                self.ledger.enqueue(channel.name(), &entry)?;
             }
         }
         Ok(())
     }
 
     /// Changes the relay's own state, and delivers the alert that this gives, if any.
-    pub(super) async fn announce(
+    pub(crate) async fn announce(
         &self,
         change: impl FnOnce(&mut RelayState, Timestamp) -> Option<Alert>,
     ) -> anyhow::Result<()> {
@@ -73,7 +73,7 @@ impl Relay {
             if state != before {
                 self.ledger.put_relay_state(&state)?;
             }
-            self.post(None, alert.as_slice(), now)?;
+            self.enqueue(None, alert.as_slice(), now)?;
             Ok(alert)
         })?;
         let Some(alert) = alert else { return Ok(()) };
@@ -81,7 +81,7 @@ impl Relay {
         try_join_all(self.config.channels.iter().map(|channel| self.flush(channel))).await.map(drop)
     }
 
-    /// Hands the letters of a channel that is gone from the file to those that are there.
+    /// Hands the entries of a channel that is gone from the file to those that are there.
     pub(super) fn reroute(&self) -> anyhow::Result<()> {
         let channels = &self.config.channels;
         if channels.is_empty() && self.has_broken_channel() {
@@ -90,9 +90,9 @@ impl Relay {
         for (gone, _) in
             self.ledger.backlog()?.into_iter().filter(|(name, _)| !channels.declares(name))
         {
-            for (id, letter) in self.ledger.letters(&gone)? {
-                self.post(None, &[letter.alert], letter.written_at)?;
-                self.ledger.remove_letter(id)?;
+            for (id, entry) in self.ledger.queued(&gone)? {
+                self.enqueue(None, &[entry.alert], entry.written_at)?;
+                self.ledger.remove_queued(id)?;
             }
         }
         Ok(())
@@ -100,24 +100,30 @@ impl Relay {
 
     /// False when alerts are stuck at every channel of some job, so that only the heartbeat's
     /// silence can tell.
-    pub(super) fn can_be_heard(&self) -> anyhow::Result<bool> {
+    pub(super) fn can_alert(&self) -> anyhow::Result<bool> {
         let backlog = self.ledger.backlog()?;
         let is_clear = |channel: &Channel| backlog.iter().all(|(name, _)| name != channel.name());
-        let is_heard = |job| self.config.channels_for(job).into_iter().any(is_clear);
-        Ok(backlog.is_empty() || self.config.jobs.iter().map(Some).chain([None]).all(is_heard))
+        let is_reachable = |job| self.config.channels_for(job).into_iter().any(is_clear);
+        Ok(backlog.is_empty() || self.config.jobs.iter().map(Some).chain([None]).all(is_reachable))
     }
 
-    /// Delivers after each piece of news, until its sender is dropped.
-    pub(super) async fn deliver(&self, news: watch::Receiver<Duration>) -> anyhow::Result<()> {
-        let courier = async |channel| {
-            let mut news = news.clone();
-            while news.changed().await.is_ok() {
+    /// Delivers after each signal of new alerts, until its sender is dropped.
+    pub(super) async fn deliver(
+        &self,
+        new_alerts: watch::Receiver<Duration>,
+    ) -> anyhow::Result<()> {
+        let serve = async |channel| {
+            let mut new_alerts = new_alerts.clone();
+            while new_alerts.changed().await.is_ok() {
                 let started = Instant::now();
                 // Also ends as soon as the pass has nothing more to do.
                 loop {
-                    let left = news.borrow().saturating_sub(started.elapsed());
+                    let left = new_alerts.borrow().saturating_sub(started.elapsed());
                     if left.is_zero()
-                        || !matches!(timeout(left.min(LULL), news.changed()).await, Ok(Ok(())))
+                        || !matches!(
+                            timeout(left.min(QUIET_GAP), new_alerts.changed()).await,
+                            Ok(Ok(()))
+                        )
                     {
                         break;
                     }
@@ -126,35 +132,35 @@ impl Relay {
             }
             anyhow::Ok(())
         };
-        try_join_all(self.config.channels.iter().map(courier)).await.map(drop)
+        try_join_all(self.config.channels.iter().map(serve)).await.map(drop)
     }
 
     async fn flush(&self, channel: &Channel) -> anyhow::Result<()> {
         let Some(_lock) = self.lock(channel).await? else { return Ok(()) };
-        let (mut letters, now) = (self.ledger.letters(channel.name())?, self.clock.now());
-        // What stands behind a held letter of its topic waits too: a recovery must not overtake its trouble.
+        let (mut entries, now) = (self.ledger.queued(channel.name())?, self.clock.now());
+        // What stands behind a held entry of its topic waits too: a recovery must not overtake its trouble.
         let mut held = HashSet::new();
-        letters.retain(|(_, letter)| {
-            if letter.not_before.is_some_and(|at| now < at && at <= now + LONGEST_HOLD) {
-                held.insert(letter.alert.topic.clone());
+        entries.retain(|(_, entry)| {
+            if entry.not_before.is_some_and(|at| now < at && at <= now + LONGEST_HOLD) {
+                held.insert(entry.alert.topic.clone());
             }
-            !held.contains(&letter.alert.topic)
+            !held.contains(&entry.alert.topic)
         });
-        let letters = letters.into_iter().map(|(id, letter)| (letter.alert.clone(), (id, letter)));
+        let entries = entries.into_iter().map(|(id, entry)| ((id, entry.clone()), entry.alert));
         let messages = match channel.folds_topics() {
-            true => fold(letters.map(|(alert, key)| (key, alert)).collect()),
-            false => letters.map(|(alert, key)| (vec![key], alert)).collect(),
+            true => fold(entries.collect()),
+            false => entries.map(|(key, alert)| (vec![key], alert)).collect(),
         };
-        for (letters, message) in messages {
-            let is_fresh = letters.iter().any(|(_, letter)| letter.error.is_none());
+        for (entries, message) in messages {
+            let is_fresh = entries.iter().any(|(_, entry)| entry.error.is_none());
             let Err(failure) = self.try_twice(channel, &message, is_fresh).await else {
                 self.ledger.write(|| {
-                    Ok(letters.iter().try_for_each(|(id, _)| self.ledger.remove_letter(*id))?)
+                    Ok(entries.iter().try_for_each(|(id, _)| self.ledger.remove_queued(*id))?)
                 })?;
                 continue;
             };
             tracing::warn!(channel = channel.name(), "an alert waits in the outbox: {failure}");
-            self.hold(letters, &failure)?;
+            self.hold(entries, &failure)?;
             // A refusal may be of this message alone, which must not block those behind it.
             if !failure.permanent {
                 break;
@@ -179,14 +185,14 @@ impl Relay {
         channel.deliver(message, self.clock.now()).await
     }
 
-    fn hold(&self, letters: Vec<(i64, Letter)>, failure: &Undelivered) -> anyhow::Result<()> {
+    fn hold(&self, entries: Vec<(i64, QueuedAlert)>, failure: &Undelivered) -> anyhow::Result<()> {
         let wait = if failure.permanent { Some(AFTER_REFUSAL) } else { failure.retry_after };
         let not_before = wait.map(|wait| self.clock.now() + wait.min(LONGEST_HOLD));
         self.ledger.write(|| {
-            for (id, letter) in letters {
-                self.ledger.update_letter(
+            for (id, entry) in entries {
+                self.ledger.update_queued(
                     id,
-                    &Letter { error: Some(failure.to_string()), not_before, ..letter },
+                    &QueuedAlert { error: Some(failure.to_string()), not_before, ..entry },
                 )?;
             }
             Ok(())

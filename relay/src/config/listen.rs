@@ -1,9 +1,17 @@
-//! The value of `--listen`.
+//! The address and the token of the status page, which the daemon and `install` both read.
 
 use std::net::{Ipv4Addr, SocketAddr};
+use std::path::Path;
 use std::str::FromStr;
 
+use shared::cli::Stop;
+use shared::secret::ReadSecret;
+use shared::secret::{Secret, SecretSource};
 use shared::text::sanitize;
+
+pub(crate) const TOKEN_VARIABLE: &str = "RELAY_LISTEN_TOKEN";
+/// Guesses are not rationed, so the token itself must be beyond guessing.
+const MIN_TOKEN_BYTES: usize = 16;
 
 /// No name is looked up, so whether it is loopback cannot change behind the user's back.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +31,27 @@ impl FromStr for Address {
             )
         })
     }
+}
+
+pub(crate) fn token_source(file: Option<&Path>) -> Option<SecretSource> {
+    let variable =
+        || std::env::var_os(TOKEN_VARIABLE).map(|_| SecretSource::Env(TOKEN_VARIABLE.to_owned()));
+    file.map(|path| SecretSource::File(path.to_owned())).or_else(variable)
+}
+
+/// Whether the environment has a token. One that the daemon would refuse is an error.
+pub(crate) fn has_token_variable() -> Result<bool, Stop> {
+    Ok(token_source(None).as_ref().map(read_token).transpose()?.is_some())
+}
+
+pub(crate) fn read_token(source: &SecretSource) -> Result<Secret, Stop> {
+    let token = source.read(Path::new(""))?;
+    if token.expose().len() < MIN_TOKEN_BYTES {
+        return Err(Stop::bad_input(format!(
+            "the token in {source} is under {MIN_TOKEN_BYTES} characters; make one with `openssl rand -hex 32`"
+        )));
+    }
+    Ok(token)
 }
 
 #[cfg(test)]

@@ -8,22 +8,23 @@ use chrono::TimeDelta;
 use futures_util::future::LocalBoxFuture;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
+use relay_core::{Action, Answer, Event, JobState, Pass, SlotRow};
 use shared::time::{Span, Timestamp};
 use tokio::sync::watch;
 
-use super::courier::GATHER_BEFORE_RETRY;
-use super::{Driver, Relay, Report};
+use super::Report;
+use super::delivery::GATHER_BEFORE_RETRY;
 use crate::config::{Credential, Job, Mode};
+use crate::engine::{Driver, Relay};
 use crate::github::Observer;
 use crate::ledger::Lock;
-use relay_core::{Action, Answer, Event, JobState, Pass, SlotRow};
 
 /// A wait that ends this much too soon is the wall clock drifting; any more, and it was put back.
 const DRIFT: TimeDelta = TimeDelta::seconds(1);
 
 type Outcome<'a> = Option<(&'a Job, Event<'static>)>;
 
-pub(super) struct Work<'a> {
+pub(super) struct Executor<'a> {
     relay: &'a Relay,
     observer: Rc<Observer<'a>>,
     /// Decided, and waiting for the commit.
@@ -32,14 +33,14 @@ pub(super) struct Work<'a> {
     /// How many requests a round of polls takes, over all jobs that have something to follow.
     poll_requests: usize,
     sending: Option<Lock>,
-    /// Tells the couriers of new alerts, and how long they may gather more. Dropping it tells them
+    /// Signals new alerts, and how long their delivery may wait for more. Dropping it signals
     /// that no more will come.
-    news: watch::Sender<Duration>,
+    new_alerts: watch::Sender<Duration>,
     report: Report,
 }
 
-impl<'a> Work<'a> {
-    pub(super) fn new(relay: &'a Relay, news: watch::Sender<Duration>) -> Self {
+impl<'a> Executor<'a> {
+    pub(super) fn new(relay: &'a Relay, new_alerts: watch::Sender<Duration>) -> Self {
         Self {
             relay,
             observer: Rc::new(Observer::new(&relay.hub, Some(&relay.ledger))),
@@ -47,21 +48,21 @@ impl<'a> Work<'a> {
             running: FuturesUnordered::new(),
             poll_requests: 0,
             sending: None,
-            news,
+            new_alerts,
             report: Report::default(),
         }
     }
 
     pub(super) fn begin_pass(&mut self) -> anyhow::Result<()> {
         let Relay { config, ledger, driver, .. } = self.relay;
-        self.commit(|work, now| {
+        self.commit(|executor, now| {
             let (previous, alone) = (ledger.files.last_pass(), ledger.files.nobody_is_sending()?);
             let (mut states, before) = (ledger.job_states()?, ledger.relay_state()?);
             let mut own = before.clone();
-            work.reconcile_jobs(&mut states, now)?;
+            executor.reconcile_jobs(&mut states, now)?;
             for job in &config.jobs {
                 let state = states.remove(&job.name).unwrap_or_default();
-                work.poll_requests += poll_requests(job, &state);
+                executor.poll_requests += poll_requests(job, &state);
                 let pace = config.pace.then_some(&mut own.pace);
                 let timer_may_be_early = matches!(driver, Driver::Command);
                 let pass = Pass {
@@ -71,20 +72,20 @@ impl<'a> Work<'a> {
                     old_schedule: config.old_schedule(job, &state),
                     pace,
                 };
-                work.decide_from(job, state, Event::Pass(pass), now)?;
+                executor.decide_from(job, state, Event::Pass(pass), now)?;
             }
-            let (exit, alerts) = work.relay.review(&mut own.throttle, now);
-            work.relay.post(None, &alerts, now)?;
-            work.report.alerts.extend(alerts);
-            work.report.condition = exit;
+            let (exit, alerts) = executor.relay.review(&mut own.throttle, now);
+            executor.relay.enqueue(None, &alerts, now)?;
+            executor.report.alerts.extend(alerts);
+            executor.report.condition = exit;
             if own != before {
                 ledger.put_relay_state(&own)?;
             }
-            work.relay.reroute()?;
+            executor.relay.reroute()?;
             Ok(ledger.files.put_last_pass(now)?)
         })?;
         if !ledger.backlog()?.is_empty() {
-            self.news.send_modify(|_| ());
+            self.new_alerts.send_modify(|_| ());
         }
         Ok(())
     }
@@ -98,7 +99,7 @@ impl<'a> Work<'a> {
         let done = relay_core::reconcile_jobs(&config.job_list(), states);
         done.changed.iter().try_for_each(|name| ledger.put_job_state(name, &states[name]))?;
         done.rows.iter().try_for_each(|row| ledger.put_slot(row))?;
-        self.relay.post(None, &done.alerts, now)?;
+        self.relay.enqueue(None, &done.alerts, now)?;
         self.report.alerts.extend(done.alerts);
         Ok(())
     }
@@ -127,7 +128,7 @@ impl<'a> Work<'a> {
         let retries = self.decided.iter().any(|(_, action)| matches!(action, Action::WakeAt(_)));
         for alert in &self.report.alerts[alerts_before..] {
             shared::alert::log(alert, relay.config.channels.language());
-            self.news.send_modify(|gather| {
+            self.new_alerts.send_modify(|gather| {
                 *gather = if retries { GATHER_BEFORE_RETRY } else { *gather }
             });
         }
@@ -158,13 +159,13 @@ impl<'a> Work<'a> {
             ledger.put_job_state(&job.name, &state)?;
         }
         step.rows.iter().try_for_each(|row| ledger.put_slot(row))?;
-        self.relay.post(Some(job), &step.alerts, now)?;
+        self.relay.enqueue(Some(job), &step.alerts, now)?;
         self.decided.extend(step.actions.drain(..).map(|action| (job, action)));
-        // A poll that found nothing new moves only a slot's next look, which is no news.
-        let is_news = |row: &SlotRow| {
+        // A poll that found nothing new moves only a slot's next look, which is not worth reporting.
+        let has_changed = |row: &SlotRow| {
             !before.open.iter().any(|old| old.slot == row.slot && old.status() == row.status())
         };
-        step.rows.retain(is_news);
+        step.rows.retain(has_changed);
         self.report.add(job, &mut step);
         Ok(())
     }
@@ -218,8 +219,8 @@ impl<'a> Work<'a> {
                 .chain(std::iter::from_fn(|| self.running.next().now_or_never().flatten()))
                 .flatten()
                 .collect();
-            self.commit(|work, now| {
-                ready.into_iter().try_for_each(|(job, event)| work.decide(job, event, now))
+            self.commit(|executor, now| {
+                ready.into_iter().try_for_each(|(job, event)| executor.decide(job, event, now))
             })?;
         }
         Ok(self.report)

@@ -1,0 +1,52 @@
+//! A time as a person gives it.
+
+use std::str::FromStr;
+
+use chrono::NaiveDate;
+use shared::text::sanitize;
+use shared::time::{Timestamp, parse_instant};
+use shared::zone::Zone;
+
+/// An instant, or a date in a job's zone.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum When {
+    Instant(Timestamp),
+    Date(NaiveDate),
+}
+
+impl When {
+    /// Its first instant.
+    pub(crate) fn start(self, zone: &Zone) -> Timestamp {
+        match self {
+            Self::Instant(at) => at,
+            Self::Date(date) => zone.start_of(date),
+        }
+    }
+
+    /// Its last second.
+    pub(crate) fn end(self, zone: &Zone) -> Timestamp {
+        match self {
+            Self::Instant(at) => at,
+            Self::Date(date) => {
+                zone.start_of(date + chrono::Days::new(1)) - chrono::TimeDelta::seconds(1)
+            }
+        }
+    }
+}
+
+impl FromStr for When {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let date = text.trim().replace('/', "-").parse::<NaiveDate>().ok();
+        match date.filter(|date| parse_instant(&format!("{date}T00:00:00Z")).is_ok()) {
+            Some(date) => Ok(Self::Date(date)),
+            None => parse_instant(text).map(Self::Instant).map_err(|_| {
+                format!(
+                    "`{}` is neither a date (2026-07-13) nor an instant (2026-07-13T12:15:00Z)",
+                    sanitize(text)
+                )
+            }),
+        }
+    }
+}
