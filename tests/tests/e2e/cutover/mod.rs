@@ -1,0 +1,8 @@
+//! From `on: schedule` to the relay, and back: `drift`, `migrate`, `send --wait`, `yield_to_schedule`.
+
+mod drift;
+mod migrate;
+mod rehearsal;
+mod send_wait;
+mod team;
+mod yielding;

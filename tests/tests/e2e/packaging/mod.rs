@@ -1,0 +1,6 @@
+//! What users install: packages, `cargo install`, the schemas, and the crates that go into them.
+
+mod crates;
+mod install;
+mod schemas;
+mod support;

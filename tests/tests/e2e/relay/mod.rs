@@ -1,0 +1,12 @@
+//! The real `relay` against the stand-in for GitHub.
+
+mod answers;
+mod by_hand;
+mod commands;
+mod credentials;
+mod daemon;
+mod due;
+mod follow;
+mod ledger;
+mod outbox;
+mod world;
