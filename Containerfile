@@ -7,7 +7,7 @@ RUN cargo build --release --locked --workspace --bin relay --bin runner \
     && scripts/package --binaries target/release --out /packages --fast
 
 FROM debian:bookworm-slim
-# The package brings the CA store with it.
+# The package brings what the programs need: the CA store, and libgcc_s to unwind a panic.
 RUN --mount=from=build,source=/packages,target=/packages \
     apt-get update \
     && apt-get install --yes --no-install-recommends /packages/*.deb \

@@ -75,7 +75,8 @@ fn conformance_the_archive_and_the_deb_do_the_main_job() {
     do_the_main_job(&sandbox.path(name));
 
     let dpkg = |args: &[&str]| sandbox.command("dpkg-deb").args(args).run().exits(0);
-    dpkg(&["--field", named(".deb"), "Depends"]).stdout_has("ca-certificates, libc6 (>= ");
+    let depends = dpkg(&["--field", named(".deb"), "Depends"]);
+    depends.stdout_has("ca-certificates, libc6 (>= ").stdout_has("libgcc-s1");
     dpkg(&["--extract", named(".deb"), "root"]);
     assert!(sandbox.exists("root/usr/share/man/man1/relay.1.gz"));
     assert!(sandbox.exists("root/usr/share/bash-completion/completions/relay"));
