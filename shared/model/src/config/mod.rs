@@ -1,11 +1,12 @@
 //! Reading a TOML configuration so that every mistake is reported, each with its line.
 //!
 //! A file is cut into [`Section`]s, which are parsed one by one: a mistake in one job does not
-//! hide the next, nor stop the jobs that are sound. Source lines are never quoted, since they may
+//! hide the next, nor stop the jobs that are valid. Source lines are never quoted, since they may
 //! hold a webhook URL.
 
 mod problem;
 mod section;
+mod value;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;

@@ -2,13 +2,14 @@
 
 use std::fmt::Display;
 
-use serde::de::{DeserializeOwned, IntoDeserializer};
+use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::value::{Value, ValueError};
 use super::{Document, Problem, Problems};
 use crate::slot::check_name;
-use crate::text::{sanitize, suggest};
+use crate::text::sanitize;
 
 /// Past this many in one table, the file is probably not a configuration at all.
 const MAX_MISTAKES: usize = 20;
@@ -49,9 +50,8 @@ impl<'a> Section<'a> {
         key: &str,
         problems: &mut Problems,
     ) -> Option<T> {
-        let parsed = T::deserialize(self.table.get(key)?.clone().into_deserializer());
-        let value =
-            parsed.map_err(|error| problems.push(self.problem(key, reword(error.message())))).ok();
+        let parsed = T::deserialize(Value(self.table.get(key)?.clone()));
+        let value = parsed.map_err(|error| problems.push(self.problem(key, &error))).ok();
         self.table.remove(key);
         value
     }
@@ -116,7 +116,7 @@ impl<'a> Section<'a> {
         value
     }
 
-    /// Like [`Self::parse`], but gives what the sound keys alone amount to, if anything.
+    /// Like [`Self::parse`], but gives what the valid keys alone amount to, if anything.
     ///
     /// serde stops at the first mistake, so the key at fault is set aside and the rest tried again.
     pub fn salvage<T: DeserializeOwned>(&self, problems: &mut Problems) -> Option<T> {
@@ -127,19 +127,15 @@ impl<'a> Section<'a> {
                 Err(error) => error,
             };
             let Some(key) = self.key_at_fault::<T>(&error, &set_aside) else {
-                // A key that was set aside is now missing, which is not news.
-                if missing_key(error.message()).is_none_or(|key| !set_aside.contains(&key)) {
-                    problems.push(self.document.problem(
-                        self.start,
-                        self.path.clone(),
-                        reword(error.message()),
-                    ));
+                // A key that was set aside is now missing, and has been reported.
+                if error.missing.is_none_or(|key| !set_aside.contains(&key)) {
+                    problems.push(self.document.problem(self.start, self.path.clone(), &error));
                 }
                 break;
             };
-            let mut problem = self.problem(key, reword(error.message()));
-            if let Some(span) = error.span().filter(|span| span.start != self.start) {
-                problem.line = self.document.problem(span.start, String::new(), "").line;
+            let mut problem = self.problem(key, &error);
+            if let Some(offset) = error.offset.filter(|offset| *offset != self.start) {
+                problem.line = self.document.problem(offset, String::new(), "").line;
             }
             problems.push(problem);
             set_aside.push(key);
@@ -147,21 +143,19 @@ impl<'a> Section<'a> {
         None
     }
 
-    fn without<T: DeserializeOwned>(&self, keys: &[&str]) -> Result<T, toml::de::Error> {
+    fn without<T: DeserializeOwned>(&self, keys: &[&str]) -> Result<T, ValueError> {
         let mut table = self.table.clone();
         for key in keys {
             table.remove(*key);
         }
-        T::deserialize(
-            Spanned::new(self.start..self.start, DeValue::Table(table)).into_deserializer(),
-        )
+        T::deserialize(Value(Spanned::new(self.start..self.start, DeValue::Table(table))))
     }
 
     /// The first key without which the error would be another. Errors inside a tagged enum carry
-    /// no position, so asking is the one way that always works.
+    /// no position, so trying each key is the one way that always works.
     fn key_at_fault<T: DeserializeOwned>(
         &self,
-        error: &toml::de::Error,
+        error: &ValueError,
         set_aside: &[&str],
     ) -> Option<&str> {
         let keys = self
@@ -169,17 +163,14 @@ impl<'a> Section<'a> {
             .keys()
             .map(|key| key.get_ref().as_ref())
             .filter(|key| !set_aside.contains(key));
-        let at_table = error.span().is_none_or(|span| span.start == self.start);
-        if at_table && missing_key(error.message()).is_some() {
+        if error.missing.is_some() && error.offset.is_none_or(|offset| offset == self.start) {
             return None;
         }
-        // Without `kind` every error changes, so it is the last suspect.
+        // Without `kind` every error changes, so it is tried last.
         let (tag, others): (Vec<&str>, Vec<&str>) = keys.partition(|key| *key == "kind");
         others.into_iter().take(MAX_MISTAKES * 5).chain(tag).find(|key| {
             let outcome = self.without::<T>(&[set_aside, &[key]].concat());
-            outcome.err().is_none_or(|other| {
-                (other.message(), other.span()) != (error.message(), error.span())
-            })
+            outcome.err().as_ref() != Some(error)
         })
     }
 
@@ -207,45 +198,6 @@ impl<'a> Section<'a> {
             (path, key) if key.is_empty() => path.to_owned(),
             (path, key) => format!("{path}.{key}"),
         }
-    }
-}
-
-fn missing_key(message: &str) -> Option<&str> {
-    message.strip_prefix("missing field `")?.strip_suffix('`')
-}
-
-/// Puts serde's stock messages in a configuration's terms, with the nearest spelling.
-fn reword(message: &str) -> String {
-    if let Some(key) = missing_key(message) {
-        return format!("`{key}` is missing; add it");
-    }
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    let unknown = [("unknown field", "key"), ("unknown variant", "value")];
-    if let Some((_, what)) = unknown.iter().find(|(prefix, _)| message.starts_with(prefix))
-        && let Some(word) = quoted.next()
-    {
-        return format!("unknown {what} `{}`; {}", sanitize(word), suggest(word, quoted));
-    }
-    // A string in the wrong place may be a secret, so it is not repeated.
-    match (message.strip_prefix("invalid type: "), message.rsplit_once(", expected ")) {
-        (Some(found), Some((start, expected))) => {
-            let found = match found.starts_with("string \"") {
-                true => "a string",
-                false => in_toml_terms(start.trim_start_matches("invalid type: ")),
-            };
-            format!("found {found}, expected {}", in_toml_terms(expected))
-        }
-        _ => message.to_owned(),
-    }
-}
-
-fn in_toml_terms(kind: &str) -> &str {
-    match kind {
-        "u8" | "u16" | "u32" | "u64" | "usize" | "i32" | "i64" => "a whole number without quotes",
-        "sequence" | "a sequence" => "a list in [ ]",
-        "map" | "a map" => "a table",
-        _ if kind.starts_with("struct ") => "a table",
-        _ => kind,
     }
 }
 
@@ -293,6 +245,12 @@ mod tests {
             ]
         );
         assert!(found[4].starts_with("f.toml:7: jobs: `c d` cannot be a name"), "{found:?}");
+    }
+
+    #[test]
+    fn a_key_that_holds_a_backtick_is_named_whole() {
+        let found = mistakes::<Job>("[jobs.a]\nrepo = 'r'\n'wa`it' = 1\n");
+        assert_eq!(found, ["f.toml:3: jobs.a.wa`it: unknown key `wa`it`; did you mean `wait`?"]);
     }
 
     #[test]

@@ -1,45 +1,37 @@
 //! A connection that reads only so much: lettre would keep an endless line in memory.
 
-#![expect(deprecated, reason = "the only way to have lettre's TLS underneath the cap")]
-
+use std::fmt::Debug;
 use std::io;
 use std::net::SocketAddr;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-use futures_util::{AsyncRead as _, AsyncWrite as _};
-use lettre::transport::smtp::Error;
-use lettre::transport::smtp::client::{AsyncNetworkStream, AsyncTokioStream, TlsParameters};
+use lettre::transport::smtp::client::AsyncTokioStream;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 /// A whole conversation, with a certificate chain, is a few kilobytes.
 const MAX_BYTES: usize = 256 * 1024;
 
 #[derive(Debug)]
-pub(super) struct Capped {
-    stream: AsyncNetworkStream,
+pub(super) struct Capped<S> {
+    stream: S,
+    peer: SocketAddr,
     read: usize,
 }
 
-impl Capped {
-    pub(super) async fn connect(
-        address: (&str, u16),
-        tls: Option<TlsParameters>,
-    ) -> Result<Self, Error> {
-        Ok(Self {
-            stream: AsyncNetworkStream::connect_tokio1(address, None, tls, None).await?,
-            read: 0,
-        })
+impl<S> Capped<S> {
+    pub(super) fn new(stream: S, peer: SocketAddr) -> Self {
+        Self { stream, peer, read: 0 }
     }
 }
 
-impl AsyncTokioStream for Capped {
+impl<S: AsyncRead + AsyncWrite + Debug + Send + Sync + Unpin> AsyncTokioStream for Capped<S> {
     fn peer_addr(&self) -> io::Result<SocketAddr> {
-        self.stream.peer_addr()
+        Ok(self.peer)
     }
 }
 
-impl AsyncRead for Capped {
+impl<S: AsyncRead + Unpin> AsyncRead for Capped<S> {
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -50,14 +42,14 @@ impl AsyncRead for Capped {
                 "the server said over {MAX_BYTES} bytes"
             ))));
         }
-        let count = ready!(Pin::new(&mut self.stream).poll_read(cx, buffer.initialize_unfilled()))?;
-        buffer.advance(count);
-        self.read += count;
+        let before = buffer.filled().len();
+        ready!(Pin::new(&mut self.stream).poll_read(cx, buffer))?;
+        self.read += buffer.filled().len() - before;
         Poll::Ready(Ok(()))
     }
 }
 
-impl AsyncWrite for Capped {
+impl<S: AsyncWrite + Unpin> AsyncWrite for Capped<S> {
     fn poll_write(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -71,6 +63,6 @@ impl AsyncWrite for Capped {
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_close(cx)
+        Pin::new(&mut self.stream).poll_shutdown(cx)
     }
 }

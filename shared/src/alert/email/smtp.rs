@@ -1,29 +1,34 @@
 //! One conversation with a mail server.
 //!
-//! It is led by hand because lettre's transport gives up at the first refused recipient.
+//! It uses lettre's connection and not its transport, which gives up at the first refused
+//! recipient, reads a line of any length, and withholds a success until QUIT is answered.
 
+use std::io;
 use std::net::IpAddr;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use lettre::Address;
 use lettre::transport::smtp::Error;
 use lettre::transport::smtp::authentication::{Credentials, Mechanism};
-use lettre::transport::smtp::client::{AsyncSmtpConnection, TlsParameters};
+use lettre::transport::smtp::client::{AsyncSmtpConnection, AsyncTokioStream, TlsParameters};
 use lettre::transport::smtp::commands::{Data, Mail, Rcpt};
 use lettre::transport::smtp::extension::{ClientId, MailBodyParameter, MailParameter};
 use percent_encoding::percent_decode_str;
+use rustls_platform_verifier::ConfigVerifierExt;
+use tokio::net::TcpStream;
+use tokio_rustls::TlsConnector;
+use tokio_rustls::rustls::ClientConfig;
 use url::Url;
 
 use super::capped::Capped;
 use crate::alert::Undelivered;
 use crate::cli::Stop;
-use crate::secret::ReadSecret;
-use crate::secret::{Secret, UrlSource};
+use crate::secret::{ReadSecret, Secret, UrlSource};
 use crate::text::sanitize;
 
-/// How long to wait for the answer to QUIT.
-const GOODBYE: Duration = Duration::from_secs(1);
+const QUIT_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Security {
@@ -80,24 +85,36 @@ impl Server {
     /// would flood the others.
     pub(super) async fn send(&self, letter: &lettre::Message) -> Result<(), Undelivered> {
         let mut connection = self.connect().await?;
-        let outcome = hand_over(&mut connection, letter).await;
-        // The outcome is known; a server that is slow to say goodbye must not change it.
-        let _ = tokio::time::timeout(GOODBYE, connection.quit()).await;
+        let outcome = transmit(&mut connection, letter).await;
+        // The outcome is known; a server that is slow to answer QUIT must not change it.
+        let _ = tokio::time::timeout(QUIT_TIMEOUT, connection.quit()).await;
         outcome
     }
 
+    async fn open(&self) -> io::Result<Box<dyn AsyncTokioStream>> {
+        let stream = TcpStream::connect((self.host.as_str(), self.port)).await?;
+        let peer = stream.peer_addr()?;
+        if self.security != Security::Tls {
+            return Ok(Box::new(Capped::new(stream, peer)));
+        }
+        let config = ClientConfig::with_platform_verifier().map_err(io::Error::other)?;
+        let name = self.host.clone().try_into().map_err(io::Error::other)?;
+        let stream = TlsConnector::from(Arc::new(config)).connect(name, stream).await?;
+        Ok(Box::new(Capped::new(stream, peer)))
+    }
+
     async fn connect(&self) -> Result<AsyncSmtpConnection, Undelivered> {
-        let tls = || TlsParameters::new(self.host.clone()).map_err(failed("loading the CA store"));
-        let (name, address) = (ClientId::default(), (self.host.as_str(), self.port));
-        let wrapper = (self.security == Security::Tls).then(tls).transpose()?;
-        let stream = Capped::connect(address, wrapper).await.map_err(failed("connecting"))?;
-        let mut connection = AsyncSmtpConnection::connect_with_transport(Box::new(stream), &name)
+        let stream = self.open().await.map_err(|error| failed_at("connecting", &error))?;
+        let name = ClientId::default();
+        let mut connection = AsyncSmtpConnection::connect_with_transport(stream, &name)
             .await
             .map_err(failed("the greeting"))?;
 
         match (self.security, connection.can_starttls()) {
             (Security::StartTls | Security::IfOffered, true) => {
-                connection.starttls(tls()?, &name).await.map_err(failed("STARTTLS"))?;
+                let tls = TlsParameters::new(self.host.clone())
+                    .map_err(failed("loading the CA store"))?;
+                connection.starttls(tls, &name).await.map_err(failed("STARTTLS"))?;
             }
             (Security::StartTls, false) => {
                 return Err(Undelivered::permanent(
@@ -125,7 +142,7 @@ impl Server {
     }
 }
 
-async fn hand_over(
+async fn transmit(
     connection: &mut AsyncSmtpConnection,
     letter: &lettre::Message,
 ) -> Result<(), Undelivered> {
@@ -165,8 +182,12 @@ async fn name_recipient(
 fn failed(step: &str) -> impl Fn(Error) -> Undelivered {
     move |error| Undelivered {
         permanent: error.is_permanent() || error.is_client(),
-        ..Undelivered::transient(format!("SMTP failed at {step}: {}", sanitize(&error.to_string())))
+        ..failed_at(step, &error)
     }
+}
+
+fn failed_at(step: &str, error: &impl ToString) -> Undelivered {
+    Undelivered::transient(format!("SMTP failed at {step}: {}", sanitize(&error.to_string())))
 }
 
 #[cfg(test)]
