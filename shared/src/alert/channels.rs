@@ -6,6 +6,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use tokio::time::Instant;
 
+use super::log::log;
 use super::{Alert, Channel, Undelivered};
 use crate::config::{Problems, Section};
 use crate::text::Language;
@@ -13,13 +14,13 @@ use crate::time::{Span, Timestamp};
 
 /// The waits before the second and the third try of a broadcast.
 const BACKOFF: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(3)];
-/// A broadcast starts no try later than this: its caller is on the way out.
-const PATIENCE: Duration = Duration::from_secs(12);
+/// A broadcast starts no try later than this: its caller is about to exit.
+const RETRY_WINDOW: Duration = Duration::from_secs(12);
 
 /// The `[alerts.*]` tables of one file, in its order.
 #[derive(Clone, Debug, Default)]
 pub struct Channels {
-    sound: Vec<Channel>,
+    valid: Vec<Channel>,
     declared: Vec<String>,
     language: Language,
 }
@@ -36,14 +37,14 @@ impl Channels {
             let channel = Channel::new(name, config, language, base);
             match channel.mistake() {
                 Some(mistake) => problems.push(section.problem("", mistake)),
-                None => channels.sound.push(channel),
+                None => channels.valid.push(channel),
             }
         }
         channels
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Channel> {
-        self.sound.iter()
+        self.valid.iter()
     }
 
     pub fn get(&self, name: &str) -> Option<&Channel> {
@@ -51,7 +52,7 @@ impl Channels {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.sound.is_empty()
+        self.valid.is_empty()
     }
 
     /// Whether the file has a table of this name, even one that was left out.
@@ -68,17 +69,24 @@ impl Channels {
     /// the failures by channel. If no channel takes the alert, it goes to standard error.
     pub async fn broadcast(&self, alert: &Alert, now: Timestamp) -> Vec<(String, Undelivered)> {
         let tries = self.iter().map(|channel| async move {
-            Some((channel.name().to_owned(), insist(channel, alert, now).await.err()?))
+            Some((
+                channel.name().to_owned(),
+                deliver_with_retries(channel, alert, now).await.err()?,
+            ))
         });
         let failures: Vec<_> = join_all(tries).await.into_iter().flatten().collect();
-        if failures.len() == self.sound.len() {
-            super::log(alert, self.language);
+        if failures.len() == self.valid.len() {
+            log(alert, self.language);
         }
         failures
     }
 }
 
-async fn insist(channel: &Channel, alert: &Alert, now: Timestamp) -> Result<(), Undelivered> {
+async fn deliver_with_retries(
+    channel: &Channel,
+    alert: &Alert,
+    now: Timestamp,
+) -> Result<(), Undelivered> {
     let (start, mut backoff) = (Instant::now(), BACKOFF.into_iter());
     loop {
         let Err(failure) = channel.deliver(alert, now + start.elapsed()).await else {
@@ -86,7 +94,7 @@ async fn insist(channel: &Channel, alert: &Alert, now: Timestamp) -> Result<(), 
         };
         let asked = Span(failure.retry_after.unwrap_or_default()).to_std();
         match backoff.next().map(|wait| wait.max(asked)) {
-            Some(wait) if !failure.permanent && start.elapsed() + wait <= PATIENCE => {
+            Some(wait) if !failure.permanent && start.elapsed() + wait <= RETRY_WINDOW => {
                 tokio::time::sleep(wait).await;
             }
             _ => return Err(failure),

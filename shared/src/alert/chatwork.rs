@@ -51,7 +51,7 @@ impl Service for Chatwork {
         Ok(requests.collect())
     }
 
-    fn took(&self, reply: &Reply) -> bool {
+    fn is_accepted(&self, reply: &Reply) -> bool {
         reply.has("message_id")
     }
 

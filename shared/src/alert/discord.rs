@@ -40,7 +40,7 @@ impl Service for Discord {
         Ok(parts.iter().map(|part| Request::json(&url, body(part).to_string())).collect())
     }
 
-    fn took(&self, reply: &Reply) -> bool {
+    fn is_accepted(&self, reply: &Reply) -> bool {
         reply.has("id")
     }
 

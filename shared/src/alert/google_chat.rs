@@ -33,19 +33,19 @@ impl Service for GoogleChat {
         Ok(parts.iter().map(|part| Request::json(&url, body(part))).collect())
     }
 
-    fn took(&self, reply: &Reply) -> bool {
+    fn is_accepted(&self, reply: &Reply) -> bool {
         reply.has("name")
     }
 }
 
 fn body(message: &Message) -> String {
-    json!({ "text": message.escaped(disarm, Url::to_string) }).to_string()
+    json!({ "text": message.escaped(escape_markup, Url::to_string) }).to_string()
 }
 
 /// Chat has no escapes, so markup gives way to its full-width twin. An underscore inside a word,
 /// as in a job's name, is not markup.
-fn disarm(text: &str) -> String {
-    let twins = text.char_indices().map(|(at, c)| {
+fn escape_markup(text: &str) -> String {
+    let lookalikes = text.char_indices().map(|(at, c)| {
         let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
         let in_word = |c: char| c.is_ascii_alphanumeric();
         match c {
@@ -59,7 +59,7 @@ fn disarm(text: &str) -> String {
             c => c,
         }
     });
-    twins.collect()
+    lookalikes.collect()
 }
 
 fn starts_line(before: &str) -> bool {
@@ -72,9 +72,9 @@ mod tests {
     use crate::alert::testing::{URL, always, config, string};
 
     #[test]
-    fn markup_is_disarmed_and_names_are_kept() {
+    fn markup_is_escaped_and_names_are_kept() {
         assert_eq!(
-            disarm("<users/all> _a_ my_job *b*\n- c - d"),
+            escape_markup("<users/all> _a_ my_job *b*\n- c - d"),
             "＜users/all＞ ＿a＿ my_job ＊b＊\n－ c - d"
         );
     }

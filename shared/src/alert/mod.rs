@@ -13,6 +13,7 @@ mod fit;
 mod google_chat;
 mod id;
 pub mod kintone;
+mod log;
 mod message;
 mod ntfy;
 mod pagerduty;
@@ -27,20 +28,6 @@ mod webhook;
 pub use channel::{Channel, ChannelConfig};
 pub use channels::Channels;
 pub use id::Id;
+pub use log::log;
 pub use model::alert::Alert;
 pub use undelivered::Undelivered;
-
-use crate::text::Language;
-
-/// Writes the alert to standard error, as one line.
-pub fn log(alert: &Alert, language: Language) {
-    let text = message::Message::new(alert, language).text();
-    let lines: Vec<&str> = text.lines().filter(|line| !line.is_empty()).collect();
-    // GitHub Actions obeys `##[` anywhere in a line of its log.
-    let (kind, topic, line) = (&alert.kind, &alert.topic, lines.join(" | ").replace("##[", "## ["));
-    if alert.resolved {
-        tracing::info!(kind, topic, "alert: {line}");
-    } else {
-        tracing::error!(kind, topic, "alert: {line}");
-    }
-}

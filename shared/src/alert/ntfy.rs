@@ -102,7 +102,7 @@ impl Service for Ntfy {
         Ok(parts.iter().map(|part| Request::json(&url, body(part)).with(&login)).collect())
     }
 
-    fn took(&self, reply: &Reply) -> bool {
+    fn is_accepted(&self, reply: &Reply) -> bool {
         reply.has("id")
     }
 }

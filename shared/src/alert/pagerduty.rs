@@ -83,7 +83,7 @@ impl Service for PagerDuty {
         Ok(parts.iter().map(|part| Request::json(&url, trigger(part))).collect())
     }
 
-    fn took(&self, reply: &Reply) -> bool {
+    fn is_accepted(&self, reply: &Reply) -> bool {
         reply.status == StatusCode::ACCEPTED
     }
 }

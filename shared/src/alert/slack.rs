@@ -13,7 +13,7 @@ use crate::secret::UrlSource;
 use crate::text::Language;
 use crate::time::Timestamp;
 
-/// Slack cuts a longer text without a word.
+/// Slack cuts a longer text silently.
 const MAX_CHARS: usize = 40_000;
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -33,7 +33,7 @@ impl Service for Slack {
         Ok(parts.iter().map(|part| Request::json(&url, body(part).to_string())).collect())
     }
 
-    fn took(&self, reply: &Reply) -> bool {
+    fn is_accepted(&self, reply: &Reply) -> bool {
         reply.body.trim() == "ok"
     }
 }

@@ -33,7 +33,7 @@ impl Service for Teams {
         Ok(parts.iter().map(|part| Request::json(&url, card(part))).collect())
     }
 
-    fn took(&self, reply: &Reply) -> bool {
+    fn is_accepted(&self, reply: &Reply) -> bool {
         matches!(reply.status, StatusCode::ACCEPTED | StatusCode::OK)
     }
 }

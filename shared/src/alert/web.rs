@@ -38,8 +38,8 @@ pub(super) trait Service: Sync {
         now: Timestamp,
     ) -> Result<Vec<Request>, Stop>;
 
-    /// Whether a 2xx is the service's own yes, and not, say, the front page of a wrong address.
-    fn took(&self, reply: &Reply) -> bool;
+    /// Whether a 2xx comes from the service, and not, say, from the front page of a wrong address.
+    fn is_accepted(&self, reply: &Reply) -> bool;
 
     /// How long a refusal asks us to wait, where the service has its own way to say so.
     fn wait(&self, _reply: &Reply, _now: Timestamp) -> Option<TimeDelta> {
@@ -57,13 +57,13 @@ pub(super) async fn deliver(
         if index > 0 {
             tokio::time::sleep(PAUSE).await;
         }
-        judge(service, &request.send().await?, now)?;
+        check_reply(service, &request.send().await?, now)?;
     }
     Ok(())
 }
 
-fn judge(service: &dyn Service, reply: &Reply, now: Timestamp) -> Result<(), Undelivered> {
-    if reply.status.is_success() && service.took(reply) {
+fn check_reply(service: &dyn Service, reply: &Reply, now: Timestamp) -> Result<(), Undelivered> {
+    if reply.status.is_success() && service.is_accepted(reply) {
         return Ok(());
     }
     let mut refusal = reply.refusal();
@@ -187,7 +187,7 @@ impl Reply {
             body => format!("{}: {body}", self.status),
         };
         match self.status.as_u16() {
-            // With no body, the service's yes may only have been cut off.
+            // With no body, the acknowledgement may only have been cut off.
             200..=299 => {
                 Undelivered { permanent: !self.body.is_empty(), ..Undelivered::transient(said) }
                     .advise("that is not how this service says yes, so check `url` and `kind`")
@@ -238,13 +238,13 @@ mod tests {
             Ok(Vec::new())
         }
 
-        fn took(&self, reply: &Reply) -> bool {
+        fn is_accepted(&self, reply: &Reply) -> bool {
             reply.body == "ok"
         }
     }
 
     fn failure(status: u16, headers: &[(&str, &str)], body: &str) -> Undelivered {
-        judge(&SaysOk, &reply(status, headers, body), now()).unwrap_err()
+        check_reply(&SaysOk, &reply(status, headers, body), now()).unwrap_err()
     }
 
     #[test]

@@ -54,7 +54,7 @@ impl Service for Webhook {
         Ok(requests.collect())
     }
 
-    fn took(&self, _: &Reply) -> bool {
+    fn is_accepted(&self, _: &Reply) -> bool {
         true
     }
 }

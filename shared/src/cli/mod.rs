@@ -1,4 +1,4 @@
-//! The edge that both programs share: the runtime, exit codes, standard output and logs.
+//! What both programs' commands share: the runtime, exit codes, standard output and logs.
 
 mod exit;
 mod log;

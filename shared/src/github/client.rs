@@ -1,4 +1,6 @@
 //! octocrab over our own transport, with its retries and redirects left out.
+//!
+//! Its typed routes are not used: they drop the status and the rate-limit headers of a refusal.
 
 use http::header::{ACCEPT, HeaderValue, IF_NONE_MATCH};
 use http::{Method, Request, request};
@@ -115,7 +117,7 @@ fn innermost(error: &octocrab::Error) -> String {
     chain(error).last().map(|cause| sanitize(&cause.to_string())).unwrap_or_default()
 }
 
-/// Whatever the transport does not vouch for counts as possibly sent.
+/// A request counts as possibly sent unless the transport knows that it was not.
 fn no_reply(error: &octocrab::Error) -> NoReply {
     let transport = chain(error).find_map(|cause| cause.downcast_ref::<reqwest::Error>());
     transport.map_or_else(|| NoReply::Lost(innermost(error)), crate::http::no_reply)

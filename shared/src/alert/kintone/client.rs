@@ -180,7 +180,7 @@ fn refusal(reply: &Reply) -> Undelivered {
         #[serde(default)]
         errors: BTreeMap<String, IgnoredAny>,
     }
-    // A wrong token has a code of its own, so this is the gate in front of kintone.
+    // A wrong token has a code of its own, so this is the Basic authentication in front of kintone.
     if reply.status == http::StatusCode::UNAUTHORIZED {
         return Undelivered::permanent(reply.status)
             .advise("if the domain uses Basic authentication, set or correct `basic_auth`");

@@ -22,7 +22,7 @@ use crate::time::iso;
 /// Of one record's text. kintone takes more, but nobody would read it in a form.
 const MAX_BYTES: usize = 64_000;
 /// How long reading a new record back may take.
-const LOOK_BACK: Duration = Duration::from_secs(3);
+const READ_BACK_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -90,12 +90,13 @@ impl Kintone {
         for part in message.fit(|part| part.text().len() <= MAX_BYTES) {
             client.add(&self.record(&part, now)).await?;
             // The record is in; a slow look at it must not have it sent again.
-            let _ = tokio::time::timeout(LOOK_BACK, self.warn_of_unknown_codes(&client)).await;
+            let _ =
+                tokio::time::timeout(READ_BACK_TIMEOUT, self.warn_of_unknown_codes(&client)).await;
         }
         Ok(())
     }
 
-    /// kintone drops an unknown field without a word. The token need not be allowed to look.
+    /// kintone drops an unknown field silently. The token need not be allowed to look.
     async fn warn_of_unknown_codes(&self, client: &Client) {
         let codes: Vec<&str> = self.fields.values().map(String::as_str).collect();
         if let Ok(Some(kept)) = client.first("limit 1", &codes).await {
