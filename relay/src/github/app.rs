@@ -61,6 +61,7 @@ fn key(job: &Job) -> (Credential, Repo) {
 }
 
 async fn mint(app: &Client, api: &ApiUrl, repo: &Repo, now: Timestamp) -> Result<Minted, Failure> {
+    // octocrab's refuses a null `account`, and its token needs `permissions`, which is optional.
     #[derive(Deserialize)]
     struct Installation {
         id: u64,

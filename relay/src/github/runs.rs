@@ -12,6 +12,7 @@ pub(super) struct Page {
     pub(super) has_next: bool,
 }
 
+/// octocrab's `Run` refuses a null `name`, `status` or `head_branch`, and has no `display_title`.
 #[derive(Deserialize)]
 struct Listed {
     id: u64,

@@ -70,6 +70,7 @@ enum Search {
     Barred(String),
 }
 
+/// octocrab's `Issue` refuses a null `user`.
 #[derive(Deserialize)]
 struct Issue {
     number: u64,

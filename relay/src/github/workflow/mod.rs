@@ -3,9 +3,8 @@
 mod steps;
 mod triggers;
 
-use base64::Engine;
 use serde::Deserialize;
-use shared::github::{Reply, Repo, encode};
+use shared::github::{Contents, Reply, Repo, encode};
 use shared::text::sanitize;
 
 use steps::Jobs;
@@ -104,15 +103,7 @@ pub(crate) fn contents_path(repo: &Repo, file: &str) -> String {
 impl Workflow {
     /// From a 200 at [`contents_path`].
     pub(crate) fn from_contents(reply: &Reply) -> Result<Self, String> {
-        #[derive(Deserialize)]
-        struct Contents {
-            content: String,
-        }
-        let encoded: String = reply.json::<Contents>()?.content.split_whitespace().collect();
-        let bytes = base64::engine::general_purpose::STANDARD
-            .decode(encoded)
-            .map_err(|error| format!("GitHub's copy of the file is not base64: {error}"))?;
-        Self::parse(&String::from_utf8_lossy(&bytes))
+        Self::parse(&String::from_utf8_lossy(&reply.json::<Contents>()?.bytes()?))
     }
 }
 

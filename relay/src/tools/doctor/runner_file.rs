@@ -4,13 +4,12 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
-use base64::Engine;
 use relay_core::Cause;
 use serde::Deserialize;
 use shared::allowlist::Params;
 use shared::calendar::Calendars;
 use shared::config::{Document, Problems, read_text};
-use shared::github::encode;
+use shared::github::{Contents, encode};
 use shared::schedule::{Cron, OnDayOff, Rule, Schedule};
 use shared::text::sanitize;
 use shared::zone::Zone;
@@ -120,11 +119,6 @@ async fn download_calendars(
 
 /// Copies a file of the default branch into `checkout`. False if there is none.
 async fn download(reader: &Reader<'_>, path: &Path, checkout: &Path) -> Result<bool, String> {
-    #[derive(Deserialize)]
-    struct Contents {
-        content: String,
-        encoding: String,
-    }
     let explain = |why: &dyn std::fmt::Display| sanitize(&format!("{}: {why}", path.display()));
     let segments = path.components().filter(|part| *part != Component::CurDir).map(|part| {
         let Component::Normal(name) = part else { return None };
@@ -137,11 +131,7 @@ async fn download(reader: &Reader<'_>, path: &Path, checkout: &Path) -> Result<b
         Err(failure) if failure.cause == Cause::NotFound => return Ok(false),
         Err(failure) => return Err(explain(&failure.what)),
     };
-    if contents.encoding != "base64" {
-        return Err(explain(&"it is over 1 MB"));
-    }
-    let encoded: String = contents.content.split_whitespace().collect();
-    let bytes = base64::prelude::BASE64_STANDARD.decode(encoded).map_err(|it| explain(&it))?;
+    let bytes = contents.bytes().map_err(|why| explain(&why))?;
     let copy = checkout.join(path);
     std::fs::create_dir_all(copy.parent().unwrap_or(checkout))
         .and_then(|()| std::fs::write(&copy, bytes))

@@ -8,7 +8,7 @@ use http::StatusCode;
 use relay_core::{Cause, Failure};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use shared::github::Reply;
+use shared::github::{Reply, WorkflowPage};
 use shared::text::sanitize;
 use shared::time::{Clock, Timestamp};
 
@@ -52,6 +52,7 @@ pub(super) struct Repository {
     pub(super) runner_files: BTreeMap<String, Result<Option<RunnerFile>, String>>,
 }
 
+/// octocrab's `Repository` makes each of these optional, and is strict about URLs we never read.
 #[derive(Deserialize)]
 pub(super) struct Metadata {
     pub(super) private: bool,
@@ -180,22 +181,12 @@ impl Reader<'_> {
     }
 
     async fn states(&self) -> Result<BTreeMap<String, String>, Failure> {
-        #[derive(Deserialize)]
-        struct Page {
-            workflows: Vec<Listed>,
-        }
-        #[derive(Deserialize)]
-        struct Listed {
-            path: String,
-            state: String,
-        }
         let mut states = BTreeMap::new();
         for page in 1..=MAX_FILES / PER_PAGE {
             let path = format!("actions/workflows?per_page={PER_PAGE}&page={page}");
-            let Page { workflows } = self.json(&path).await?;
+            let WorkflowPage { workflows } = self.json(&path).await?;
             states.extend(workflows.iter().filter_map(|listed| {
-                let name = listed.path.strip_prefix(FOLDER)?.strip_prefix('/')?;
-                Some((name.to_owned(), sanitize(&listed.state)))
+                Some((listed.file_name()?.to_owned(), sanitize(&listed.state)))
             }));
             if workflows.len() < PER_PAGE {
                 break;

@@ -6,7 +6,7 @@ use http::StatusCode;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use shared::cli::Stop;
-use shared::github::{Client, Reply, Repo, encode};
+use shared::github::{Client, Reply, Repo, WorkflowPage, encode};
 use shared::schedule::Rule;
 use shared::text::sanitize;
 use shared::time::{Span, Timestamp};
@@ -58,22 +58,10 @@ pub(crate) struct Reader<'a> {
 
 impl Reader<'_> {
     pub(crate) async fn workflow_files(&self) -> Result<Vec<String>, Stop> {
-        #[derive(Deserialize)]
-        struct Page {
-            workflows: Vec<Entry>,
-        }
-        #[derive(Deserialize)]
-        struct Entry {
-            path: String,
-        }
         let mut files = Vec::new();
         for number in 1..=MAX_PAGES {
-            let (page, more) = self.page::<Page>("workflows", number, "").await?;
-            let paths = page
-                .workflows
-                .iter()
-                .filter_map(|entry| entry.path.strip_prefix(".github/workflows/"));
-            files.extend(paths.map(str::to_owned));
+            let (page, more) = self.page::<WorkflowPage>("workflows", number, "").await?;
+            files.extend(page.workflows.iter().filter_map(|it| it.file_name().map(str::to_owned)));
             if !more {
                 break;
             }

@@ -7,12 +7,11 @@ mod entry;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use base64::Engine;
 use chrono::NaiveDate;
 pub use entry::{Entry, EntryState, Holder, TaskRow, TaskState};
 use serde::{Deserialize, Serialize};
 
-use crate::github::Reply;
+use crate::github::{Contents, Reply};
 use crate::slot::Slot;
 use crate::text::sanitize;
 use crate::time::Timestamp;
@@ -199,24 +198,13 @@ impl Record {
 
     /// Reads a 200 from `GET …/contents/PATH?ref=…`. Gives the blob's `sha` too.
     pub fn from_contents(reply: &Reply) -> Result<(Self, String), String> {
-        #[derive(Deserialize)]
-        struct Contents {
-            sha: String,
-            encoding: String,
-            content: String,
-        }
-        let Contents { sha, encoding, mut content } = reply.json()?;
-        // Over 1 MB the content comes empty, which must not pass for an empty record.
-        if encoding != "base64" {
+        let contents: Contents = reply.json()?;
+        if contents.is_too_large() {
             return Err("the record is over 1 MB, more than `runner` ever writes; restore its \
                         last sound version"
                 .to_owned());
         }
-        content.retain(|c| !c.is_ascii_whitespace());
-        let bytes = base64::engine::general_purpose::STANDARD
-            .decode(content)
-            .map_err(|error| format!("GitHub sent a record that is not base64: {error}"))?;
-        Ok((Self::from_json(&bytes)?, sha))
+        Ok((Self::from_json(&contents.bytes()?)?, contents.sha))
     }
 
     /// What became of a slot: found by its instant, or by its date where the claim took the date.
