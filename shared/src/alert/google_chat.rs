@@ -42,7 +42,7 @@ fn body(message: &Message) -> String {
     json!({ "text": message.escaped(escape_markup, Url::to_string) }).to_string()
 }
 
-/// Chat has no escapes, so markup gives way to its full-width twin. An underscore inside a word,
+/// Chat has no escapes, so markup becomes its full-width form. An underscore inside a word,
 /// as in a job's name, is not markup.
 fn escape_markup(text: &str) -> String {
     let lookalikes = text.char_indices().map(|(at, c)| {
