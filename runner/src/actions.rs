@@ -2,9 +2,12 @@
 
 use std::fmt::Display;
 use std::io::Write;
+use std::path::Path;
 
 use anyhow::Context;
+use shared::batch::GitHubKeys;
 use shared::cli::Stop;
+use shared::github::{ApiUrl, Repo};
 use shared::secret::redact;
 use shared::text::sanitize;
 
@@ -13,6 +16,33 @@ use crate::rules::Run;
 /// A variable of the environment. An empty one counts as unset.
 pub(crate) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// Where relative paths start: the current folder, which in a job is the checkout.
+pub(crate) fn base() -> &'static Path {
+    Path::new("")
+}
+
+/// The repository of the records.
+pub(crate) fn repo(keys: &GitHubKeys) -> Result<Repo, Stop> {
+    given_or(&keys.repo, "GITHUB_REPOSITORY")?.ok_or_else(|| {
+        Stop::bad_input(
+            "outside GitHub Actions, say where the record is kept: in [state], write \
+             kind = \"github\" with `repo`, or kind = \"file\" with `path`",
+        )
+    })
+}
+
+pub(crate) fn api_url(keys: &GitHubKeys) -> Result<ApiUrl, Stop> {
+    Ok(given_or(&keys.api_url, "GITHUB_API_URL")?.unwrap_or_default())
+}
+
+fn given_or<T>(given: &Option<T>, name: &str) -> Result<Option<T>, Stop>
+where
+    T: Clone + std::str::FromStr<Err = String>,
+{
+    let value = given.clone().map(Ok).or_else(|| Some(variable(name)?.parse()));
+    value.transpose().map_err(|why| Stop::bad_input(format!("{name}: {why}")))
 }
 
 pub(crate) fn in_actions() -> bool {

@@ -4,13 +4,19 @@
 //! binary and for the simulation, and changes with them.
 
 mod actions;
+mod batch_run;
 mod cli;
 mod config;
 mod heartbeat;
 mod notify;
+mod options;
+mod report;
 #[doc(hidden)]
 pub mod rules;
 mod store;
 mod tasks;
+mod templates;
 
 pub use cli::main;
+#[doc(hidden)]
+pub use config::Config;

@@ -78,7 +78,7 @@ impl Decision<'_> {
             Some(mark) if old_rule == self.state.rule => return mark,
             Some(mark) => {
                 let old = serde_json::from_str::<Rule>(&old_rule).ok();
-                if old.as_ref().is_none_or(|old| !same_days(old, rule)) {
+                if old.as_ref().is_none_or(|old| !old.cron.has_same_days(&rule.cron)) {
                     self.state.anchor = None;
                 }
                 if let Some(old) = old {
@@ -208,9 +208,9 @@ impl Decision<'_> {
         let zone = self.job.zone();
         let ahead = self.state.sent_ahead.iter().map(|at| (*at, zone.date(*at)));
         let mut taken = self.state.newest.into_iter().chain(ahead);
-        let (at, _) = taken.find(|(at, date)| due.date == *date || due.date == zone.date(*at))?;
-        (self.job.schedule.has_one_time_of_day())
-            .then(|| format!("{} already has a slot, {}", due.date, self.job.slot(at)))
+        let (at, _) = taken
+            .find(|sent| model::same_date::sent_covers(&self.job.schedule, *sent, due.date))?;
+        Some(format!("{} already has a slot, {}", due.date, self.job.slot(at)))
     }
 
     /// The note for a slot whose cron occurrence was accounted for before the calendar moved it.
@@ -319,13 +319,4 @@ impl Decision<'_> {
             self.state.open.push(row);
         }
     }
-}
-
-/// Whether an edit left the cron line's days alone, so that its occurrences are still the same ones.
-fn same_days(old: &Rule, new: &Rule) -> bool {
-    old.cron.to_string().split_whitespace().skip(2).eq(new
-        .cron
-        .to_string()
-        .split_whitespace()
-        .skip(2))
 }

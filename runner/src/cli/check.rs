@@ -6,8 +6,8 @@ use shared::config::Problems;
 use shared::say;
 use shared::time::Clock;
 
-use super::Global;
 use crate::config::Config;
+use crate::options::Global;
 
 #[derive(Serialize)]
 struct Findings<'a> {
@@ -18,29 +18,14 @@ struct Findings<'a> {
 
 pub(super) fn run(global: &Global) -> anyhow::Result<Exit> {
     let path = global.config_path();
-    let document = Config::document(path)?;
-    let (config, mut problems) = Config::inspect(&document);
-    config.calendars.check(&mut problems);
-    let (root, _) = document.root();
-    let now = Clock::new(global.now).now();
-    for batch in &config.batches {
-        let calendar = batch.schedule.as_ref().and_then(|schedule| schedule.calendar());
-        if let Some(warning) = calendar.and_then(|it| it.coverage_warning(batch.zone.date(now))) {
-            let key = format!("batches.{}.calendar", batch.name);
-            problems.push(root.problem(&key, warning.en).into_warning());
-        }
-    }
-    if !root.has("alerts") {
-        let message = "no [alerts.NAME] is set, so a failure reaches only the log and an Issue";
-        problems.push(root.problem("", message).into_warning());
-    }
-    let batches: Vec<&str> = config.batches.iter().map(|batch| batch.name.as_str()).collect();
+    let (config, problems) = Config::check(path, Clock::new(global.now).now())?;
+    let batches: Vec<&str> = config.file.batches.iter().map(|batch| batch.name.as_str()).collect();
     if global.json {
         print_json(&Findings { ok: !problems.has_errors(), batches, problems: &problems })?;
     } else {
         problems.warnings().for_each(|warning| say!("warning: {warning}"));
         if !problems.has_errors() {
-            say!("{} is sound; batches: {}", path.display(), batches.join(", "));
+            say!("{} is valid; batches: {}", path.display(), batches.join(", "));
         }
     }
     problems.check()?;

@@ -1,31 +1,18 @@
-//! The command line: a file per command.
+//! The command line. A command parses its arguments, calls what does the work, and prints.
 
-mod begin;
 mod check;
-mod derive;
-mod digest;
-mod finish;
-mod health;
-mod held;
-mod history;
 mod init;
-mod receipt;
-mod report;
+mod records;
 mod run;
-mod schema;
-mod shift;
-mod trigger;
 
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
-use shared::cli::{Exit, LogArgs, Stop, block_on, conclude};
-use shared::time::{Clock, Timestamp, parse_instant};
+use shared::cli::{Exit, LogArgs, Stop, block_on, conclude, print_json};
 
-use crate::actions::{self, Console};
-use crate::config::{Config, DEFAULT_PATH};
-use crate::notify::Notifier;
+use crate::batch_run::Trigger;
+use crate::options::Global;
+use crate::{actions, config, templates};
 
 /// Checks an event against an allowlist, runs a batch once per slot, and keeps its record.
 #[derive(Debug, Parser)]
@@ -39,60 +26,27 @@ struct Cli {
     command: Command,
 }
 
-/// The options that every command takes.
-#[derive(Debug, clap::Args)]
-pub(crate) struct Global {
-    /// The configuration file [default: .github/runner.toml]
-    #[arg(long, global = true, value_name = "FILE")]
-    config: Option<PathBuf>,
-    /// Print the result as JSON
-    #[arg(long, global = true)]
-    json: bool,
-    /// Set the clock; a command that writes needs the state to be a file or on loopback
-    #[arg(long, global = true, value_name = "TIME", value_parser = parse_instant)]
-    now: Option<Timestamp>,
-}
-
-impl Global {
-    fn config_path(&self) -> &Path {
-        self.config.as_deref().unwrap_or(Path::new(DEFAULT_PATH))
-    }
-
-    fn read_config(&self) -> Result<Config, Stop> {
-        Config::read(self.config_path())
-    }
-
-    fn console(&self) -> Console {
-        Console { json: self.json }
-    }
-
-    /// The clock starts here, so call it once.
-    fn notifier<'a>(&self, config: &'a Config) -> Notifier<'a> {
-        Notifier { config, console: self.console(), clock: Clock::new(self.now) }
-    }
-}
-
 #[derive(Debug, clap::Subcommand)]
 #[command(defer = true)]
 enum Command {
     /// Check the event and print what it asks for, without network or state
-    Derive(trigger::Args),
+    Derive(Trigger),
     /// Claim the event's slot, run the batch's tasks and record the outcome
-    Run(trigger::Args),
+    Run(Trigger),
     /// Claim the event's slot for the workflow's own steps
-    Begin(trigger::Args),
+    Begin(Trigger),
     /// Record how the steps after `begin` ended
-    Finish(finish::Args),
+    Finish(run::FinishArgs),
     /// Exit 1 and alert if a batch is overdue or has never succeeded
-    Health(health::Args),
+    Health(records::HealthArgs),
     /// Show past slots
-    History(history::Args),
+    History(records::HistoryArgs),
     /// Send one message for everything that failed since the last digest
-    Digest(digest::Args),
+    Digest(records::DigestArgs),
     /// Validate the configuration, offline
     Check,
     /// Write starter files
-    Init(init::Args),
+    Init(templates::Args),
     /// Print the JSON Schema of the configuration
     Schema,
 }
@@ -100,16 +54,16 @@ enum Command {
 impl Command {
     fn run(self, global: &Global) -> anyhow::Result<Exit> {
         match self {
-            Self::Derive(args) => derive::run(&args, global),
+            Self::Derive(args) => run::derive(&args, global),
             Self::Run(args) => block_on(run::run(&args, global)),
-            Self::Begin(args) => block_on(begin::run(&args, global)),
-            Self::Finish(args) => block_on(finish::run(&args, global)),
-            Self::Health(args) => block_on(health::run(&args, global)),
-            Self::History(args) => block_on(history::run(&args, global)),
-            Self::Digest(args) => block_on(digest::run(&args, global)),
+            Self::Begin(args) => block_on(run::begin(&args, global)),
+            Self::Finish(args) => block_on(run::finish(&args, global)),
+            Self::Health(args) => block_on(records::health(&args, global)),
+            Self::History(args) => block_on(records::history(&args, global)),
+            Self::Digest(args) => block_on(records::digest(&args, global)),
             Self::Check => check::run(global),
             Self::Init(args) => init::run(&args, global),
-            Self::Schema => schema::run(),
+            Self::Schema => print_json(&schemars::schema_for!(config::File)).map(|()| Exit::Done),
         }
     }
 }

@@ -11,8 +11,8 @@ use shared::secret::{SecretSource, UrlSource};
 use shared::text::sanitize;
 use shared::time::{iso, parse_instant};
 
-use super::{Beat, Pulse, refused};
-use crate::config::base;
+use super::beat::{Beat, Pulse, refused};
+use crate::actions::base;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -1,23 +1,23 @@
 //! Heartbeats: telling a service outside GitHub that the batch is alive.
 
+mod beat;
 mod kintone;
 mod ping;
 
 use std::time::Duration;
 
+pub(crate) use beat::{Beat, Pulse};
 use futures_util::future::join_all;
 pub(crate) use ping::Service;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use shared::alert::Undelivered;
 use shared::config::{Problems, Section};
-use shared::record::{Entry, Environment};
-use shared::secret::ReadSecret;
-use shared::secret::{SecretSource, UrlSource};
+use shared::record::Environment;
+use shared::secret::{ReadSecret, SecretSource, UrlSource};
 use shared::text::{sanitize, suggest};
-use shared::time::Timestamp;
 
-use crate::config::base;
+use crate::actions::base;
 
 /// The waits before the second and the third try.
 const BACKOFF: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
@@ -47,23 +47,6 @@ pub(crate) struct PingKeys {
     environments: Option<Vec<Environment>>,
     /// The batches whose runs are told. The default is all.
     batches: Option<Vec<String>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Pulse {
-    Start,
-    Success,
-    Failure,
-}
-
-/// What there is to tell.
-#[derive(Debug)]
-pub(crate) struct Beat<'a> {
-    pub(crate) pulse: Pulse,
-    pub(crate) batch: &'a str,
-    pub(crate) environment: Environment,
-    pub(crate) entry: &'a Entry,
-    pub(crate) next_deadline: Option<Timestamp>,
 }
 
 #[derive(Debug)]
@@ -143,9 +126,9 @@ impl Heartbeat {
         match self.target() {
             Target::Ping(service, keys) => {
                 let url = keys.url.read(base())?;
-                insist(async || service.ping(&url, beat.pulse, Some(beat.entry)).await).await
+                with_retries(async || service.ping(&url, beat.pulse, Some(beat.entry)).await).await
             }
-            Target::Kintone(keys) => insist(async || keys.send(beat).await).await,
+            Target::Kintone(keys) => with_retries(async || keys.send(beat).await).await,
         }
     }
 }
@@ -160,7 +143,7 @@ pub(crate) async fn send_all<'a>(
 }
 
 /// Every heartbeat may be sent twice without harm.
-pub(crate) async fn insist(
+pub(crate) async fn with_retries(
     send: impl AsyncFn() -> Result<(), Undelivered>,
 ) -> Result<(), Undelivered> {
     for wait in BACKOFF {
@@ -170,8 +153,4 @@ pub(crate) async fn insist(
         }
     }
     send().await
-}
-
-fn refused(reason: String, permanent: bool) -> Undelivered {
-    Undelivered { reason, permanent, retry_after: None }
 }

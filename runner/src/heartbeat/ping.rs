@@ -8,7 +8,7 @@ use shared::text::sanitize;
 use url::Url;
 use uuid::Uuid;
 
-use super::{Pulse, refused};
+use super::beat::{Pulse, refused};
 
 /// An answer that means anything is a word or two.
 const MAX_REPLY_BYTES: usize = 64 * 1024;

@@ -1,12 +1,13 @@
 //! What the runner's alerts say.
 
 use shared::alert::Alert;
+use shared::batch::Batch;
 use shared::record::{Entry, EntryState, Environment, Failure, Record, TaskState};
 use shared::text;
 use shared::text::Text;
 
 use crate::heartbeat::Beat;
-use crate::rules::{Batch, Claim};
+use crate::rules::Claim;
 
 /// A batch, as alerts name it.
 #[derive(Clone, Copy)]
@@ -156,7 +157,7 @@ impl Subject<'_> {
             summary: text!("The record of {name} cannot be read", "{name} の記録を読めません"),
             detail: Text::verbatim(why),
             hint: text!(
-                "Until this is mended, nobody is watching the batch.",
+                "Until this is fixed, nobody is watching the batch.",
                 "直るまで、このバッチは監視されません。"
             ),
             ..blank("record_unreadable", &self.batch.name, self.environment)
@@ -171,7 +172,7 @@ pub(crate) fn not_run(kind: &str, batch: &str, environment: Environment, why: &s
         summary: text!("{name} did not run", "{name} は実行されませんでした"),
         detail: Text::verbatim(why),
         hint: text!(
-            "No task was started. Mend the cause, then send the slot again or run it by hand.",
+            "No task was started. Fix the cause, then send the slot again or run it by hand.",
             "タスクは開始されていません。原因を直してから、再送するか手動で実行してください。"
         ),
         ..blank(kind, batch, environment)
@@ -237,7 +238,7 @@ fn next_step(entry: &Entry) -> Text {
         )
     } else {
         text!(
-            "Re-run the job: only the tasks that failed or were skipped repeat. To run mended code, use mode = recovery, target = failed and slot = {slot}.",
+            "Re-run the job: only the tasks that failed or were skipped repeat. To run fixed code, use mode = recovery, target = failed and slot = {slot}.",
             "ジョブを再実行すると、失敗・スキップしたタスクだけが繰り返されます。修正後のコードで実行するには mode = recovery、target = failed、slot = {slot} を指定してください。"
         )
     }

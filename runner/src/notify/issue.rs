@@ -6,12 +6,13 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 use shared::alert::Alert;
+use shared::batch::{GitHubKeys, StateKeys};
 use shared::github::{Client, Repo};
 use shared::secret::ReadSecret;
 use shared::text::Text;
 
-use crate::actions::{code_block, in_actions};
-use crate::config::{Config, GitHubKeys, StateKeys, base};
+use crate::actions::{base, code_block, in_actions};
+use crate::config::Config;
 
 /// The newest thousand open Issues and pull requests are searched.
 const MAX_PAGES: u32 = 10;
@@ -107,14 +108,15 @@ struct Issues {
 impl Issues {
     /// Those of the repository that holds the state, or else of the one that the job runs in.
     fn open(config: &Config) -> anyhow::Result<Option<Self>> {
-        let keys = match &config.state {
-            _ if !config.issues => return Ok(None),
+        let keys = match &config.file.state {
+            _ if !config.file.issues => return Ok(None),
             Some(StateKeys::Github(keys)) => keys.clone(),
             _ if in_actions() => GitHubKeys::default(),
             _ => return Ok(None),
         };
-        let client = Client::new(&keys.api_url()?, Some(&keys.token().read(base())?))?;
-        Ok(Some(Self { client, repo: keys.repo()? }))
+        let client =
+            Client::new(&crate::actions::api_url(&keys)?, Some(&keys.token().read(base())?))?;
+        Ok(Some(Self { client, repo: crate::actions::repo(&keys)? }))
     }
 
     async fn find(&self, batch: &str) -> anyhow::Result<Search> {

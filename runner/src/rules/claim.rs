@@ -6,11 +6,15 @@
 use std::collections::BTreeMap;
 
 use chrono::SubsecRound;
+use shared::batch::{Batch, Task};
 use shared::record::{Entry, EntryState, Failure, Record, TaskRow, TaskState};
 use shared::time::Timestamp;
 
+use super::change::Change;
+use super::event::Run;
+use super::outcome::Outcome;
 use super::plan::{self, Started, Window};
-use super::{Batch, Change, Outcome, Run, Task, health, upkeep};
+use super::{health, retention};
 
 /// The right to run a slot's tasks. The only way to hold one is to find one's own claim in the
 /// record, and it is not `Clone`.
@@ -219,7 +223,7 @@ impl Claim {
         let mut next = record.clone();
         next.claims[index] = self.entry.clone();
         for (_, task, failure) in self.failures.iter().filter(|it| it.0 > stored.holder.writes) {
-            upkeep::note_failure(&mut next, task, failure.clone());
+            retention::note_failure(&mut next, task, failure.clone());
         }
         for (task, until) in &self.watermarks {
             let watermark = next.watermarks.entry(task.clone()).or_insert(*until);

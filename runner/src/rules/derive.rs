@@ -4,17 +4,13 @@ use std::collections::BTreeMap;
 
 use chrono::SubsecRound;
 use shared::allowlist::{self, Fields, Mode, NamedSlot, Params, Refusal};
+use shared::batch::{ALL_FAILED, Batch, NoBatch, RunnerFile, Selector};
 use shared::record::Environment;
-use shared::schedule::{Cron, Schedule};
 use shared::text::suggest;
 use shared::time::Timestamp;
-use shared::zone::Zone;
 
-use super::{Batch, Config, Event, Wanted, place};
-use crate::config::ALL_FAILED;
-
-/// Two cron lines that agree on this many occurrences in a row are taken for the same.
-const OCCURRENCES_COMPARED: usize = 32;
+use super::event::Event;
+use super::wanted::{self, Wanted};
 
 /// An event that has passed the allowlist.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,64 +36,52 @@ impl Request {
     }
 }
 
-/// The batch that is named, else the one that the event points to, else the only one.
+/// The batch that the command or the form names, else the one that the event points to.
 pub fn pick<'a>(
-    config: &'a Config,
+    file: &'a RunnerFile,
     named: Option<&str>,
     event: &Event,
     now: Timestamp,
 ) -> Result<&'a Batch, Refusal> {
-    let find = |name: &str| config.batch(name).map_err(|why| Refusal::new("unknown_batch", why));
-    let input = match event {
-        Event::Manual { inputs } => allowlist::batch_input(inputs)?,
-        _ => None,
-    };
-    let input = input.as_deref().map(find).transpose()?;
-    if let Some(batch) = named.map(find).transpose()?.or(input) {
-        return Ok(batch);
-    }
-    if let [only] = config.batches.as_slice() {
-        return Ok(only);
-    }
-    let pointed: Vec<&Batch> =
-        config.batches.iter().filter(|batch| points_to(event, batch, now)).collect();
-    if let [batch] = pointed[..] {
-        return Ok(batch);
-    }
-    let (what, fix) = match event {
-        Event::Schedule { .. } => ("cron line", "give exactly one batch that `schedule`"),
-        Event::Dispatch { .. } => ("type", "give exactly one batch that `event_type`"),
-        Event::Manual { .. } => ("form", "fill in the input `batch`"),
-    };
-    let count = if pointed.is_empty() { "no batch" } else { "several batches" };
-    let names: Vec<&str> = config.batches.iter().map(|batch| batch.name.as_str()).collect();
-    let names = names.join("`, `");
-    Err(Refusal::new(
-        "unknown_batch",
-        format!("the event's {what} points to {count}; {fix}, or name one of `{names}`"),
-    ))
-}
-
-fn points_to(event: &Event, batch: &Batch, now: Timestamp) -> bool {
-    match (event, &batch.schedule) {
-        (Event::Dispatch { event_type: Some(sent), .. }, _) => {
-            batch.event_type.as_ref() == Some(sent)
+    let (input, selector, what, fix) = match event {
+        Event::Schedule { cron } => (
+            None,
+            cron.as_ref().map(Selector::Cron),
+            "cron line",
+            "give exactly one batch that `schedule`",
+        ),
+        Event::Dispatch { event_type, .. } => (
+            None,
+            event_type.as_deref().map(Selector::EventType),
+            "type",
+            "give exactly one batch that `event_type`",
+        ),
+        Event::Manual { inputs } => {
+            (allowlist::batch_input(inputs)?, None, "form", "fill in the input `batch`")
         }
-        (Event::Schedule { cron: Some(cron) }, Some(schedule)) => is_same_line(cron, schedule, now),
-        _ => false,
-    }
-}
-
-/// A workflow's line is in UTC unless it has a `timezone`, which the event does not show.
-fn is_same_line(cron: &Cron, schedule: &Schedule, now: Timestamp) -> bool {
-    let recent = |cron: &Cron, zone: &Zone| {
-        let occurrences = Schedule::every_day(cron.clone(), zone.clone()).until(now);
-        occurrences.flatten().map(|due| due.at).take(OCCURRENCES_COMPARED)
     };
-    let rule = schedule.rule();
-    [&Zone::UTC, &rule.zone]
-        .into_iter()
-        .any(|zone| recent(cron, zone).eq(recent(&rule.cron, &rule.zone)))
+    let refusal = |why| {
+        let count = match why {
+            NoBatch::Unknown(why) => {
+                return Refusal::new("unknown_batch", format!("there is {why}"));
+            }
+            NoBatch::NoMatch => "no batch",
+            NoBatch::SeveralMatch => "several batches",
+        };
+        let names: Vec<&str> = file.batches.iter().map(|batch| batch.name.as_str()).collect();
+        let names = names.join("`, `");
+        let message =
+            format!("the event's {what} points to {count}; {fix}, or name one of `{names}`");
+        Refusal::new("unknown_batch", message)
+    };
+    // The form's value must be a batch even where the command names another.
+    input
+        .as_deref()
+        .map(|name| file.batch(name))
+        .transpose()
+        .map_err(NoBatch::Unknown)
+        .map_err(refusal)?;
+    file.pick(named.or(input.as_deref()), selector, now).map_err(refusal)
 }
 
 /// Checks an event against the allowlist and chooses its slot. `attempt` is `GITHUB_RUN_ATTEMPT`.
@@ -119,7 +103,7 @@ pub fn derive(
     if let (Some(batch), Some(target)) = (batch, &order.target) {
         check_target(batch, target)?;
     }
-    let wanted = place::choose(batch, event, &order, attempt, now.trunc_subsecs(0))?;
+    let wanted = wanted::choose(batch, event, &order, attempt, now.trunc_subsecs(0))?;
     let mut all = params.defaults();
     all.extend(order.params.clone());
     Ok(Request {

@@ -1,10 +1,9 @@
 //! The dead man's switch: how it moves, and how it is read.
 
 use serde::Serialize;
+use shared::batch::Batch;
 use shared::record::{Entry, EntryState, Record, Success};
 use shared::time::Timestamp;
-
-use super::Batch;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -38,7 +37,7 @@ pub(super) fn note_end(record: &mut Record, batch: &Batch, entry: &Entry, now: T
         return;
     }
     if is_ahead(record, entry) {
-        move_switch(record, batch, entry, now);
+        note_success(record, batch, entry, now);
     }
     let mut later = record.claims.iter().filter(|other| other.slot.at > entry.slot.at);
     if later.all(|other| other.state == EntryState::Succeeded) {
@@ -46,7 +45,7 @@ pub(super) fn note_end(record: &mut Record, batch: &Batch, entry: &Entry, now: T
     }
 }
 
-fn move_switch(record: &mut Record, batch: &Batch, entry: &Entry, now: Timestamp) {
+fn note_success(record: &mut Record, batch: &Batch, entry: &Entry, now: Timestamp) {
     let next = entry.next.or_else(|| {
         let mut later = batch.schedule.as_ref()?.after(entry.slot.at).map_while(Result::ok);
         later.find(|due| !entry.takes_date || due.date > entry.date).map(|due| due.at)

@@ -19,10 +19,10 @@
 //!
 //! A real run, from end to end:
 //!
-//! 1. [`Config::parse`], [`Event::new`], [`pick`] and [`derive()`] give a [`Request`]. A dry run
+//! 1. [`crate::Config::parse`], [`Event::new`], [`pick`] and [`derive()`] give a [`Request`]. A dry run
 //!    stops here. `begin` goes on with [`Batch::as_steps`].
-//! 2. Drive [`arrive`], with the same request and [`Run`] each time round. Only
-//!    [`Arrival::Won`] holds a [`Claim`].
+//! 2. Drive [`acquire`], with the same request and [`Run`] each time round. Only
+//!    [`ClaimResult::Won`] holds a [`Claim`].
 //! 3. Follow [`Claim::next`]: run the task and [`Claim::report`] it, or drive [`Claim::save`],
 //!    until [`Next::Done`]. On a signal, a time-out or a save that cannot be made, call
 //!    [`Claim::stop`] and go on following. After [`Saved::Lost`], do nothing more.
@@ -30,45 +30,28 @@
 //!
 //! [`health`] judges a record from outside.
 
-mod arrive;
+mod acquire;
+mod change;
 mod claim;
 mod derive;
 mod event;
 mod health;
 mod outcome;
-mod place;
 mod plan;
-mod upkeep;
+mod retention;
+mod wanted;
 
-pub use arrive::{Arrival, arrive};
+pub use acquire::{ClaimResult, acquire};
+pub use change::Change;
 pub use claim::{Assignment, Claim, Halt, Next, Saved};
 pub use derive::{Request, derive, pick};
 pub use event::{Event, Run};
 pub use health::{Health, health};
 pub use outcome::{Outcome, Trouble};
-pub use place::{Place, Wanted};
 pub(crate) use plan::{Window, window};
-use shared::record::Record;
-pub(crate) use upkeep::mark_digested;
-
-pub use crate::config::{Batch, Config, Task};
-
-/// What a rule makes of the record that it was shown.
-#[derive(Debug)]
-pub enum Change<T> {
-    Settled(T),
-    /// Swap this in for the record that was read, then ask again.
-    Write(Box<Record>),
-    /// The record is older than one already seen. Read again.
-    Stale,
-}
-
-impl<T> Change<T> {
-    fn write(mut record: Record) -> Self {
-        record.revision += 1;
-        Self::Write(Box::new(record))
-    }
-}
+pub(crate) use retention::mark_digested;
+pub use shared::batch::{Batch, Task};
+pub use wanted::{RunSlot, Wanted};
 
 #[cfg(test)]
 mod tests;

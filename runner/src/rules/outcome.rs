@@ -1,9 +1,8 @@
 //! How one try of a task ended, and whether to try again.
 
 use chrono::TimeDelta;
+use shared::batch::Task;
 use shared::record::TaskState;
-
-use super::Task;
 
 const DEFAULT_BACKOFF: TimeDelta = TimeDelta::seconds(10);
 /// Doubling stops here, unless the first wait is longer already.

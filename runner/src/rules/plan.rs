@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use shared::batch::{ALL_FAILED, Batch, Since, Task};
 use shared::record::{Entry, Holder, Record, TaskRow, TaskState};
 use shared::time::Timestamp;
-
-use super::{Batch, Task};
-use crate::config::{ALL_FAILED, Since};
 
 /// The span of time that an incremental task is to take in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,14 +1,17 @@
 use chrono::TimeDelta;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use shared::batch::RunnerFile;
+use shared::record::Record;
 use shared::time::{Timestamp, iso};
 
 use super::*;
+use crate::Config;
 
 const DISPATCH: &str = "repository_dispatch";
 const MANUAL: &str = "workflow_dispatch";
 
-fn config(schedule: &str, tasks: usize) -> Config {
+fn config(schedule: &str, tasks: usize) -> RunnerFile {
     let task = |n| format!("[[batches.daily.tasks]]\nname = 'task-{n}'\nrun = 'true'\n");
     let tasks: String = (0..tasks).map(task).collect();
     let head = "timezone = 'Asia/Tokyo'\n[batches.daily]\nparams = { region = ['east', 'west'] }";
@@ -20,7 +23,7 @@ fn at(time: &str) -> Timestamp {
 }
 
 fn ask(
-    config: &Config,
+    config: &RunnerFile,
     name: &str,
     payload: &str,
     now: Timestamp,
@@ -100,7 +103,11 @@ fn the_slot_of_an_event_that_names_none() {
         ("15 21 * * *", MANUAL, r#"{"confirm_dml":true}"#, "14T12:14", Some("14T12:14")),
     ] {
         let request = ask(&config(schedule, 1), name, payload, at(now)).unwrap();
-        assert_eq!(request.wanted.place().map(|it| it.slot.at), expected.map(at), "{name} {now}");
+        assert_eq!(
+            request.wanted.run_slot().map(|it| it.slot.at),
+            expected.map(at),
+            "{name} {now}"
+        );
     }
 }
 
@@ -122,12 +129,12 @@ fn a_cron_line_finds_its_batch_in_utc_or_in_the_batchs_zone() {
 
 /// Drives a dispatch for `slot` to its end, with no fault, giving every task `outcome`.
 fn carry_out(
-    config: &Config,
+    config: &RunnerFile,
     record: &mut Option<Record>,
     slot: Timestamp,
     now: Timestamp,
     outcome: &Outcome,
-) -> Arrival {
+) -> ClaimResult {
     let payload = format!(r#"{{"relay":{{"slot":"daily@{}"}}}}"#, iso(slot));
     let request = ask(config, DISPATCH, &payload, now).unwrap();
     let run = Run { id: Some(iso(now)), attempt: 1, url: None, token: iso(now) };
@@ -135,13 +142,13 @@ fn carry_out(
 }
 
 fn drive(
-    config: &Config,
+    config: &RunnerFile,
     record: &mut Option<Record>,
     request: &Request,
     run: &Run,
     now: Timestamp,
     outcome: &Outcome,
-) -> Arrival {
+) -> ClaimResult {
     fn settle<T>(
         record: &mut Option<Record>,
         mut rule: impl FnMut(Option<&Record>) -> Change<T>,
@@ -154,15 +161,15 @@ fn drive(
             }
         }
     }
-    let mut arrival = settle(record, |it| arrive(&config.batches[0], request, run, it, now));
-    while let Arrival::Won(claim) = &mut arrival {
+    let mut result = settle(record, |it| acquire(&config.batches[0], request, run, it, now));
+    while let ClaimResult::Won(claim) = &mut result {
         match claim.next() {
             Next::Run(_) => claim.report(outcome, now),
             Next::Save => assert_eq!(settle(record, |it| claim.save(it)), Saved::Kept),
             Next::Done => break,
         }
     }
-    arrival
+    result
 }
 
 #[test]
@@ -172,15 +179,15 @@ fn the_record_stays_small_and_refuses_what_it_has_forgotten() {
         let (config, mut record) = (config("15 21 * * *", 40), None);
         let day = |n| at("01T12:15") + TimeDelta::days(n);
         for n in 0..70 {
-            let arrival = carry_out(&config, &mut record, day(n), day(n), &outcome);
-            assert!(matches!(arrival, Arrival::Won(_)));
+            let result = carry_out(&config, &mut record, day(n), day(n), &outcome);
+            assert!(matches!(result, ClaimResult::Won(_)));
         }
         assert!(record.as_ref().unwrap().to_json().len() < most);
         let forgotten = record.as_ref().unwrap().pruned.unwrap().through;
         // Later on a forgotten date is as much in doubt as the instant itself.
         for slot in [day(0), forgotten, forgotten + TimeDelta::hours(1)] {
-            let arrival = carry_out(&config, &mut record, slot, day(71), &outcome);
-            assert!(matches!(arrival, Arrival::Refused(why) if why.id == "slot_too_old"));
+            let result = carry_out(&config, &mut record, slot, day(71), &outcome);
+            assert!(matches!(result, ClaimResult::Refused(why) if why.id == "slot_too_old"));
         }
     }
 }
@@ -209,8 +216,8 @@ fn recovering_one_task_of_a_forgotten_slot_does_not_open_the_others() {
         let request = ask(&config, MANUAL, &inputs, day(70)).unwrap();
         let run = Run { id: Some(id.into()), attempt, url: None, token: format!("{id}{attempt}") };
         let found = match drive(&config, &mut record, &request, &run, day(70), outcome) {
-            Arrival::Won(_) => "won",
-            Arrival::Refused(why) => why.id,
+            ClaimResult::Won(_) => "won",
+            ClaimResult::Refused(why) => why.id,
             other => panic!("{other:?}"),
         };
         assert_eq!(found, expected, "run {id}, attempt {attempt}");

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use shared::cli::Stop;
 use shared::record::Record;
 
-use super::{Snapshot, Swap};
+use super::swap::{Snapshot, Swap};
 
 pub(super) struct File {
     folder: PathBuf,

@@ -5,6 +5,7 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use http::Method;
 use serde::Deserialize;
 use serde_json::json;
+use shared::batch::GitHubKeys;
 use shared::cli::Stop;
 use shared::github::{Client, Reply, Repo};
 use shared::http::NoReply;
@@ -12,8 +13,8 @@ use shared::record::{BRANCH, Record};
 use shared::secret::ReadSecret;
 use shared::time::{Clock, Span};
 
-use super::{Fault, Snapshot, Swap};
-use crate::config::{GitHubKeys, base};
+use super::swap::{Fault, Snapshot, Swap};
+use crate::actions::base;
 
 const README: &str = "# Batch records\n\n`runner` keeps each batch's claims and last success \
                       here. Deleting or reverting a record lets a slot run twice.\n";
@@ -33,7 +34,7 @@ struct Object {
 
 impl Branch {
     pub(super) fn open(keys: &GitHubKeys, name: String, clock: Clock) -> Result<Self, Stop> {
-        let (repo, api) = (keys.repo()?, keys.api_url()?);
+        let (repo, api) = (crate::actions::repo(keys)?, crate::actions::api_url(keys)?);
         let token = keys.token().read(base()).map_err(|stop| {
             Stop::credential(format!(
                 "{stop}. In a workflow, give the step `env: GITHUB_TOKEN: ${{{{ github.token }}}}`"

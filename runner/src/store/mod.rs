@@ -3,16 +3,19 @@
 mod file;
 mod github;
 mod pace;
+mod swap;
 
 use std::time::Duration;
 
 use pace::Pace;
+use shared::batch::{GitHubKeys, StateKeys};
 use shared::cli::Stop;
 use shared::record::{self, Environment, Record};
 use shared::time::Clock;
+use swap::{Fault, Snapshot, Swap};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::config::{Config, GitHubKeys, StateKeys};
+use crate::config::Config;
 use crate::rules::Change;
 
 /// The waits after a request that failed, in milliseconds. Then the store counts as down.
@@ -26,32 +29,6 @@ const LONGEST_WAIT_IN_A_HURRY: Duration = Duration::from_secs(1);
 const CONTENTION: Duration = Duration::from_secs(45);
 /// The waits, in milliseconds, before something that a stale read may hide is taken for absent.
 const SECOND_LOOKS: [u64; 4] = [500, 1000, 2000, 4000];
-
-/// A record as it was read or written, and what names that version in a swap.
-#[derive(Debug)]
-struct Snapshot {
-    record: Record,
-    version: String,
-}
-
-enum Fault {
-    /// It may pass. A write may have landed all the same.
-    Passing {
-        why: String,
-        wait: Option<Duration>,
-    },
-    Lasting(Stop),
-}
-
-enum Swap {
-    Took {
-        version: String,
-    },
-    /// Someone else wrote first, to this record or beside it.
-    Lost {
-        why: String,
-    },
-}
 
 enum Backend {
     File(file::File),
@@ -79,14 +56,13 @@ impl Store {
         clock: Clock,
     ) -> Result<Self, Stop> {
         let name = record::path(batch, environment);
-        let backend =
-            match &config.state.clone().unwrap_or(StateKeys::Github(GitHubKeys::default())) {
-                StateKeys::Github(keys) => {
-                    Backend::GitHub(Box::new(github::Branch::open(keys, name, clock)?))
-                }
-                StateKeys::File { path } => Backend::File(file::File::new(path, &name)),
-                StateKeys::None {} => Backend::None,
-            };
+        let backend = match &state(config) {
+            StateKeys::Github(keys) => {
+                Backend::GitHub(Box::new(github::Branch::open(keys, name, clock)?))
+            }
+            StateKeys::File { path } => Backend::File(file::File::new(path, &name)),
+            StateKeys::None {} => Backend::None,
+        };
         Ok(Self {
             backend,
             seen: None,
@@ -104,13 +80,10 @@ impl Store {
         environment: Environment,
         clock: Clock,
     ) -> Result<Self, Stop> {
-        let api = match &config.state {
-            _ if !clock.is_set() => None,
-            Some(StateKeys::Github(keys)) => Some(keys.api_url()?),
-            Some(_) => None,
-            None => Some(GitHubKeys::default().api_url()?),
-        };
-        if api.is_some_and(|api| !api.is_loopback()) {
+        if clock.is_set()
+            && let StateKeys::Github(keys) = state(config)
+            && !crate::actions::api_url(&keys)?.is_loopback()
+        {
             return Err(Stop::bad_input(
                 "--now would put a made-up time into the real record; it needs [state] to be a \
                  file, or on loopback",
@@ -234,6 +207,10 @@ impl Store {
             Swap::Lost { why } => Round::Contended(why),
         })
     }
+}
+
+fn state(config: &Config) -> StateKeys {
+    config.file.state.clone().unwrap_or(StateKeys::Github(GitHubKeys::default()))
 }
 
 enum Round<T> {

@@ -7,16 +7,16 @@ mod signals;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use shared::batch::{Batch, Command, Task, Value};
 use shared::cli::Stop;
-use shared::secret::ReadSecret;
-use shared::secret::SecretSource;
+use shared::secret::{ReadSecret, SecretSource};
 use shared::time::{Span, iso};
 pub(crate) use signals::Signals;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::actions::Console;
-use crate::config::{Command, Config, Value, base};
-use crate::rules::{Assignment, Batch, Halt, Outcome, Task, Trouble, Window};
+use crate::actions::{Console, base};
+use crate::config::Config;
+use crate::rules::{Assignment, Halt, Outcome, Trouble, Window};
 
 /// Through these a task could set the step's outputs, or the variables of later steps.
 const JOB_FILES: [&str; 5] =
@@ -33,7 +33,7 @@ pub(crate) struct Ran {
 }
 
 /// What the tasks of one run share.
-pub(crate) struct Workshop {
+pub(crate) struct Executor {
     console: Console,
     signals: Signals,
     deadline: Instant,
@@ -44,7 +44,7 @@ pub(crate) struct Workshop {
     pub(crate) variables: Vec<(String, String)>,
 }
 
-impl Workshop {
+impl Executor {
     /// Reads every secret that a task asks for, so that a missing one stops the run before its
     /// claim. The batch's time starts here.
     pub(crate) fn open(
@@ -89,15 +89,20 @@ impl Workshop {
 
     /// The one way to run a task's real command.
     pub(crate) async fn perform(&mut self, assignment: &Assignment<'_>) -> Ran {
-        self.insist(assignment.task, &assignment.task.run, assignment.window).await
+        self.with_retries(assignment.task, &assignment.task.run, assignment.window).await
     }
 
     /// Runs a task's `dry_run` command, if it has one.
-    pub(crate) async fn rehearse(&mut self, task: &Task, window: Option<Window>) -> Option<Ran> {
-        Some(self.insist(task, task.dry_run.as_ref()?, window).await)
+    pub(crate) async fn dry_run(&mut self, task: &Task, window: Option<Window>) -> Option<Ran> {
+        Some(self.with_retries(task, task.dry_run.as_ref()?, window).await)
     }
 
-    async fn insist(&mut self, task: &Task, command: &Command, window: Option<Window>) -> Ran {
+    async fn with_retries(
+        &mut self,
+        task: &Task,
+        command: &Command,
+        window: Option<Window>,
+    ) -> Ran {
         let (start, mut tries) = (Instant::now(), 0);
         loop {
             tries += 1;

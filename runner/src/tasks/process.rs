@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
+use shared::batch::Task;
 use shared::text::sanitize;
 use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
@@ -16,7 +17,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use super::Signals;
 use super::output::Watch;
 use crate::actions::Console;
-use crate::rules::{Outcome, Task, Trouble};
+use crate::rules::{Outcome, Trouble};
 
 /// From SIGTERM to SIGKILL. GitHub gives a cancelled step ten seconds, and the record is next.
 const TIME_TO_STOP: Duration = Duration::from_secs(3);

@@ -5,12 +5,14 @@
 
 pub mod alert;
 pub mod allowlist;
+pub mod batch;
 pub mod calendar;
 pub mod config;
 pub mod exit;
 pub mod github;
 pub mod payload;
 pub mod record;
+pub mod same_date;
 pub mod schedule;
 pub mod secret;
 pub mod slot;

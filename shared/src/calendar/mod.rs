@@ -152,7 +152,7 @@ impl Calendars {
 }
 
 fn has_a_mistake(calendar: &str) -> String {
-    format!("calendar `{calendar}` has a mistake; mend it first")
+    format!("calendar `{calendar}` has a mistake; fix it first")
 }
 
 fn unusable(calendar: &str, problem: &Problem) -> String {

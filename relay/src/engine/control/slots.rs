@@ -102,8 +102,7 @@ fn deciding_row(ledger: &Ledger, job: &Job, due: Due) -> anyhow::Result<Option<S
         return Ok(own);
     }
     let same_date = |row: &SlotRow| {
-        job.schedule.has_one_time_of_day()
-            && (row.date == due.date || job.zone().date(row.slot.at) == due.date)
+        shared::same_date::sent_covers(&job.schedule, (row.slot.at, row.date), due.date)
     };
     let reach = if job.schedule.has_one_time_of_day() { SAME_DATE } else { TimeDelta::seconds(1) };
     let (from, to) = (Some(due.at - reach), Some(due.at + reach));

@@ -1,18 +1,15 @@
-//! The repository's `runner.toml`: only the keys that must agree with a job. The others are passed
-//! over, as the runner there may be of another release.
+//! Fetching the repository's `runner.toml`, and the calendar files that it names.
 
 use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
 use relay_core::Cause;
-use serde::Deserialize;
-use shared::allowlist::Params;
+use shared::batch::RunnerFile;
 use shared::calendar::Calendars;
 use shared::config::{Document, Problems, read_text};
 use shared::github::{Contents, encode};
-use shared::schedule::{Cron, OnDayOff, Rule, Schedule};
+use shared::schedule::{Rule, Schedule};
 use shared::text::sanitize;
-use shared::zone::Zone;
 
 use super::snapshot::Reader;
 
@@ -21,49 +18,13 @@ const MAX_BYTES: u64 = 1024 * 1024;
 /// Each costs a request, and no office has more.
 const MAX_CALENDAR_FILES: usize = 20;
 
-pub(super) struct RunnerFile {
-    pub(super) state: State,
-    pub(super) batches: BTreeMap<String, Batch>,
+pub(super) struct RemoteFile {
+    pub(super) file: RunnerFile<Rule>,
+    /// By batch, where it has one. The error says why it cannot be worked out on this host.
+    pub(super) schedules: BTreeMap<String, Result<Schedule, String>>,
 }
 
-#[derive(Default, Deserialize)]
-pub(super) struct State {
-    /// Absent means `github`.
-    pub(super) kind: Option<String>,
-    pub(super) repo: Option<String>,
-}
-
-pub(super) struct Batch {
-    pub(super) event_type: Option<String>,
-    pub(super) params: Params,
-    pub(super) ignore_inputs: Vec<String>,
-    /// The error says why it cannot be worked out on this host.
-    pub(super) schedule: Option<Result<Schedule, String>>,
-}
-
-#[derive(Deserialize)]
-struct FileKeys {
-    timezone: Option<Zone>,
-    #[serde(default)]
-    state: State,
-    #[serde(default)]
-    batches: BTreeMap<String, BatchKeys>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct BatchKeys {
-    event_type: Option<String>,
-    schedule: Option<Cron>,
-    timezone: Option<Zone>,
-    calendar: Option<String>,
-    on_day_off: OnDayOff,
-    offset: i32,
-    params: Params,
-    ignore_inputs: Vec<String>,
-}
-
-impl RunnerFile {
+impl RemoteFile {
     /// `None` if the default branch has no such file.
     pub(super) async fn fetch(reader: &Reader<'_>, path: &str) -> Result<Option<Self>, String> {
         let checkout = tempfile::tempdir().map_err(|error| error.to_string())?;
@@ -72,32 +33,22 @@ impl RunnerFile {
             return Ok(None);
         }
         let document = Document::new(path, read_text(&checkout.join(path), MAX_BYTES)?);
-        let (mut root, mut problems) = document.root();
-        let calendars = Calendars::take(&mut root, checkout, &mut Problems::default());
-        let keys = root.parse::<FileKeys>(&mut problems).filter(|_| !problems.has_errors());
-        let Some(FileKeys { timezone, state, batches }) = keys else {
-            let first = problems.errors().next().map(ToString::to_string);
-            return Err(sanitize(&first.unwrap_or_default()));
-        };
+        let file = RunnerFile::read_for_relay(&document).map_err(|it| sanitize(&it.to_string()))?;
+        let calendars = Calendars::take(&mut document.root().0, checkout, &mut Problems::default());
         let files = download_calendars(reader, &calendars, checkout).await;
-
-        let compile = |keys: BatchKeys| {
-            let BatchKeys {
-                event_type, params, ignore_inputs, calendar, on_day_off, offset, ..
-            } = keys;
-            let schedule = keys.schedule.map(|cron| {
-                let zone = keys.timezone.or(timezone.clone()).ok_or("it names no `timezone`")?;
-                if calendar.is_some() {
-                    files.clone()?;
-                }
-                let rule = Rule { cron, zone, calendar, on_day_off, offset };
-                let folder = format!("{}/", checkout.display());
-                calendars.schedule(rule).map_err(|it| sanitize(&it.message.replace(&folder, "")))
-            });
-            Batch { event_type, params, ignore_inputs, schedule }
-        };
-        let batches = batches.into_iter().map(|(name, keys)| (name, compile(keys))).collect();
-        Ok(Some(Self { state, batches }))
+        let folder = format!("{}/", checkout.display());
+        let schedules = file.batches.iter().filter_map(|batch| {
+            let rule = batch.schedule.clone()?;
+            let schedule = match &files {
+                _ if !batch.has_zone => Err("it names no `timezone`".to_owned()),
+                Err(why) if rule.calendar.is_some() => Err(why.clone()),
+                _ => calendars
+                    .schedule(rule)
+                    .map_err(|it| sanitize(&it.message.replace(&folder, ""))),
+            };
+            Some((batch.name.clone(), schedule))
+        });
+        Ok(Some(Self { schedules: schedules.collect(), file }))
     }
 }
 

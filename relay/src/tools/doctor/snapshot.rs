@@ -12,7 +12,7 @@ use shared::github::{Reply, WorkflowPage};
 use shared::text::sanitize;
 use shared::time::{Clock, Timestamp};
 
-use super::runner_file::RunnerFile;
+use super::runner_file::RemoteFile;
 use crate::config::{Job, Target};
 use crate::github::Hub;
 use crate::github::workflow::{self, Workflow};
@@ -49,7 +49,7 @@ pub(super) struct Repository {
     /// This needs Contents: read.
     pub(super) workflows: Result<Workflows, Failure>,
     /// The runner's configurations, by path. The self-check reads none.
-    pub(super) runner_files: BTreeMap<String, Result<Option<RunnerFile>, String>>,
+    pub(super) runner_files: BTreeMap<String, Result<Option<RemoteFile>, String>>,
 }
 
 /// octocrab's `Repository` makes each of these optional, and is strict about URLs we never read.
@@ -165,7 +165,7 @@ impl Reader<'_> {
             for call in jobs.iter().filter_map(|job| workflows.main(job)?.1.runner_call()) {
                 let path = call.config_or_default();
                 if !runner_files.contains_key(path) {
-                    runner_files.insert(path.to_owned(), RunnerFile::fetch(self, path).await);
+                    runner_files.insert(path.to_owned(), RemoteFile::fetch(self, path).await);
                 }
             }
         }

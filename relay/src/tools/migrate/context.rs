@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use shared::batch::RunnerFile;
 use shared::github::Repo;
+use shared::schedule::Rule;
 use shared::time::Timestamp;
 
-use super::checkout::RunnerConfig;
 use crate::github::workflow::Workflow;
 
 /// Everything that a migration depends on besides the workflow itself.
@@ -15,7 +16,7 @@ pub(crate) struct Context<'a> {
     pub(crate) path: &'a str,
     pub(crate) repo: Option<&'a Repo>,
     pub(crate) event_type: Option<&'a str>,
-    pub(crate) runner: Option<&'a RunnerConfig>,
+    pub(crate) runner: Option<&'a RunnerFile<Rule>>,
     pub(crate) neighbours: &'a BTreeMap<String, Workflow>,
     pub(crate) now: Timestamp,
 }

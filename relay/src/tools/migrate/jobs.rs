@@ -3,12 +3,12 @@
 use std::fmt::Write;
 
 use chrono::TimeDelta;
-use shared::schedule::Schedule;
+use shared::batch::{Batch, Selector};
+use shared::schedule::{OnDayOff, Rule, Schedule, first_difference};
 use shared::text::sanitize;
 use shared::time::Timestamp;
 use yaml_serde::Value;
 
-use super::checkout::Batch;
 use super::context::Context;
 use super::gates::{any_entry, ungated, work_reads};
 use crate::config::Guard;
@@ -47,34 +47,34 @@ impl Jobs {
     ) -> Result<Self, String> {
         let stem = job_name(context.file);
         let named = workflow.runner_call().and_then(|call| call.batch.as_deref());
-        let batch_for = |cron| context.runner.and_then(|config| config.batch(named, cron));
-        let type_for = |batch: Option<&Batch<'_>>| event_type(workflow, context, batch, &stem);
+        let batch_for = |selector| context.runner?.pick(named, selector, context.now).ok();
+        let type_for = |batch: Option<&Batch<Rule>>| event_type(workflow, context, batch, &stem);
 
         let mut plan = Self {
             jobs: Vec::new(),
-            default_type: type_for(batch_for(None).as_ref())?,
+            default_type: type_for(batch_for(None))?,
             guard: Guard::None,
             yields: false,
             notes: Vec::new(),
         };
         plan.choose_guard(workflow, tree, context);
         let lines = distinct_schedules(workflow)?;
-        let schedules = plan.when_work_is_due(lines, batch_for(None).as_ref(), context.now);
+        let schedules = plan.when_work_is_due(lines, batch_for(None), context.now);
         for (index, line) in schedules.iter().enumerate() {
-            let batch = batch_for(Some(&line.rule().cron));
+            let batch = batch_for(Some(Selector::Cron(&line.rule().cron)));
             let recorded = plan.guard == Guard::Claim
-                && context.runner.is_some_and(|config| config.records_in(context.repo));
-            let schedule = plan.meet(line, &schedules, batch.as_ref(), context.now);
+                && context.runner.is_some_and(|config| config.keeps_records_in(context.repo));
+            let schedule = plan.meet(line, &schedules, batch, context.now);
             plan.jobs.push(Job {
                 name: if schedules.len() == 1 {
                     stem.clone()
                 } else {
                     format!("{stem}-{}", index + 1)
                 },
-                event_type: type_for(batch.as_ref())?,
+                event_type: type_for(batch)?,
                 schedule,
-                calendar_keys: batch.iter().flat_map(|batch| batch.calendar_keys.clone()).collect(),
-                batch: batch.filter(|_| recorded).map(|batch| batch.name.to_owned()),
+                calendar_keys: batch.map(calendar_keys).unwrap_or_default(),
+                batch: batch.filter(|_| recorded).map(|batch| batch.name.clone()),
             });
         }
         if instants(&schedules, context.now).windows(2).any(|pair| pair[0] == pair[1]) {
@@ -95,10 +95,10 @@ impl Jobs {
     fn when_work_is_due(
         &mut self,
         lines: Vec<Schedule>,
-        batch: Option<&Batch<'_>>,
+        batch: Option<&Batch<Rule>>,
         now: Timestamp,
     ) -> Vec<Schedule> {
-        let Some(theirs) = batch.and_then(|batch| batch.schedule.clone()) else { return lines };
+        let Some(theirs) = batch.and_then(without_calendar) else { return lines };
         let theirs = vec![theirs];
         if self.guard == Guard::None
             || instants(&theirs, now).len() + EDGE_INSTANTS >= instants(&lines, now).len()
@@ -175,22 +175,22 @@ impl Jobs {
         &mut self,
         line: &Schedule,
         all: &[Schedule],
-        batch: Option<&Batch<'_>>,
+        batch: Option<&Batch<Rule>>,
         now: Timestamp,
     ) -> Schedule {
-        let of = |schedule| instants(std::slice::from_ref(schedule), now);
+        let of = |schedule: &Schedule| instants(std::slice::from_ref(schedule), now);
         let (own, zone) = (of(line), &line.rule().zone);
-        if let Some(batch) = batch.filter(|batch| !batch.calendar_keys.is_empty()) {
+        if let Some(batch) = batch.filter(|batch| !calendar_keys(batch).is_empty()) {
             self.note(format!(
                 "The job has the calendar keys of the batch `{}`. If they name a `[calendars.NAME]` table, copy \
                  that to relay.toml too.",
-                sanitize(batch.name)
+                sanitize(&batch.name)
             ));
         }
-        match batch.and_then(|batch| batch.schedule.as_ref()) {
+        match &batch.and_then(without_calendar) {
             // In the batch's own terms, so that both sides give a slot the same date.
-            Some(theirs) if of(theirs) == own => return theirs.clone(),
-            Some(theirs) if of(theirs) == instants(all, now) => {}
+            Some(theirs) if first_difference(&of(theirs), &own).is_none() => return theirs.clone(),
+            Some(theirs) if is_split(&of(theirs), &instants(all, now)) => {}
             Some(_) => self.forbid_overlap(
                 "the batch's `schedule` has other instants than the cron lines, so their claims would not meet",
             ),
@@ -254,11 +254,33 @@ impl Jobs {
     }
 }
 
+fn without_calendar(batch: &Batch<Rule>) -> Option<Schedule> {
+    batch.schedule.as_ref().map(|rule| Schedule::every_day(rule.cron.clone(), rule.zone.clone()))
+}
+
+/// Whether the lines together have the batch's instants, and none twice.
+fn is_split(batch: &[Timestamp], lines: &[Timestamp]) -> bool {
+    batch.len() == lines.len() && first_difference(batch, lines).is_none()
+}
+
+/// The keys that tie a batch to business days, which its job needs too.
+fn calendar_keys(batch: &Batch<Rule>) -> Vec<(&'static str, toml::Value)> {
+    let Some(rule) = &batch.schedule else { return Vec::new() };
+    let moves =
+        toml::Value::try_from(rule.on_day_off).ok().filter(|_| rule.on_day_off != OnDayOff::Skip);
+    let keys = [
+        ("calendar", rule.calendar.as_deref().map(Into::into)),
+        ("on_day_off", moves),
+        ("offset", (rule.offset != 0).then(|| rule.offset.into())),
+    ];
+    keys.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
+}
+
 /// The type that was asked for, else the batch's, else one from an earlier `add`, else a new one.
 fn event_type(
     workflow: &Workflow,
     context: &Context<'_>,
-    batch: Option<&Batch<'_>>,
+    batch: Option<&Batch<Rule>>,
     stem: &str,
 ) -> Result<String, String> {
     let fresh = format!("{stem}{TYPE_SUFFIX}");
@@ -270,7 +292,8 @@ fn event_type(
         _ if listed.contains(&fresh) => None,
         _ => listed.iter().find(|name| name.ends_with(TYPE_SUFFIX)),
     };
-    let given = context.event_type.or_else(|| batch?.event_type).or(earlier.map(String::as_str));
+    let given =
+        context.event_type.or_else(|| batch?.event_type.as_deref()).or(earlier.map(String::as_str));
     let name = given.map_or(fresh, str::to_owned);
     let awkward = |c: char| c.is_control() || matches!(c, '\'' | '"' | '\\');
     if (1..=100).contains(&name.chars().count()) && !name.contains(awkward) {

@@ -56,6 +56,12 @@ impl<'a> Section<'a> {
         value
     }
 
+    /// Drops every key but these.
+    pub fn keep_only(&mut self, keys: &[&str]) {
+        let entries = std::mem::take(&mut self.table).into_iter();
+        self.table = entries.filter(|(key, _)| keys.contains(&key.get_ref().as_ref())).collect();
+    }
+
     /// Takes out the table `[key]`.
     pub fn take_table(&mut self, key: &str, problems: &mut Problems) -> Option<Self> {
         let value = self.table.remove(key)?;

@@ -8,6 +8,7 @@ use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
 use super::{Fate, FateState};
+use crate::same_date::UsedDate;
 use crate::slot::Slot;
 use crate::time::Timestamp;
 
@@ -113,6 +114,10 @@ impl TaskState {
 }
 
 impl Entry {
+    pub fn used_date(&self) -> UsedDate {
+        UsedDate { date: self.date, takes_date: self.takes_date, one_off: self.one_off }
+    }
+
     /// `None` for a task that has not been started.
     pub fn task(&self, name: &str) -> Option<TaskState> {
         self.tasks.get(name).map(|row| row.state).or(self.trimmed.then_some(TaskState::Succeeded))

@@ -12,6 +12,7 @@ pub use entry::{Entry, EntryState, Holder, TaskRow, TaskState};
 use serde::{Deserialize, Serialize};
 
 use crate::github::{Contents, Reply};
+use crate::same_date::UsedDate;
 use crate::slot::Slot;
 use crate::text::sanitize;
 use crate::time::Timestamp;
@@ -176,7 +177,7 @@ impl Record {
         }
         let damaged = |error: serde_json::Error| {
             format!(
-                "the record is damaged ({}); restore its last sound version",
+                "the record is damaged ({}); restore its last valid version",
                 sanitize(&error.to_string())
             )
         };
@@ -201,7 +202,7 @@ impl Record {
         let contents: Contents = reply.json()?;
         if contents.is_too_large() {
             return Err("the record is over 1 MB, more than `runner` ever writes; restore its \
-                        last sound version"
+                        last valid version"
                 .to_owned());
         }
         Ok((Self::from_json(&contents.bytes()?)?, contents.sha))
@@ -209,13 +210,16 @@ impl Record {
 
     /// What became of a slot: found by its instant, or by its date where the claim took the date.
     pub fn fate(&self, at: Timestamp, date: NaiveDate) -> Option<Fate> {
-        let claimed =
-            self.claims.iter().find(|entry| entry.slot.at == at).or_else(|| {
-                self.claims.iter().find(|entry| entry.takes_date && entry.date == date)
-            });
+        let claimed = self
+            .claims
+            .iter()
+            .find(|entry| entry.slot.at == at)
+            .or_else(|| self.claims.iter().find(|entry| entry.used_date().covers(date, false)));
         claimed.map(Entry::fate).or_else(|| {
             let skipped = self.skipped.iter().rfind(|skipped| {
-                skipped.slot.at == at || (skipped.takes_date && skipped.date == date)
+                let used =
+                    UsedDate { date: skipped.date, takes_date: skipped.takes_date, one_off: false };
+                skipped.slot.at == at || used.covers(date, false)
             })?;
             Some(Fate {
                 state: FateState::TurnedAway,

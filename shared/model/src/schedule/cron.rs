@@ -43,6 +43,11 @@ impl Cron {
                 && pattern.day_match(date.year(), date.month(), date.day(), weekday) == Ok(true)
     }
 
+    /// Whether both lines name the same dates, however they are written.
+    pub fn has_same_days(&self, other: &Self) -> bool {
+        self == other || self.sample_days().eq(other.sample_days())
+    }
+
     pub(super) fn names_every_day(&self) -> bool {
         self.0.every_day
     }

@@ -9,6 +9,7 @@ mod shift;
 mod walk;
 mod wall_clock;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use chrono::{NaiveDate, TimeDelta, Timelike};
@@ -238,6 +239,25 @@ impl Schedule {
     pub fn covered_until(&self) -> Option<NaiveDate> {
         self.calendar()?.covered_until()
     }
+}
+
+impl AsRef<Rule> for Rule {
+    fn as_ref(&self) -> &Rule {
+        self
+    }
+}
+
+impl AsRef<Rule> for Schedule {
+    fn as_ref(&self) -> &Rule {
+        &self.rule
+    }
+}
+
+/// The earliest instant that only one of two schedules has. Two lines that read differently can
+/// mean the same, so schedules are compared by this, never as text.
+pub fn first_difference(ours: &[Timestamp], theirs: &[Timestamp]) -> Option<Timestamp> {
+    let [ours, theirs] = [ours, theirs].map(BTreeSet::from_iter);
+    ours.symmetric_difference(&theirs).next().map(|at| **at)
 }
 
 fn slots(walk: Walk) -> impl Iterator<Item = Result<Due, Uncovered>> {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use chrono::TimeDelta;
 use relay_core::RunState;
 use runner::rules::{
-    self, Arrival, Change, Claim, Halt, Next, Outcome, Request, Run, Saved, Task, Trouble,
+    self, Change, Claim, ClaimResult, Halt, Next, Outcome, Request, Run, Saved, Task, Trouble,
 };
 use shared::record::Record;
 
@@ -198,29 +198,33 @@ impl World {
                 Record { claims: own.cloned().collect(), ..it.clone() }
             });
         let record = blinded.as_ref().or(known.as_deref());
-        let arrival = match rules::arrive(&edition.batch, request, run, record, self.now) {
+        let arrival = match rules::acquire(&edition.batch, request, run, record, self.now) {
             Change::Write(record) => return Some(Ok(Wait::Write(record.into()))),
-            Change::Settled(Arrival::NotFound(_)) if process.reads == 0 => {
+            Change::Settled(ClaimResult::NotFound(_)) if process.reads == 0 => {
                 return Some(process.read_again(self));
             }
             Change::Stale => return Some(process.read_again(self)),
             Change::Settled(arrival) => arrival,
         };
         let (reception, conclusion, about): (_, _, &dyn std::fmt::Display) = match &arrival {
-            Arrival::Won(claim) if process.is_asked() => {
+            ClaimResult::Won(claim) if process.is_asked() => {
                 (Reception::Resumed, None, &claim.entry().slot)
             }
-            Arrival::Won(claim) => (Reception::Won, None, &claim.entry().slot),
-            Arrival::Duplicate(it) => (Reception::Duplicate, Some(RunState::Succeeded), &it.slot),
-            Arrival::Complete(it) => (Reception::Complete, Some(RunState::Succeeded), &it.slot),
-            Arrival::TurnedAway(it) => (Reception::TurnedAway, Some(RunState::Succeeded), &it.slot),
-            Arrival::Refused(why) | Arrival::NotFound(why) => {
+            ClaimResult::Won(claim) => (Reception::Won, None, &claim.entry().slot),
+            ClaimResult::Duplicate(it) => {
+                (Reception::Duplicate, Some(RunState::Succeeded), &it.slot)
+            }
+            ClaimResult::Complete(it) => (Reception::Complete, Some(RunState::Succeeded), &it.slot),
+            ClaimResult::TurnedAway(it) => {
+                (Reception::TurnedAway, Some(RunState::Succeeded), &it.slot)
+            }
+            ClaimResult::Refused(why) | ClaimResult::NotFound(why) => {
                 (Reception::Refused, Some(failed()), why)
             }
-            Arrival::Idle => return Some(Err(RunState::Succeeded)),
+            ClaimResult::Idle => return Some(Err(RunState::Succeeded)),
         };
         self.receive(*id, reception, about);
-        if let Arrival::Won(claim) = arrival {
+        if let ClaimResult::Won(claim) = arrival {
             (process.claim, process.reads) = (Some(claim), 0);
         }
         conclusion.map(Err)

@@ -176,8 +176,7 @@ impl Scenario {
         );
         let relay = relay::config::Config::from_text(Path::new("relay.toml"), &relay_text);
         relay.problems.check().expect("the relay's file is sound");
-        let mut runner =
-            runner::rules::Config::parse(&runner_text).expect("the runner's file is sound");
+        let mut runner = runner::Config::parse(&runner_text).expect("the runner's file is sound");
         Edition {
             relay,
             batch: runner.batches.remove(0),

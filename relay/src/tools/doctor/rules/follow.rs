@@ -68,20 +68,18 @@ fn record(route: Route) -> Option<Finding> {
     };
     let file = route.repository.runner_files.get(call.config_or_default())?;
     let file = file.as_ref().ok().and_then(Option::as_ref);
-    let Some((file, (batch, _))) = file.and_then(|it| Some((it, runner::choose(route, it).ok()?)))
+    let Some((remote, batch)) = file.and_then(|it| Some((it, runner::choose(route, it).ok()?)))
     else {
         return Some(check.not_made("the runner's batch is not known", ""));
     };
-    if batch != followed {
-        let batch = sanitize(batch);
+    if batch.name != *followed {
+        let batch = sanitize(&batch.name);
         let what =
             format!("the record of `{followed}` is followed, but the dispatch runs `{batch}`");
         return fault(what, &format!("Set `follow.batch` to \"{batch}\"."));
     }
-    let repo = route.job.repo.to_string();
-    let is_here = file.state.kind.as_ref().is_none_or(|kind| kind == "github")
-        && file.state.repo.as_ref().is_none_or(|name| name.eq_ignore_ascii_case(&repo));
-    match is_here {
+    let repo = &route.job.repo;
+    match remote.file.keeps_records_in(Some(repo)) {
         true => Some(check.ok(format!("the runner keeps the record of `{followed}` in {repo}"))),
         false => fault(
             format!("the runner does not keep its record in {repo}, where the relay looks"),

@@ -1,16 +1,17 @@
 //! Will the runner take this job's dispatch, and does it expect the same slots?
 
 use shared::allowlist::{self, Fields, Params};
+use shared::batch::{Batch, NoBatch, Selector};
 use shared::payload::Envelope;
-use shared::schedule::Schedule;
-use shared::text::{sanitize, suggest};
+use shared::schedule::{Rule, Schedule, first_difference};
+use shared::text::sanitize;
 use shared::time::Timestamp;
 
 use super::Route;
 use crate::config::{Guard, Job, Target};
 use crate::github::workflow::RunnerUse;
 use crate::tools::doctor::finding::Finding;
-use crate::tools::doctor::runner_file::{Batch, RunnerFile};
+use crate::tools::doctor::runner_file::RemoteFile;
 
 /// Over a year of daily slots, so that every holiday has its turn.
 const SLOTS_COMPARED: usize = 400;
@@ -35,7 +36,7 @@ pub(super) fn judge(route: Route, now: Timestamp) -> Vec<Finding> {
             return vec![check.not_made(why.as_str(), "Run `runner check` in the repository.")];
         }
     };
-    let (name, batch) = match choose(route, file) {
+    let batch = match choose(route, file) {
         Ok(chosen) => chosen,
         Err(why) => {
             let fix =
@@ -43,39 +44,36 @@ pub(super) fn judge(route: Route, now: Timestamp) -> Vec<Finding> {
             return vec![check.failed(sanitize(&format!("{path} {why}")), fix)];
         }
     };
-    let name = sanitize(name);
-    let config = match file.state.kind.as_deref() {
-        Some("none") if route.job.guard == Guard::Claim => check.failed(
+    let name = sanitize(&batch.name);
+    let config = match route.job.guard {
+        Guard::Claim if !file.file.keeps_claims() => check.failed(
             format!("{path} keeps no state, so no claim stops a second run"),
             "Remove `kind = \"none\"` from [state], or set guard = \"derive\".",
         ),
         _ => check.ok(format!("the dispatch goes to the batch `{name}` of {path}")),
     };
-    vec![config, payload(route, &batch.params, &batch.ignore_inputs, now), slots(route, batch, now)]
+    vec![
+        config,
+        payload(route, &batch.params, &batch.ignore_inputs, now),
+        slots(route, file.schedules.get(&batch.name), now),
+    ]
 }
 
-/// The batch that the runner picks: the one named, else the one of this event type, else the only one.
-pub(super) fn choose<'a>(
-    route: Route,
-    file: &'a RunnerFile,
-) -> Result<(&'a str, &'a Batch), String> {
-    let (event_type, input) = match &route.job.target {
-        Target::Event { event_type, .. } => (Some(event_type), None),
+/// The batch that the runner picks for this job's dispatch.
+pub(super) fn choose<'a>(route: Route, remote: &'a RemoteFile) -> Result<&'a Batch<Rule>, String> {
+    let (selector, input) = match &route.job.target {
+        Target::Event { event_type, .. } => (Some(Selector::EventType(event_type)), None),
         Target::Workflow { inputs, .. } => (None, inputs.get("batch")),
     };
-    let mut batches = file.batches.iter().map(|(name, batch)| (name.as_str(), batch));
-    if let Some(named) = route.workflow.runner_call().and_then(|it| it.batch.as_ref()).or(input) {
-        let fix = suggest(named, file.batches.keys().map(String::as_str));
-        let found = batches.find(|(name, _)| name == named);
-        return found.ok_or_else(|| format!("has no batch `{named}`; {fix}"));
-    }
-    let is_picked = |batch: &Batch| event_type.is_some() && batch.event_type.as_ref() == event_type;
-    let mut picked = batches.filter(|(_, batch)| file.batches.len() == 1 || is_picked(batch));
-    match (picked.next(), picked.next()) {
-        (Some(batch), None) => Ok(batch),
-        (Some(_), Some(_)) => Err("has several batches for this dispatch".to_owned()),
-        (None, _) => Err("has no batch for this dispatch".to_owned()),
-    }
+    let named = route.workflow.runner_call().and_then(|it| it.batch.as_ref()).or(input);
+    // Only a cron line is matched by the time.
+    remote.file.pick(named.map(String::as_str), selector, Timestamp::UNIX_EPOCH).map_err(|why| {
+        match why {
+            NoBatch::Unknown(why) => format!("has {why}"),
+            NoBatch::SeveralMatch => "has several batches for this dispatch".to_owned(),
+            NoBatch::NoMatch => "has no batch for this dispatch".to_owned(),
+        }
+    })
 }
 
 fn payload(route: Route, params: &Params, ignored: &[String], now: Timestamp) -> Finding {
@@ -104,9 +102,9 @@ fn payload(route: Route, params: &Params, ignored: &[String], now: Timestamp) ->
     }
 }
 
-fn slots(route: Route, batch: &Batch, now: Timestamp) -> Finding {
+fn slots(route: Route, schedule: Option<&Result<Schedule, String>>, now: Timestamp) -> Finding {
     let check = route.check("runner.slots");
-    let theirs = match &batch.schedule {
+    let theirs = match schedule {
         None => return check.ok("the batch has no schedule of its own, and goes by the relay's"),
         Some(Ok(schedule)) => schedule,
         Some(Err(why)) => {
@@ -126,14 +124,11 @@ fn slots(route: Route, batch: &Batch, now: Timestamp) -> Finding {
 
 /// How many slots agree, as far as both calendars reach; or the first difference.
 fn compare(job: &Job, theirs: &Schedule, now: Timestamp) -> Result<usize, String> {
-    let [ours, theirs] = [&job.schedule, theirs]
-        .map(|schedule| schedule.after(now).map_while(Result::ok).map(|due| due.at));
-    ours.zip(theirs).take(SLOTS_COMPARED).try_fold(0, |count, (ours, theirs)| {
-        let at = || job.zone().show(ours.min(theirs));
-        match ours.cmp(&theirs) {
-            std::cmp::Ordering::Equal => Ok(count + 1),
-            std::cmp::Ordering::Less => Err(format!("only the job has a slot at {}", at())),
-            std::cmp::Ordering::Greater => Err(format!("only the batch has a slot at {}", at())),
-        }
-    })
+    let [ours, theirs]: [Vec<_>; 2] = [&job.schedule, theirs].map(|schedule| {
+        schedule.after(now).map_while(Result::ok).map(|due| due.at).take(SLOTS_COMPARED).collect()
+    });
+    let count = ours.len().min(theirs.len());
+    let Some(at) = first_difference(&ours[..count], &theirs[..count]) else { return Ok(count) };
+    let side = if ours.contains(&at) { "job" } else { "batch" };
+    Err(format!("only the {side} has a slot at {}", job.zone().show(at)))
 }

@@ -3,21 +3,23 @@
 use std::path::Path;
 
 use shared::allowlist::{self, Refusal};
+use shared::batch::Batch;
 use shared::cli::Stop;
 use shared::config::read_text;
 use shared::slot::check_name;
-use shared::time::Timestamp;
+use shared::time::{Clock, Timestamp};
 
 use crate::actions::{self, variable};
 use crate::config::Config;
-use crate::rules::{self, Batch, Event, Request};
+use crate::options::Global;
+use crate::rules::{self, Event, Request};
 
 /// GitHub caps a webhook's payload at 25 MB.
 const MAX_EVENT_BYTES: u64 = 25 * 1024 * 1024;
 
 #[derive(Debug, clap::Args)]
 #[group(id = "trigger")]
-pub(super) struct Args {
+pub(crate) struct Trigger {
     /// The batch [default: the one that the event points to, or the only one]
     pub(super) batch: Option<String>,
     /// The event's name, in place of GITHUB_EVENT_NAME and GITHUB_EVENT_PATH
@@ -40,8 +42,8 @@ pub(super) struct Refused {
     pub(super) is_a_miss: bool,
 }
 
-impl Args {
-    pub(super) fn is_from_job(&self) -> bool {
+impl Trigger {
+    pub(crate) fn is_from_job(&self) -> bool {
         self.event.is_none()
     }
 
@@ -73,6 +75,18 @@ impl Args {
             .map_err(Stop::bad_input)
     }
 
+    /// What the event asks for. It needs no configuration, unless one is named or present.
+    pub(crate) fn derive(&self, global: &Global) -> Result<Request, Stop> {
+        let now = Clock::new(global.now).now();
+        if global.config.is_some() || self.batch.is_some() || global.config_path().exists() {
+            return Ok(self
+                .request(&global.read_config()?, now)
+                .map_err(|refused| refused.stop)?
+                .1);
+        }
+        rules::derive(None, &self.event()?, actions::attempt()?, now).map_err(Stop::bad_input)
+    }
+
     /// The batch that the event means, and what it asks of it.
     pub(super) fn request<'a>(
         &self,
@@ -82,7 +96,8 @@ impl Args {
         let attempt = actions::attempt().map_err(|stop| self.refused(stop, config, None, now))?;
         let event = self.event().map_err(|stop| self.refused(stop, config, None, now))?;
         let refused = |why: Refusal| self.refused(Stop::bad_input(why), config, Some(&event), now);
-        let batch = rules::pick(config, self.batch.as_deref(), &event, now).map_err(refused)?;
+        let batch =
+            rules::pick(&config.file, self.batch.as_deref(), &event, now).map_err(refused)?;
         Ok((batch, rules::derive(Some(batch), &event, attempt, now).map_err(refused)?))
     }
 
@@ -94,7 +109,8 @@ impl Args {
         now: Timestamp,
     ) -> Refused {
         let unknown = Event::Schedule { cron: None };
-        let batch = rules::pick(config, self.batch.as_deref(), event.unwrap_or(&unknown), now);
+        let batch =
+            rules::pick(&config.file, self.batch.as_deref(), event.unwrap_or(&unknown), now);
         let is_automatic =
             matches!(self.name().as_deref(), Some("schedule" | "repository_dispatch"));
         let is_dry = matches!(event, Some(Event::Dispatch { payload, .. })

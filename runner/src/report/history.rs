@@ -5,30 +5,17 @@ use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
 use serde::Serialize;
-use shared::cli::{Exit, print_json, table};
+use shared::batch::Batch;
+use shared::cli::Stop;
 use shared::record::{Entry, EntryState, Environment, Skipped, TaskState};
-use shared::say;
 use shared::slot::Slot;
 use shared::time::{Clock, Span, Timestamp};
 
-use super::Global;
-use crate::rules::Batch;
+use crate::config::Config;
 use crate::store::Store;
 
-#[derive(Debug, clap::Args)]
-pub(super) struct Args {
-    /// The batch [default: all]
-    batch: Option<String>,
-    /// Whose record to read
-    #[arg(long, value_parser = shared::cli::one_of(Environment::ALL), default_value = "prod")]
-    environment: Environment,
-    /// Show at most this many slots
-    #[arg(long, default_value_t = 20, value_name = "N")]
-    limit: usize,
-}
-
 #[derive(Serialize)]
-struct Line<'a> {
+pub(crate) struct Line<'a> {
     batch: &'a str,
     slot: Slot,
     date: NaiveDate,
@@ -42,26 +29,21 @@ struct Line<'a> {
     note: String,
 }
 
-pub(super) async fn run(args: &Args, global: &Global) -> anyhow::Result<Exit> {
-    let (config, clock) = (global.read_config()?, Clock::new(global.now));
+pub(crate) async fn lines<'a>(
+    config: &'a Config,
+    batch: Option<&str>,
+    environment: Environment,
+    clock: Clock,
+) -> Result<Vec<Line<'a>>, Stop> {
     let mut lines = Vec::new();
-    for batch in config.select(args.batch.as_deref())? {
-        let mut store = Store::open(&config, &batch.name, args.environment, clock)?;
+    for batch in config.select(batch)? {
+        let mut store = Store::open(config, &batch.name, environment, clock)?;
         let Some(record) = store.read().await? else { continue };
         lines.extend(record.claims.iter().map(|entry| claimed(batch, entry, clock.now())));
         lines.extend(record.skipped.iter().map(|slot| skipped(batch, slot)));
     }
     lines.sort_by_key(|line| Reverse(line.slot.at));
-    lines.truncate(args.limit);
-    if global.json {
-        print_json(&lines)?;
-    } else if lines.is_empty() {
-        say!("no slot is on record in {}", args.environment);
-    } else {
-        let header = ["BATCH", "SLOT", "DATE", "STATE", "TOOK", "RUN", "NOTE"];
-        say!("{}", table(header, lines.into_iter().map(Line::row)));
-    }
-    Ok(Exit::Done)
+    Ok(lines)
 }
 
 fn claimed<'a>(batch: &'a Batch, entry: &Entry, now: Timestamp) -> Line<'a> {
@@ -106,7 +88,7 @@ fn skipped<'a>(batch: &'a Batch, skipped: &Skipped) -> Line<'a> {
 }
 
 impl Line<'_> {
-    fn row(self) -> [String; 7] {
+    pub(crate) fn row(self) -> [String; 7] {
         let took = self.finished_at.map(|at| Span(at - self.started_at).to_string());
         [
             self.batch.to_owned(),

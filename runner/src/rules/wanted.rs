@@ -2,13 +2,14 @@
 
 use chrono::{NaiveDate, TimeDelta};
 use shared::allowlist::{Mode, NamedSlot, Order, Refusal};
+use shared::batch::Batch;
 use shared::record::Environment;
 use shared::schedule::{Due, Schedule, Uncovered};
 use shared::slot::Slot;
 use shared::time::Timestamp;
 use shared::zone::Zone;
 
-use super::{Batch, Event};
+use super::event::Event;
 
 /// A slot further ahead than this comes from a wrong clock or a typo.
 const MAX_AHEAD: TimeDelta = TimeDelta::hours(1);
@@ -21,13 +22,13 @@ const MAX_AGE: TimeDelta = TimeDelta::hours(20);
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Wanted {
     /// This one. If it is taken, the run is a duplicate.
-    Slot(Place),
+    Slot(RunSlot),
     /// The one that a person named by its date.
-    OfDate(Place),
+    OfDate(RunSlot),
     /// The latest, for a person who named none, and who must be told if it is taken.
-    Latest(Place),
+    Latest(RunSlot),
     /// One of its own, at this instant or the next that is free.
-    OneOff(Place),
+    OneOff(RunSlot),
     /// The one that an earlier attempt of this run claimed.
     OwnClaim,
     LatestClaimed,
@@ -39,7 +40,7 @@ pub enum Wanted {
 
 /// A slot, and what a claim on it takes.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
+pub struct RunSlot {
     pub slot: Slot,
     /// Absent only where there is no configuration, and the payload has no date either.
     pub date: Option<NaiveDate>,
@@ -50,7 +51,7 @@ pub struct Place {
 
 impl Wanted {
     /// The slot, where it is known without the record.
-    pub fn place(&self) -> Option<&Place> {
+    pub fn run_slot(&self) -> Option<&RunSlot> {
         match self {
             Self::Slot(it) | Self::OfDate(it) | Self::Latest(it) | Self::OneOff(it) => Some(it),
             Self::OwnClaim | Self::LatestClaimed | Self::Nothing | Self::Unknown => None,
@@ -58,7 +59,7 @@ impl Wanted {
     }
 }
 
-impl Place {
+impl RunSlot {
     fn new(batch: Option<&Batch>, slot: Slot) -> Self {
         let schedule = batch.and_then(|batch| batch.schedule.as_ref());
         Self {
@@ -91,12 +92,13 @@ pub(super) fn choose(
 ) -> Result<Wanted, Refusal> {
     match (&order.slot, batch) {
         (Some(NamedSlot::Relay(envelope)), _) => {
-            let place = Place::new(batch, envelope.slot.clone());
-            let place = Place { date: envelope.date.or(place.date), next: envelope.next, ..place };
-            not_ahead(place, None, now).map(Wanted::Slot)
+            let run_slot = RunSlot::new(batch, envelope.slot.clone());
+            let run_slot =
+                RunSlot { date: envelope.date.or(run_slot.date), next: envelope.next, ..run_slot };
+            not_ahead(run_slot, None, now).map(Wanted::Slot)
         }
         (Some(NamedSlot::Id(slot)), _) => {
-            not_ahead(Place::new(batch, slot.clone()), batch, now).map(Wanted::Slot)
+            not_ahead(RunSlot::new(batch, slot.clone()), batch, now).map(Wanted::Slot)
         }
         (_, None) => Ok(Wanted::Unknown),
         (Some(NamedSlot::Date(date)), Some(batch)) => {
@@ -104,35 +106,41 @@ pub(super) fn choose(
         }
         _ if attempt > 1 => Ok(Wanted::OwnClaim),
         _ if order.mode == Mode::Recovery => Ok(Wanted::LatestClaimed),
-        (Some(NamedSlot::New), Some(batch)) => Ok(Wanted::OneOff(Place::one_off(batch, now))),
+        (Some(NamedSlot::New), Some(batch)) => Ok(Wanted::OneOff(RunSlot::one_off(batch, now))),
         (None, Some(batch)) => by_the_clock(batch, event, order.environment, now),
     }
 }
 
 /// A person, for whom `today_of` is given, may also run a slot that is due later today.
-fn not_ahead(place: Place, today_of: Option<&Batch>, now: Timestamp) -> Result<Place, Refusal> {
-    let is_today = today_of.is_some_and(|batch| place.date == Some(batch.zone.date(now)));
-    if is_today || place.slot.at - now <= MAX_AHEAD {
-        return Ok(place);
+fn not_ahead(
+    run_slot: RunSlot,
+    today_of: Option<&Batch>,
+    now: Timestamp,
+) -> Result<RunSlot, Refusal> {
+    let is_today = today_of.is_some_and(|batch| run_slot.date == Some(batch.zone.date(now)));
+    if is_today || run_slot.slot.at - now <= MAX_AHEAD {
+        return Ok(run_slot);
     }
     let message = format!(
         "`slot`: {} is over an hour ahead; check the date, and the sender's clock",
-        place.slot
+        run_slot.slot
     );
     Err(Refusal::new("slot_ahead", message))
 }
 
-fn of_date(batch: &Batch, date: NaiveDate) -> Result<Place, Refusal> {
+fn of_date(batch: &Batch, date: NaiveDate) -> Result<RunSlot, Refusal> {
     let midnight = batch.zone.start_of(date);
     let Some(schedule) = &batch.schedule else {
-        return Ok(Place { takes_date: true, ..Place::at(batch, midnight) });
+        return Ok(RunSlot { takes_date: true, ..RunSlot::at(batch, midnight) });
     };
     let mut slots = schedule.after(midnight - TimeDelta::seconds(1));
     let first = slots.next().transpose().map_err(uncovered)?.filter(|due| due.date == date);
     let second = slots.flatten().next().filter(|due| due.date == date);
-    let why = match (first.map(|due| Place::at(batch, due.at)), second) {
-        (Some(place), None) => return Ok(place),
-        (Some(place), Some(_)) => format!("has several slots; give an id, such as {}", place.slot),
+    let why = match (first.map(|due| RunSlot::at(batch, due.at)), second) {
+        (Some(run_slot), None) => return Ok(run_slot),
+        (Some(run_slot), Some(_)) => {
+            format!("has several slots; give an id, such as {}", run_slot.slot)
+        }
         (None, _) => "has no slot; check the date, or write `new` for a one-off".to_owned(),
     };
     Err(Refusal::new("no_slot", format!("`slot`: {date} {why}")))
@@ -146,7 +154,7 @@ fn by_the_clock(
 ) -> Result<Wanted, Refusal> {
     let latest = |schedule: &Schedule, at| schedule.until(at).next().transpose().map_err(uncovered);
     let recent = |due: Option<Due>| due.filter(|due| now - due.at <= MAX_AGE);
-    let slot = |due: Due| Wanted::Slot(Place::at(batch, due.at));
+    let slot = |due: Due| Wanted::Slot(RunSlot::at(batch, due.at));
     let wanted = match (event, &batch.schedule) {
         (Event::Schedule { .. }, Some(schedule)) => recent(latest(schedule, now)?).map(slot),
         (Event::Schedule { cron: Some(cron) }, None) => {
@@ -158,20 +166,20 @@ fn by_the_clock(
             recent(latest(schedule, now + early)?).map(slot)
         }
         (Event::Manual { .. }, Some(schedule)) if environment == Environment::Prod => {
-            latest(schedule, now)?.map(|due| Wanted::Latest(Place::at(batch, due.at)))
+            latest(schedule, now)?.map(|due| Wanted::Latest(RunSlot::at(batch, due.at)))
         }
-        _ => Some(Wanted::OneOff(Place::one_off(batch, now))),
+        _ => Some(Wanted::OneOff(RunSlot::one_off(batch, now))),
     };
     Ok(wanted.unwrap_or(Wanted::Nothing))
 }
 
 /// The workflow may have further lines, so this one can only lengthen `max_silence`.
-fn of_line(batch: &Batch, line: &Schedule, at: Timestamp) -> Place {
+fn of_line(batch: &Batch, line: &Schedule, at: Timestamp) -> RunSlot {
     let next = line.after(at).flatten().next().map(|due| due.at);
-    Place {
+    RunSlot {
         takes_date: line.has_one_time_of_day(),
         next: next.filter(|next| *next + batch.grace >= at + batch.max_silence),
-        ..Place::at(batch, at)
+        ..RunSlot::at(batch, at)
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use shared::record::{Entry, EntryState, Failure, Pruned, Record, Skipped, TaskState};
 use shared::time::Timestamp;
 
-use super::Change;
+use super::change::Change;
 
 /// Two months of a daily batch, which is twice as long as GitHub offers a re-run.
 const KEPT_CLAIMS: usize = 60;

@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
+use crate::allowlist::{self, Params};
+use crate::config::{Problems, Section};
+use crate::schedule::{Cron, Invalid, OnDayOff, Rule, Schedule};
+use crate::time::Span;
+use crate::zone::Zone;
 use chrono::TimeDelta;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use shared::allowlist::{self, Params};
-use shared::calendar::Calendars;
-use shared::config::{Problems, Section};
-use shared::schedule::{Cron, OnDayOff, Rule, Schedule};
-use shared::time::Span;
-use shared::zone::Zone;
 
 use super::task::{self, Task};
 
@@ -24,7 +23,7 @@ const MAX_EVENT_TYPE_CHARS: usize = 100;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct BatchKeys {
+pub struct BatchKeys {
     /// The `repository_dispatch` type that picks this batch.
     event_type: Option<String>,
     /// When the batch is due: five cron fields, read in its time zone.
@@ -60,47 +59,54 @@ pub(crate) struct BatchKeys {
     _tasks: (),
 }
 
+/// A batch. `S` is a [`Rule`] where its calendar has not been loaded.
 #[derive(Clone, Debug)]
-pub struct Batch {
+pub struct Batch<S = Schedule> {
     pub name: String,
     pub zone: Zone,
-    pub schedule: Option<Schedule>,
+    /// False if the file names no zone for it. That is a mistake, and `zone` is then UTC.
+    pub has_zone: bool,
+    pub schedule: Option<S>,
     /// In the order in which they run.
     pub tasks: Arc<[Task]>,
     pub timeout: TimeDelta,
-    pub(crate) grace: TimeDelta,
-    pub(crate) max_silence: TimeDelta,
-    pub(crate) event_type: Option<String>,
-    pub(crate) params: Params,
-    pub(crate) ignore_inputs: Vec<String>,
+    pub grace: TimeDelta,
+    pub max_silence: TimeDelta,
+    pub event_type: Option<String>,
+    pub params: Params,
+    pub ignore_inputs: Vec<String>,
     /// Whether the one task stands for a workflow's own steps.
-    pub(crate) is_steps: bool,
+    pub is_steps: bool,
 }
 
-impl Batch {
+impl<S> Batch<S> {
+    /// Mistakes that leave the keys readable, or that only a run would meet, go to `minor`.
     pub(super) fn parse(
         name: String,
         mut section: Section,
         zone: Option<&Zone>,
-        calendars: &Calendars,
+        schedule_of: impl Fn(Rule) -> Result<S, Invalid>,
         problems: &mut Problems,
+        minor: &mut Problems,
     ) -> Option<Self> {
-        let task_sections = section.take_list("tasks", problems);
+        let task_sections = section.take_list("tasks", minor);
         let keys: Option<BatchKeys> = section.salvage(problems);
         let include_output = keys.as_ref().is_some_and(|keys| keys.include_output);
-        let tasks = task::parse_all(&task_sections, include_output, problems);
+        let tasks = task::parse_all(&task_sections, include_output, minor);
         let keys = keys?;
         for (key, message) in keys.mistakes(&section) {
-            problems.push(section.problem(key, message));
+            minor.push(section.problem(key, message));
         }
-        let Some(zone) = keys.timezone.or_else(|| zone.cloned()) else {
+        let zone = keys.timezone.or_else(|| zone.cloned());
+        let has_zone = zone.is_some();
+        if !has_zone {
             let message = "there is no default time zone; add a line like \
                            timezone = \"Asia/Tokyo\" at the top of the file";
-            problems.push(section.problem("timezone", message));
-            return None;
-        };
+            minor.push(section.problem("timezone", message));
+        }
+        let zone = zone.unwrap_or(Zone::UTC);
         let schedule = keys.schedule.map(|cron| {
-            calendars.schedule(Rule {
+            schedule_of(Rule {
                 cron,
                 zone: zone.clone(),
                 calendar: keys.calendar,
@@ -113,6 +119,7 @@ impl Batch {
         Some(Self {
             name,
             zone,
+            has_zone,
             schedule: schedule.ok()?,
             tasks: tasks.into(),
             timeout: keys.timeout.map_or(DEFAULT_TIMEOUT, |span| span.0),
@@ -124,14 +131,16 @@ impl Batch {
             is_steps: false,
         })
     }
+}
 
+impl Batch {
     /// The batch as `begin` and `finish` see it: a workflow's own steps, counted as one task.
     #[must_use]
     pub fn as_steps(&self) -> Self {
         Self { tasks: Arc::new([Task::steps()]), is_steps: true, ..self.clone() }
     }
 
-    pub(crate) fn task(&self, name: &str) -> Option<&Task> {
+    pub fn task(&self, name: &str) -> Option<&Task> {
         self.tasks.iter().find(|task| task.name == name)
     }
 }

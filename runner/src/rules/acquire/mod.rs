@@ -1,19 +1,25 @@
 //! A real run meets the record: it wins its slot, or learns why not.
 
-mod again;
+mod reclaim;
 
 use std::collections::BTreeMap;
 
 use chrono::{SubsecRound, TimeDelta};
 use shared::allowlist::{Mode, Refusal};
+use shared::batch::Batch;
 use shared::record::{Entry, EntryState, Holder, Record, Skipped};
 use shared::slot::Slot;
 use shared::time::Timestamp;
 
-use super::{Batch, Change, Claim, Place, Request, Run, Wanted, plan, upkeep};
+use super::change::Change;
+use super::claim::Claim;
+use super::derive::Request;
+use super::event::Run;
+use super::wanted::{RunSlot, Wanted};
+use super::{plan, retention};
 
 #[derive(Debug)]
-pub enum Arrival {
+pub enum ClaimResult {
     Won(Box<Claim>),
     /// Another run has the slot, or had it. Nothing was changed.
     Duplicate(Box<Entry>),
@@ -29,22 +35,22 @@ pub enum Arrival {
 }
 
 /// Decides what a real run gets. See [the module](super) for how to drive it.
-pub fn arrive(
+pub fn acquire(
     batch: &Batch,
     request: &Request,
     run: &Run,
     record: Option<&Record>,
     now: Timestamp,
-) -> Change<Arrival> {
+) -> Change<ClaimResult> {
     if !request.is_real() {
-        return Change::Settled(Arrival::Idle);
+        return Change::Settled(ClaimResult::Idle);
     }
     let now = now.trunc_subsecs(0);
     let empty = Record::new(&batch.name, request.environment, now);
-    let desk = Desk { batch, request, run, record: record.unwrap_or(&empty), now };
-    if record.is_none() && (run.is_rerun() || request.resent || desk.is_recovery()) {
+    let decision = Decision { batch, request, run, record: record.unwrap_or(&empty), now };
+    if record.is_none() && (run.is_rerun() || request.resent || decision.is_recovery()) {
         let (name, environment) = (&batch.name, request.environment);
-        return Change::Settled(Arrival::NotFound(Refusal::new(
+        return Change::Settled(ClaimResult::NotFound(Refusal::new(
             "no_record",
             format!(
                 "there is no {environment} record of `{name}`, and a re-run, a recovery or a \
@@ -53,11 +59,11 @@ pub fn arrive(
             ),
         )));
     }
-    desk.decide().map_or_else(Change::Settled, Change::write)
+    decision.decide().map_or_else(Change::Settled, Change::write)
 }
 
 /// Everything that the decision looks at.
-struct Desk<'a> {
+struct Decision<'a> {
     batch: &'a Batch,
     request: &'a Request,
     run: &'a Run,
@@ -65,48 +71,46 @@ struct Desk<'a> {
     now: Timestamp,
 }
 
-impl<'a> Desk<'a> {
+impl<'a> Decision<'a> {
     /// The record to write, or the answer that needs no write.
-    fn decide(&self) -> Result<Record, Arrival> {
+    fn decide(&self) -> Result<Record, ClaimResult> {
         let claims = || self.record.claims.iter();
         if let Some(mine) = claims().find(|entry| entry.holder.token == self.run.token) {
             return Err(match mine.state {
                 EntryState::Running => {
-                    Arrival::Won(Box::new(Claim::new(self.batch, self.record, mine, self.now)))
+                    ClaimResult::Won(Box::new(Claim::new(self.batch, self.record, mine, self.now)))
                 }
                 _ => duplicate(mine),
             });
         }
         match &self.request.wanted {
-            Wanted::Nothing | Wanted::Unknown => Err(Arrival::Idle),
+            Wanted::Nothing | Wanted::Unknown => Err(ClaimResult::Idle),
             Wanted::OwnClaim => {
                 let own = claims().filter(|entry| self.last_attempt_at(entry).is_some());
-                self.come_again(own.max_by_key(|entry| entry.holder.started_at).ok_or_else(
-                    || {
-                        not_found(
-                            "no earlier attempt of this run claimed a slot that the record still \
+                self.reclaim(own.max_by_key(|entry| entry.holder.started_at).ok_or_else(|| {
+                    not_found(
+                        "no earlier attempt of this run claimed a slot that the record still \
                          holds, so a re-run cannot know its date; start a new run and name the \
                          `slot`",
-                        )
-                    },
-                )?)
+                    )
+                })?)
             }
-            Wanted::LatestClaimed => self.come_again(
+            Wanted::LatestClaimed => self.reclaim(
                 claims().next_back().ok_or_else(|| not_found("there is no slot to recover"))?,
             ),
-            Wanted::OneOff(place) => {
+            Wanted::OneOff(run_slot) => {
                 let is_ours = |entry: &&Entry| {
                     self.run.is_attempt_of(&entry.holder) && self.now < entry.holder.expires_at
                 };
                 match claims().filter(|entry| entry.one_off).find(is_ours) {
                     Some(entry) => Err(duplicate(entry)),
-                    None => self.come_first(&self.free_from(place), true),
+                    None => self.claim_new(&self.free_from(run_slot), true),
                 }
             }
-            Wanted::Slot(place) | Wanted::OfDate(place) | Wanted::Latest(place) => {
-                match self.claim_on(place)? {
-                    Some(entry) => self.come_again(entry),
-                    None => self.come_first(place, false),
+            Wanted::Slot(run_slot) | Wanted::OfDate(run_slot) | Wanted::Latest(run_slot) => {
+                match self.claim_on(run_slot)? {
+                    Some(entry) => self.reclaim(entry),
+                    None => self.claim_new(run_slot, false),
                 }
             }
         }
@@ -124,16 +128,16 @@ impl<'a> Desk<'a> {
     }
 
     /// The claim that has this slot's instant, or else its date.
-    fn claim_on(&self, place: &Place) -> Result<Option<&'a Entry>, Arrival> {
+    fn claim_on(&self, run_slot: &RunSlot) -> Result<Option<&'a Entry>, ClaimResult> {
         let claims = || self.record.claims.iter();
-        if let Some(entry) = claims().find(|entry| entry.slot.at == place.slot.at) {
+        if let Some(entry) = claims().find(|entry| entry.slot.at == run_slot.slot.at) {
             return Ok(Some(entry));
         }
-        let date = place.date_in(self.batch);
+        let date = run_slot.date_in(self.batch);
         // Whoever recovers "the 13th" means what ran that day, even as a one-off.
         let any = self.is_recovery() && matches!(self.request.wanted, Wanted::OfDate(_));
         let mut found = claims().filter(|entry| {
-            entry.date == date && (any || entry.takes_date || (place.takes_date && !entry.one_off))
+            (any && entry.date == date) || entry.used_date().covers(date, run_slot.takes_date)
         });
         match (found.next(), found.next()) {
             (Some(first), Some(_)) if self.is_recovery() => Err(refused(
@@ -145,21 +149,21 @@ impl<'a> Desk<'a> {
     }
 
     /// A one-off must neither meet another claim nor take the instant of a slot that is due.
-    fn free_from(&self, place: &Place) -> Place {
+    fn free_from(&self, run_slot: &RunSlot) -> RunSlot {
         let is_due = |at| {
             let latest = self.batch.schedule.as_ref().and_then(|it| it.until(at).next()?.ok());
             latest.is_some_and(|due| due.at == at)
         };
-        let mut at = place.slot.at;
+        let mut at = run_slot.slot.at;
         while is_due(at) || self.record.claims.iter().any(|entry| entry.slot.at == at) {
             at += TimeDelta::seconds(1);
         }
-        Place::one_off(self.batch, at)
+        RunSlot::one_off(self.batch, at)
     }
 
     /// Nobody has claimed this slot, as far as the record goes back.
-    fn come_first(&self, place: &Place, one_off: bool) -> Result<Record, Arrival> {
-        let (slot, date) = (&place.slot, place.date_in(self.batch));
+    fn claim_new(&self, run_slot: &RunSlot, one_off: bool) -> Result<Record, ClaimResult> {
+        let (slot, date) = (&run_slot.slot, run_slot.date_in(self.batch));
         // Its claim would turn the slot's own run away, with the other tasks still undone.
         if self.is_recovery() && slot.at > self.now {
             let message = format!("`slot`: {slot} is not due yet, so it has nothing to recover");
@@ -167,7 +171,7 @@ impl<'a> Desk<'a> {
         }
         let holder = self.holder();
         let forgotten = self.record.pruned.is_some_and(|pruned| {
-            let by_date = if place.takes_date { pruned.date } else { pruned.taken_date };
+            let by_date = if run_slot.takes_date { pruned.date } else { pruned.taken_date };
             slot.at <= pruned.through || Some(date) <= by_date
         });
         let revived = forgotten && !one_off;
@@ -176,15 +180,15 @@ impl<'a> Desk<'a> {
             return Err(too_old(slot));
         }
         if let Some(running) = self.record.claims.iter().find(|it| it.is_running(self.now)) {
-            return self.turn_away(place, &running.slot);
+            return self.turn_away(run_slot, &running.slot);
         }
         self.take(Entry {
             slot: slot.clone(),
             date,
-            takes_date: place.takes_date,
+            takes_date: run_slot.takes_date,
             one_off,
             params: self.request.params.clone(),
-            next: place.next,
+            next: run_slot.next,
             state: EntryState::Running,
             claimed_at: self.now,
             finished_at: None,
@@ -196,21 +200,22 @@ impl<'a> Desk<'a> {
         })
     }
 
-    fn turn_away(&self, place: &Place, behind: &Slot) -> Result<Record, Arrival> {
-        if let Some(skipped) = self.record.skipped.iter().find(|it| it.slot.at == place.slot.at) {
-            return Err(Arrival::TurnedAway(Box::new(skipped.clone())));
+    fn turn_away(&self, run_slot: &RunSlot, behind: &Slot) -> Result<Record, ClaimResult> {
+        if let Some(skipped) = self.record.skipped.iter().find(|it| it.slot.at == run_slot.slot.at)
+        {
+            return Err(ClaimResult::TurnedAway(Box::new(skipped.clone())));
         }
         let mut record = self.record.clone();
         let skipped = Skipped {
-            slot: place.slot.clone(),
-            date: place.date_in(self.batch),
-            takes_date: place.takes_date,
+            slot: run_slot.slot.clone(),
+            date: run_slot.date_in(self.batch),
+            takes_date: run_slot.takes_date,
             at: self.now,
             behind: behind.clone(),
             run_id: self.run.id.clone(),
             run_url: self.run.url.clone(),
         };
-        upkeep::note_skipped(&mut record, skipped);
+        retention::note_skipped(&mut record, skipped);
         Ok(record)
     }
 
@@ -228,10 +233,10 @@ impl<'a> Desk<'a> {
     }
 
     /// The record with `entry` claimed and its first task marked. No other claim is running.
-    fn take(&self, mut entry: Entry) -> Result<Record, Arrival> {
+    fn take(&self, mut entry: Entry) -> Result<Record, ClaimResult> {
         self.check_named_task(&entry)?;
         let mut record = self.record.clone();
-        upkeep::close_abandoned(&mut record, self.now);
+        retention::close_abandoned(&mut record, self.now);
         let at = entry.slot.at;
         let index = record.claims.partition_point(|other| other.slot.at < at);
         if record.claims.get(index).is_some_and(|other| other.slot.at == at) {
@@ -242,12 +247,12 @@ impl<'a> Desk<'a> {
         plan::advance(self.batch, &mut entry, &starts, 0);
         record.claims.insert(index, entry);
         record.skipped.retain(|skipped| skipped.slot.at != at);
-        upkeep::prune(&mut record, at);
+        retention::prune(&mut record, at);
         Ok(record)
     }
 
     /// A recovery that could only pass over its one task is refused, so that it does not look done.
-    fn check_named_task(&self, entry: &Entry) -> Result<(), Arrival> {
+    fn check_named_task(&self, entry: &Entry) -> Result<(), ClaimResult> {
         let named = plan::only(self.batch, &entry.holder).and_then(|name| self.batch.task(name));
         let Some(task) = named else { return Ok(()) };
         let why = match task.needs.iter().find(|need| !plan::is_done(entry, need)) {
@@ -266,15 +271,15 @@ impl<'a> Desk<'a> {
     }
 }
 
-fn duplicate(entry: &Entry) -> Arrival {
-    Arrival::Duplicate(Box::new(entry.clone()))
+fn duplicate(entry: &Entry) -> ClaimResult {
+    ClaimResult::Duplicate(Box::new(entry.clone()))
 }
 
-fn refused(id: &'static str, message: String) -> Arrival {
-    Arrival::Refused(Refusal::new(id, message))
+fn refused(id: &'static str, message: String) -> ClaimResult {
+    ClaimResult::Refused(Refusal::new(id, message))
 }
 
-fn too_old(slot: &Slot) -> Arrival {
+fn too_old(slot: &Slot) -> ClaimResult {
     refused(
         "slot_too_old",
         format!(
@@ -284,6 +289,6 @@ fn too_old(slot: &Slot) -> Arrival {
     )
 }
 
-fn not_found(message: &str) -> Arrival {
-    Arrival::NotFound(Refusal::new("no_claim", message))
+fn not_found(message: &str) -> ClaimResult {
+    ClaimResult::NotFound(Refusal::new("no_claim", message))
 }

@@ -1,29 +1,29 @@
 //! A run meets a slot that has been claimed before: a duplicate, a re-run or a recovery.
 
+use shared::batch::ALL_FAILED;
 use shared::record::{Entry, EntryState, Holder, Record};
 
-use super::{Arrival, Desk, duplicate, refused, too_old};
-use crate::config::ALL_FAILED;
+use super::{ClaimResult, Decision, duplicate, refused, too_old};
 use crate::rules::{Wanted, plan};
 
 /// Far more recoveries than one slot ever sees. A run that is forgotten cannot be re-run.
 const KEPT_EARLIER_RUNS: usize = 20;
 
-impl Desk<'_> {
+impl Decision<'_> {
     /// The slot has been claimed. Only a re-run of a run that held it, or a recovery, goes on.
-    pub(super) fn come_again(&self, entry: &Entry) -> Result<Record, Arrival> {
+    pub(super) fn reclaim(&self, entry: &Entry) -> Result<Record, ClaimResult> {
         self.check_params(entry)?;
         if !self.may_resume(entry) {
             return Err(self.taken(entry));
         }
         let holder = self.holder();
         // Its rows are true only of the tasks that were named since it was forgotten.
-        let is_vouched_for = !self.run.is_rerun() || self.last_attempt_at(entry).is_some();
-        if entry.revived && !(plan::only(self.batch, &holder).is_some() && is_vouched_for) {
+        let is_known_run = !self.run.is_rerun() || self.last_attempt_at(entry).is_some();
+        if entry.revived && !(plan::only(self.batch, &holder).is_some() && is_known_run) {
             return Err(too_old(&entry.slot));
         }
         if !self.has_work(entry, &holder) {
-            return Err(Arrival::Complete(Box::new(entry.clone())));
+            return Err(ClaimResult::Complete(Box::new(entry.clone())));
         }
         // GitHub starts an attempt only when the one before is over, whatever its claim says.
         let is_over = |it: &Holder| {
@@ -51,7 +51,7 @@ impl Desk<'_> {
         self.take(entry)
     }
 
-    fn check_params(&self, entry: &Entry) -> Result<(), Arrival> {
+    fn check_params(&self, entry: &Entry) -> Result<(), ClaimResult> {
         let differing = self.request.insisted.iter().find_map(|(name, asked)| {
             Some((name, asked, entry.params.get(name).filter(|claimed| *claimed != asked)?))
         });
@@ -79,7 +79,7 @@ impl Desk<'_> {
         }
     }
 
-    fn taken(&self, entry: &Entry) -> Arrival {
+    fn taken(&self, entry: &Entry) -> ClaimResult {
         if !matches!(self.request.wanted, Wanted::Latest(_)) {
             return duplicate(entry);
         }

@@ -2,19 +2,16 @@
 
 use std::path::PathBuf;
 
+use crate::config::{Problems, Section};
+use crate::github::{ApiUrl, Repo};
+use crate::secret::SecretSource;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use shared::cli::Stop;
-use shared::config::{Problems, Section};
-use shared::github::{ApiUrl, Repo};
-use shared::secret::SecretSource;
-
-use crate::actions::variable;
 
 /// Where the records are kept.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "lowercase", deny_unknown_fields)]
-pub(crate) enum StateKeys {
+pub enum StateKeys {
     /// Files on the branch `runner-state`. The default in GitHub Actions.
     Github(GitHubKeys),
     /// Files in a folder that every run of the batch shares.
@@ -28,13 +25,13 @@ pub(crate) enum StateKeys {
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct GitHubKeys {
+pub struct GitHubKeys {
     /// `owner/name`. The default is `GITHUB_REPOSITORY`.
-    repo: Option<Repo>,
+    pub repo: Option<Repo>,
     /// A token with Contents: write (for `health`, read). The default is `GITHUB_TOKEN`.
     token: Option<SecretSource>,
     /// The API's base. The default is `GITHUB_API_URL`, else `https://api.github.com`.
-    api_url: Option<ApiUrl>,
+    pub api_url: Option<ApiUrl>,
 }
 
 impl StateKeys {
@@ -52,28 +49,7 @@ impl StateKeys {
 }
 
 impl GitHubKeys {
-    pub(crate) fn token(&self) -> SecretSource {
+    pub fn token(&self) -> SecretSource {
         self.token.clone().unwrap_or_else(|| SecretSource::Env("GITHUB_TOKEN".to_owned()))
     }
-
-    pub(crate) fn repo(&self) -> Result<Repo, Stop> {
-        given_or(&self.repo, "GITHUB_REPOSITORY")?.ok_or_else(|| {
-            Stop::bad_input(
-                "outside GitHub Actions, say where the record is kept: in [state], write \
-                 kind = \"github\" with `repo`, or kind = \"file\" with `path`",
-            )
-        })
-    }
-
-    pub(crate) fn api_url(&self) -> Result<ApiUrl, Stop> {
-        Ok(given_or(&self.api_url, "GITHUB_API_URL")?.unwrap_or_default())
-    }
-}
-
-fn given_or<T>(given: &Option<T>, name: &str) -> Result<Option<T>, Stop>
-where
-    T: Clone + std::str::FromStr<Err = String>,
-{
-    let value = given.clone().map(Ok).or_else(|| Some(variable(name)?.parse()));
-    value.transpose().map_err(|why| Stop::bad_input(format!("{name}: {why}")))
 }

@@ -4,32 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use shared::alert::Alert;
-use shared::cli::{Exit, Stop, print_json};
+use shared::batch::Batch;
+use shared::cli::Stop;
 use shared::record::{Environment, Failure, Failures};
+use shared::text;
 use shared::text::Text;
-use shared::{say, text};
 
-use super::Global;
-use crate::actions::inert;
+use crate::notify::Notifier;
 use crate::notify::alerts::with_output;
-use crate::rules::{Batch, mark_digested};
+use crate::rules::mark_digested;
 use crate::store::Store;
-
-#[derive(Debug, clap::Args)]
-pub(super) struct Args {
-    /// The batch [default: all]
-    batch: Option<String>,
-    /// Whose record to read
-    #[arg(long, value_parser = shared::cli::one_of(Environment::ALL), default_value = "prod")]
-    environment: Environment,
-    /// Show the digest; send nothing and mark nothing as told
-    #[arg(long)]
-    dry_run: bool,
-}
 
 /// One task's failures since the last digest.
 #[derive(Serialize)]
-struct Item<'a> {
+pub(crate) struct Item<'a> {
     batch: &'a str,
     task: String,
     count: u64,
@@ -39,13 +27,22 @@ struct Item<'a> {
     text: Text,
 }
 
-pub(super) async fn run(args: &Args, global: &Global) -> anyhow::Result<Exit> {
-    let config = global.read_config()?;
-    let notifier = global.notifier(&config);
+pub(crate) struct Digest<'a> {
+    pub(crate) items: Vec<Item<'a>>,
+    pub(crate) alert: Alert,
+    /// Each record, with the counts that this digest tells of.
+    to_mark: Vec<(Store, BTreeMap<String, u64>)>,
+}
+
+pub(crate) async fn collect<'a>(
+    notifier: Notifier<'a>,
+    batch: Option<&str>,
+    environment: Environment,
+) -> Result<Digest<'a>, Stop> {
     let (mut items, mut to_mark) = (Vec::new(), Vec::new());
-    for batch in config.select(args.batch.as_deref())? {
+    for batch in notifier.config.select(batch)? {
         let mut store =
-            Store::open_to_write(&config, &batch.name, args.environment, notifier.clock)?;
+            Store::open_to_write(notifier.config, &batch.name, environment, notifier.clock)?;
         let failures = store.read().await?.into_iter().flat_map(|record| &record.failures);
         let mut told = BTreeMap::new();
         for (task, failures) in failures.filter(|(_, it)| it.count > it.digested) {
@@ -54,27 +51,22 @@ pub(super) async fn run(args: &Args, global: &Global) -> anyhow::Result<Exit> {
         }
         to_mark.extend((!told.is_empty()).then_some((store, told)));
     }
-    let alert = alert(&items);
-    if global.json {
-        print_json(&items)?;
-    } else if items.is_empty() {
-        say!("nothing has failed since the last digest");
-    } else {
-        say!("{}\n{}", alert.summary.en, inert(&alert.detail.en));
+    Ok(Digest { alert: alert(&items), items, to_mark })
+}
+
+impl Digest<'_> {
+    /// Marks the failures only once every channel has them: told twice is better than never.
+    pub(crate) async fn send(self, notifier: Notifier<'_>) -> Result<(), Stop> {
+        if notifier.alert(&self.alert).await > 0 {
+            return Err(Stop::failed(
+                "the digest did not reach every channel; the next repeats it",
+            ));
+        }
+        for (mut store, told) in self.to_mark {
+            store.change(|record| mark_digested(record, &told)).await?;
+        }
+        Ok(())
     }
-    if items.is_empty() || args.dry_run {
-        return Ok(Exit::Done);
-    }
-    // Marked only once every channel has it: told twice is better than never.
-    if notifier.alert(&alert).await > 0 {
-        return Err(
-            Stop::failed("the digest did not reach every channel; the next repeats it").into()
-        );
-    }
-    for (mut store, told) in to_mark {
-        store.change(|record| mark_digested(record, &told)).await?;
-    }
-    Ok(Exit::Done)
 }
 
 fn item<'a>(batch: &'a Batch, task: &str, all: &Failures) -> Item<'a> {

@@ -1,38 +1,18 @@
 //! `runner health`: read the dead man's switch from anywhere.
 
 use serde::Serialize;
-use shared::cli::{Exit, Stop, print_json, table};
+use shared::cli::{Exit, Stop};
 use shared::record::{Environment, Record, Success};
-use shared::say;
-use shared::secret::ReadSecret;
-use shared::secret::{Secret, UrlSource};
 use shared::time::Timestamp;
 
-use super::Global;
-use crate::config::base;
 use crate::heartbeat::{self, Pulse, Service};
 use crate::notify::Notifier;
 use crate::notify::alerts::Subject;
 use crate::rules::{self, Health};
 use crate::store::Store;
 
-#[derive(Debug, clap::Args)]
-pub(super) struct Args {
-    /// The batch [default: all]
-    batch: Option<String>,
-    /// Whose record to read
-    #[arg(long, value_parser = shared::cli::one_of(Environment::ALL), default_value = "prod")]
-    environment: Environment,
-    /// Ping this URL if every batch is in time, for a monitor that knows no holidays
-    #[arg(long, value_name = "URL")]
-    ping: Option<String>,
-    /// The service behind that URL
-    #[arg(long, value_enum, default_value = "url", requires = "ping", value_name = "KIND")]
-    ping_kind: Service,
-}
-
 #[derive(Serialize)]
-struct Finding<'a> {
+pub(crate) struct Finding<'a> {
     batch: &'a str,
     environment: Environment,
     /// `null` if the record cannot be read.
@@ -40,35 +20,28 @@ struct Finding<'a> {
     last_success: Option<Success>,
     next_deadline: Option<Timestamp>,
     #[serde(skip)]
-    row: [String; 4],
+    pub(crate) row: [String; 4],
     #[serde(skip)]
-    exit: Exit,
+    pub(crate) exit: Exit,
 }
 
-pub(super) async fn run(args: &Args, global: &Global) -> anyhow::Result<Exit> {
-    let config = global.read_config()?;
-    let notifier = global.notifier(&config);
-    let ping = args.ping.as_ref().map(|url| UrlSource::Written(Secret::new(url)).read(base()));
-    let ping = ping.transpose()?;
+/// Reads each batch's record, and alerts where it is not in time.
+pub(crate) async fn examine_all<'a>(
+    notifier: Notifier<'a>,
+    batch: Option<&str>,
+    environment: Environment,
+) -> Result<Vec<Finding<'a>>, Stop> {
     let mut findings = Vec::new();
-    for batch in config.select(args.batch.as_deref())? {
-        findings.push(examine(notifier, Subject { batch, environment: args.environment }).await?);
+    for batch in notifier.config.select(batch)? {
+        findings.push(examine(notifier, Subject { batch, environment }).await?);
     }
-    if global.json {
-        print_json(&findings)?;
-    } else {
-        let rows = findings.iter().map(|finding| finding.row.clone());
-        say!("{}", table(["BATCH", "HEALTH", "LAST SUCCESS", "DEADLINE"], rows));
-    }
-    let exit = findings.iter().map(|finding| finding.exit).max().unwrap_or_default();
-    if let Some(url) = ping.filter(|_| exit == Exit::Done) {
-        heartbeat::insist(async || args.ping_kind.ping(&url, Pulse::Success, None).await)
-            .await
-            .map_err(|why| {
-                Stop::failed(format!("the record is in time, but --ping failed: {why}"))
-            })?;
-    }
-    Ok(exit)
+    Ok(findings)
+}
+
+pub(crate) async fn ping(service: Service, url: &url::Url) -> Result<(), Stop> {
+    let sent =
+        heartbeat::with_retries(async || service.ping(url, Pulse::Success, None).await).await;
+    sent.map_err(|why| Stop::failed(format!("the record is in time, but --ping failed: {why}")))
 }
 
 async fn examine<'a>(notifier: Notifier<'_>, subject: Subject<'a>) -> Result<Finding<'a>, Stop> {

@@ -16,22 +16,22 @@ use crate::tasks::Ran;
 
 /// The decision. Every value has passed the allowlist, so none holds a line break.
 #[derive(Clone, Debug, Serialize)]
-pub(super) struct Values {
+pub(crate) struct Values {
     mode: Mode,
     dry_run: bool,
-    pub(super) real_run: bool,
+    pub(crate) real_run: bool,
     automatic: bool,
     environment: Environment,
     target: Option<String>,
-    pub(super) slot: Option<Slot>,
-    pub(super) date: Option<NaiveDate>,
+    pub(crate) slot: Option<Slot>,
+    pub(crate) date: Option<NaiveDate>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     params: BTreeMap<String, String>,
 }
 
 impl Values {
-    pub(super) fn of(request: &Request) -> Self {
-        let place = request.wanted.place();
+    pub(crate) fn of(request: &Request) -> Self {
+        let run_slot = request.wanted.run_slot();
         Self {
             mode: request.mode,
             dry_run: request.dry_run,
@@ -39,20 +39,20 @@ impl Values {
             automatic: request.automatic,
             environment: request.environment,
             target: request.target.clone(),
-            slot: place.map(|place| place.slot.clone()),
-            date: place.and_then(|place| place.date),
+            slot: run_slot.map(|run_slot| run_slot.slot.clone()),
+            date: run_slot.and_then(|run_slot| run_slot.date),
             params: request.params.clone(),
         }
     }
 
     /// The slot as the record has it, which a re-run or a recovery does not know before.
-    pub(super) fn adopt(&mut self, entry: &Entry) {
+    pub(crate) fn adopt(&mut self, entry: &Entry) {
         (self.slot, self.date) = (Some(entry.slot.clone()), Some(entry.date));
         self.params.extend(entry.params.clone());
     }
 
     /// The `BATCH_` variables.
-    pub(super) fn variables(&self) -> Vec<(String, String)> {
+    pub(crate) fn variables(&self) -> Vec<(String, String)> {
         fn text(value: Option<impl ToString>) -> String {
             value.map(|value| value.to_string()).unwrap_or_default()
         }
@@ -72,7 +72,7 @@ impl Values {
     }
 
     /// `key=value` lines, as `GITHUB_OUTPUT` takes them.
-    pub(super) fn lines(&self) -> String {
+    pub(crate) fn lines(&self) -> String {
         let line = |(name, value): (String, String)| {
             format!("{}={value}\n", name.trim_start_matches("BATCH_").to_lowercase())
         };
@@ -83,7 +83,7 @@ impl Values {
 /// How a command ended, as a word for programs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Ending {
+pub(crate) enum Ending {
     Succeeded,
     Failed,
     Cancelled,
@@ -96,18 +96,18 @@ pub(super) enum Ending {
 }
 
 #[derive(Debug, Serialize)]
-pub(super) struct TaskReport {
-    pub(super) name: String,
-    pub(super) state: TaskState,
+pub(crate) struct TaskReport {
+    pub(crate) name: String,
+    pub(crate) state: TaskState,
     /// 0 if this run did not start it.
     tries: u32,
     seconds: f64,
     exit_code: Option<i32>,
-    pub(super) reason: Option<String>,
+    pub(crate) reason: Option<String>,
 }
 
 impl TaskReport {
-    pub(super) fn new(name: &str, state: TaskState, ran: Option<&Ran>) -> Self {
+    pub(crate) fn new(name: &str, state: TaskState, ran: Option<&Ran>) -> Self {
         let trouble = ran.and_then(|ran| ran.outcome.trouble());
         Self {
             name: name.to_owned(),
@@ -140,26 +140,26 @@ impl TaskReport {
 }
 
 #[derive(Debug, Serialize)]
-pub(super) struct Report {
-    pub(super) batch: String,
+pub(crate) struct Report {
+    pub(crate) batch: String,
     #[serde(flatten)]
-    pub(super) values: Values,
-    pub(super) outcome: Ending,
+    pub(crate) values: Values,
+    pub(crate) outcome: Ending,
     /// One line for people.
-    pub(super) message: String,
-    pub(super) tasks: Vec<TaskReport>,
+    pub(crate) message: String,
+    pub(crate) tasks: Vec<TaskReport>,
 }
 
 impl Report {
     /// Gives later steps the values and the outcome.
-    pub(super) fn write_outputs(&self) -> anyhow::Result<()> {
+    pub(crate) fn write_outputs(&self) -> anyhow::Result<()> {
         let outcome = serde_json::to_value(self.outcome)?;
         let outcome = outcome.as_str().unwrap_or_default();
         actions::append("GITHUB_OUTPUT", &format!("{}outcome={outcome}\n", self.values.lines()))
     }
 
     /// As JSON or as a table; and in the job's summary.
-    pub(super) fn show(&self, console: Console) -> anyhow::Result<()> {
+    pub(crate) fn show(&self, console: Console) -> anyhow::Result<()> {
         let text = self.summarise(console);
         let is_told = self.annotate(console);
         if console.json {
@@ -172,7 +172,7 @@ impl Report {
     }
 
     /// The same, where standard output is `key=value` lines.
-    pub(super) fn show_values(&self, console: Console) -> anyhow::Result<()> {
+    pub(crate) fn show_values(&self, console: Console) -> anyhow::Result<()> {
         let text = self.summarise(console);
         if !self.annotate(console) {
             tracing::info!("{text}");

@@ -2,34 +2,14 @@
 
 use shared::cli::Stop;
 use shared::record::{EntryState, Environment};
-use shared::time::Timestamp;
 
-use super::report::{Ending, Report};
-use super::shift::Shift;
+use super::held::{Held, is_failing};
+use super::start::BatchRun;
 use crate::heartbeat::Pulse;
-use crate::rules::{Claim, Halt, Saved};
-use crate::store::Store;
+use crate::report::run::{Ending, Report};
+use crate::rules::{Halt, Saved};
 
-/// A claim, and the store that it is in.
-pub(super) struct Held {
-    pub(super) claim: Claim,
-    pub(super) store: Store,
-    was_failing: bool,
-    deadline_was: Option<Timestamp>,
-}
-
-impl Held {
-    pub(super) fn new(claim: Claim, store: Store) -> Self {
-        let deadline_was = store.record().and_then(|record| record.next_deadline);
-        Self { was_failing: is_failing(&store), deadline_was, claim, store }
-    }
-}
-
-fn is_failing(store: &Store) -> bool {
-    store.record().is_some_and(|record| record.failing_since.is_some())
-}
-
-impl Shift<'_> {
+impl BatchRun<'_> {
     /// Saves the claim. If that cannot be done, the run is stopped and the saving tried once more.
     pub(super) async fn save(&self, Held { claim, store, .. }: &mut Held) -> Result<(), Stop> {
         let mut saved = store.change(|record| claim.save(record)).await;

@@ -3,18 +3,18 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use crate::config::{Problems, Section};
+use crate::secret::SecretSource;
+use crate::slot::check_name;
+use crate::text::{sanitize, suggest};
+use crate::time::{Span, Timestamp, parse_instant};
 use chrono::{Datelike, NaiveDate};
 use regex::bytes::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use shared::config::{Problems, Section};
-use shared::secret::SecretSource;
-use shared::slot::check_name;
-use shared::text::{sanitize, suggest};
-use shared::time::{Span, Timestamp, parse_instant};
 
 /// The `target` that stands for every task that has not succeeded.
-pub(crate) const ALL_FAILED: &str = "failed";
+pub const ALL_FAILED: &str = "failed";
 /// With more, the record could outgrow the 1 MB that GitHub serves.
 const MAX_TASKS: usize = 200;
 /// A fault that outlasts this many tries needs a person.
@@ -28,26 +28,26 @@ pub struct Task {
     /// Names the task in the record and in a recovery's `target`.
     pub name: String,
     /// The command: a line for `sh -c`, or a list of arguments.
-    pub(crate) run: Command,
+    pub run: Command,
     /// The command for a dry run. Without one, a dry run skips the task.
-    pub(crate) dry_run: Option<Command>,
+    pub dry_run: Option<Command>,
     /// Tasks that must have succeeded first.
     #[serde(default)]
     pub needs: Vec<String>,
     /// The working folder.
-    pub(crate) dir: Option<PathBuf>,
+    pub dir: Option<PathBuf>,
     /// Further variables. `{ env = "NAME" }` also hands over one that tasks do not inherit.
     #[serde(default)]
-    pub(crate) env: BTreeMap<String, Value>,
+    pub env: BTreeMap<String, Value>,
     /// The months, 1 to 12, in which the task runs, by the slot's date. The default is all.
-    pub(crate) months: Option<Vec<u32>>,
+    pub months: Option<Vec<u32>>,
     /// The limit for one try.
-    pub(crate) timeout: Option<Span>,
+    pub timeout: Option<Span>,
     /// Further tries after a failure: 0 (the default) to 10.
     #[serde(default)]
-    pub(crate) retries: u32,
+    pub retries: u32,
     /// The wait before the first retry, doubled for each one after. The default is `10s`.
-    pub(crate) backoff: Option<Span>,
+    pub backoff: Option<Span>,
     /// Whether running it twice is harmless. Only then is it repeated when its outcome is unknown.
     #[serde(default)]
     pub idempotent: bool,
@@ -55,21 +55,21 @@ pub struct Task {
     #[serde(default)]
     pub optional: bool,
     /// Text that the task must print to succeed, or `{ regex = "…" }`.
-    pub(crate) expect_output: Option<Expected>,
+    pub expect_output: Option<Expected>,
     /// The exit code that means "checked, nothing there".
-    pub(crate) empty_exit: Option<u8>,
+    pub empty_exit: Option<u8>,
     /// Whether the task gets `BATCH_SINCE` and `BATCH_UNTIL`, and a watermark.
     #[serde(default)]
     pub incremental: bool,
     /// Where the first window starts: an instant, a local date, or a length of time before the slot.
-    pub(crate) since: Option<Since>,
+    pub since: Option<Since>,
     /// Whether the end of its output is kept with a failure. The default is the batch's.
-    pub(crate) include_output: Option<bool>,
+    pub include_output: Option<bool>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "write a command as a string, or as a list of strings")]
-pub(crate) enum Command {
+pub enum Command {
     Shell(String),
     Arguments(Vec<String>),
 }
@@ -81,7 +81,7 @@ impl Default for Command {
 }
 
 impl Command {
-    fn is_sound(&self) -> bool {
+    fn is_valid(&self) -> bool {
         let words = match self {
             Self::Shell(line) => std::slice::from_ref(line),
             Self::Arguments(words) => words,
@@ -93,7 +93,7 @@ impl Command {
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "write a string, or a table with either `env` or `file`")]
-pub(crate) enum Value {
+pub enum Value {
     Text(String),
     Number(i64),
     Flag(bool),
@@ -102,7 +102,7 @@ pub(crate) enum Value {
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "ExpectedKeys")]
-pub(crate) struct Expected(#[schemars(with = "ExpectedKeys")] pub(crate) Regex);
+pub struct Expected(#[schemars(with = "ExpectedKeys")] pub Regex);
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged, deny_unknown_fields, expecting = "write a string, or a table with `regex`")]
@@ -133,7 +133,7 @@ impl TryFrom<ExpectedKeys> for Expected {
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "toml::Value")]
 #[schemars(with = "String")]
-pub(crate) enum Since {
+pub enum Since {
     Instant(Timestamp),
     Date(NaiveDate),
     Before(Span),
@@ -161,7 +161,7 @@ impl Task {
         Self { name: "steps".to_owned(), ..Self::default() }
     }
 
-    pub(crate) fn is_due(&self, date: NaiveDate) -> bool {
+    pub fn is_due(&self, date: NaiveDate) -> bool {
         self.months.as_ref().is_none_or(|months| months.contains(&date.month()))
     }
 
@@ -170,11 +170,11 @@ impl Task {
         let is_month = |month: &u32| (1..=12).contains(month);
         let bad_months =
             self.months.as_ref().is_some_and(|it| it.is_empty() || !it.iter().all(is_month));
-        let bad_dry_run = self.dry_run.as_ref().is_some_and(|command| !command.is_sound());
+        let bad_dry_run = self.dry_run.as_ref().is_some_and(|command| !command.is_valid());
         let retries = format!("write 0 to {MAX_RETRIES}");
         let checks = [
             (self.name == ALL_FAILED, "name", "a recovery's `target` uses this word; rename it"),
-            (!self.run.is_sound(), "run", "write a command"),
+            (!self.run.is_valid(), "run", "write a command"),
             (bad_dry_run, "dry_run", "write a command, or remove the key"),
             (bad_months, "months", "list one or more months, from 1 to 12"),
             (self.retries > MAX_RETRIES, "retries", &retries),

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use shared::cli::Stop;
 use shared::github::encode;
 
-use super::shift::Shift;
+use super::start::BatchRun;
 use crate::actions::variable;
 
 pub(super) enum Receipt {
@@ -20,15 +20,15 @@ pub(super) enum Receipt {
     Absent,
 }
 
-fn path(Shift { batch, request, run, .. }: &Shift) -> Option<PathBuf> {
+fn path(BatchRun { batch, request, run, .. }: &BatchRun) -> Option<PathBuf> {
     let id = encode(run.id.as_deref().unwrap_or_default());
     let name = format!("runner-claim-{}-{}-{id}-{}", batch.name, request.environment, run.attempt);
     Some(PathBuf::from(variable("RUNNER_TEMP")?).join(name))
 }
 
 /// Notes that this job has no claim, unless it has one; with a `token`, that it has that one.
-pub(super) fn write(shift: &Shift, token: Option<&str>) -> Result<(), Stop> {
-    let Some(path) = path(shift).filter(|path| token.is_some() || !path.exists()) else {
+pub(super) fn write(batch_run: &BatchRun, token: Option<&str>) -> Result<(), Stop> {
+    let Some(path) = path(batch_run).filter(|path| token.is_some() || !path.exists()) else {
         return Ok(());
     };
     std::fs::write(&path, token.unwrap_or_default()).map_err(|error| {
@@ -36,8 +36,8 @@ pub(super) fn write(shift: &Shift, token: Option<&str>) -> Result<(), Stop> {
     })
 }
 
-pub(super) fn read(shift: &Shift) -> Receipt {
-    match path(shift).and_then(|path| std::fs::read_to_string(path).ok()) {
+pub(super) fn read(batch_run: &BatchRun) -> Receipt {
+    match path(batch_run).and_then(|path| std::fs::read_to_string(path).ok()) {
         Some(token) if token.is_empty() => Receipt::Lost,
         Some(token) => Receipt::Won { token },
         None => Receipt::Absent,

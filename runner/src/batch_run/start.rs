@@ -3,43 +3,45 @@
 use std::time::Duration;
 
 use shared::alert::Alert;
+use shared::batch::Batch;
 use shared::cli::{Exit, Stop};
 use shared::record::{Entry, Environment};
 use shared::time::Clock;
 
 use super::held::Held;
-use super::report::{Ending, Report, Values};
-use super::{Global, trigger};
+use super::trigger::{Refused, Trigger};
 use crate::actions;
 use crate::config::Config;
 use crate::heartbeat::{Beat, Pulse};
 use crate::notify::Notifier;
 use crate::notify::alerts::{self, Subject};
-use crate::rules::{self, Arrival, Batch, Request, Run};
+use crate::options::Global;
+use crate::report::run::{Ending, Report, Values};
+use crate::rules::{self, ClaimResult, Request, Run};
 use crate::store::Store;
 
 /// What stands for the batch in the alert about an event that points to none.
 const NO_BATCH: &str = "runner";
 /// Notices of the start may not hold the work up for longer.
-const START_PATIENCE: Duration = Duration::from_secs(5);
+const START_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Reads the configuration. A mistake in it that costs an automatic run is alerted, as far as the
 /// file still says where to.
-pub(super) async fn configure(args: &trigger::Args, global: &Global) -> Result<Config, Stop> {
-    let (config, soundness) = match Config::document(global.config_path()) {
+pub(super) async fn configure(args: &Trigger, global: &Global) -> Result<Config, Stop> {
+    let (config, validity) = match Config::document(global.config_path()) {
         Ok(document) => {
             let (config, problems) = Config::inspect(&document);
             (config, problems.check())
         }
         Err(stop) => (Config::blank(), Err(stop)),
     };
-    let Err(stop) = soundness else { return Ok(config) };
+    let Err(stop) = validity else { return Ok(config) };
     let notifier = global.notifier(&config);
     let refused = args.refused(stop, &config, args.event().ok().as_ref(), notifier.clock.now());
-    Err(tell_of(refused, "bad_configuration", notifier).await)
+    Err(alert_stop(refused, "bad_configuration", notifier).await)
 }
 
-async fn tell_of(refused: trigger::Refused, kind: &str, notifier: Notifier<'_>) -> Stop {
+async fn alert_stop(refused: Refused, kind: &str, notifier: Notifier<'_>) -> Stop {
     if refused.is_a_miss {
         let batch = refused.batch.as_deref().unwrap_or(NO_BATCH);
         let alert = alerts::not_run(kind, batch, Environment::Prod, &refused.stop.message);
@@ -50,7 +52,7 @@ async fn tell_of(refused: trigger::Refused, kind: &str, notifier: Notifier<'_>) 
 }
 
 /// One process's part in one batch.
-pub(super) struct Shift<'a> {
+pub(super) struct BatchRun<'a> {
     pub(super) notifier: Notifier<'a>,
     pub(super) batch: Batch,
     pub(super) request: Request,
@@ -58,19 +60,19 @@ pub(super) struct Shift<'a> {
 }
 
 /// What came of asking for the slot.
-pub(super) enum Entrance {
+pub(super) enum Start {
     Won(Box<Held>),
-    Away(Box<Report>),
+    NotClaimed(Box<Report>),
 }
 
-impl<'a> Shift<'a> {
+impl<'a> BatchRun<'a> {
     /// Checks the event. A refusal that costs an automatic run is alerted.
-    pub(super) async fn start(args: &trigger::Args, notifier: Notifier<'a>) -> Result<Self, Stop> {
+    pub(super) async fn start(args: &Trigger, notifier: Notifier<'a>) -> Result<Self, Stop> {
         match args.request(notifier.config, notifier.clock.now()) {
             Ok((batch, request)) => {
                 Ok(Self { notifier, batch: batch.clone(), request, run: actions::run()? })
             }
-            Err(refused) => Err(tell_of(refused, "event_refused", notifier).await),
+            Err(refused) => Err(alert_stop(refused, "event_refused", notifier).await),
         }
     }
 
@@ -105,7 +107,13 @@ impl<'a> Shift<'a> {
         if self.request.is_real() && !(is_bad_input && is_watched) {
             let kind = if is_bad_input { "event_refused" } else { "run_not_started" };
             let alert = Alert {
-                slots: self.request.wanted.place().iter().map(|it| it.slot.to_string()).collect(),
+                slots: self
+                    .request
+                    .wanted
+                    .run_slot()
+                    .iter()
+                    .map(|it| it.slot.to_string())
+                    .collect(),
                 link: self.run.url.clone(),
                 ..alerts::not_run(kind, &self.batch.name, self.request.environment, &stop.message)
             };
@@ -115,40 +123,40 @@ impl<'a> Shift<'a> {
     }
 
     /// Asks the record for the slot.
-    pub(super) async fn enter(&self) -> Result<Entrance, Stop> {
+    pub(super) async fn claim(&self) -> Result<Start, Stop> {
         let mut store = match self.open_store() {
             Ok(store) => store,
             // A mistake on the command line, which comes before any run.
             Err(stop) if stop.exit == Exit::BadInput && !actions::in_actions() => return Err(stop),
             Err(stop) => return Err(self.not_run(stop).await),
         };
-        let report = match self.arrive(&self.run, &mut store).await {
-            Ok(Arrival::Won(claim)) => {
+        let report = match self.acquire(&self.run, &mut store).await {
+            Ok(ClaimResult::Won(claim)) => {
                 let held = Held::new(*claim, store);
                 self.announce(&held).await;
-                return Ok(Entrance::Won(Box::new(held)));
+                return Ok(Start::Won(Box::new(held)));
             }
-            Ok(Arrival::Duplicate(entry)) => {
+            Ok(ClaimResult::Duplicate(entry)) => {
                 let Entry { slot, holder, state, .. } = &*entry;
                 let mut message =
                     format!("{slot} is taken by {holder}, {state}; this duplicate does nothing");
-                if self.request.wanted.place().is_some_and(|it| it.slot.at != slot.at) {
+                if self.request.wanted.run_slot().is_some_and(|it| it.slot.at != slot.at) {
                     message += ". That claim took its whole date; to run several times a day, \
                                 list every time in the batch's `schedule`";
                 }
                 self.report(Ending::Duplicate, Some(&entry), message)
             }
-            Ok(Arrival::Complete(entry)) => {
+            Ok(ClaimResult::Complete(entry)) => {
                 let message = format!("{} has nothing left to repeat", entry.slot);
                 self.report(Ending::NothingToDo, Some(&entry), message)
             }
-            Ok(Arrival::TurnedAway(skipped)) => {
+            Ok(ClaimResult::TurnedAway(skipped)) => {
                 let (slot, behind) = (skipped.slot, skipped.behind);
                 let message = format!("{slot} is recorded as skipped: {behind} is still running");
                 self.report(Ending::TurnedAway, None, message)
             }
-            Ok(Arrival::Idle) => self.idle(),
-            Ok(Arrival::Refused(why) | Arrival::NotFound(why)) => {
+            Ok(ClaimResult::Idle) => self.idle(),
+            Ok(ClaimResult::Refused(why) | ClaimResult::NotFound(why)) => {
                 return Err(self.not_run(Stop::bad_input(why)).await);
             }
             Err(stop) => {
@@ -156,17 +164,18 @@ impl<'a> Shift<'a> {
                 return Err(self.not_run(Stop { message, ..stop }).await);
             }
         };
-        Ok(Entrance::Away(Box::new(report)))
+        Ok(Start::NotClaimed(Box::new(report)))
     }
 
-    pub(super) async fn arrive(&self, run: &Run, store: &mut Store) -> Result<Arrival, Stop> {
+    pub(super) async fn acquire(&self, run: &Run, store: &mut Store) -> Result<ClaimResult, Stop> {
         let Self { batch, request, .. } = self;
         loop {
-            let rule =
-                |record: Option<&_>| rules::arrive(batch, request, run, record, self.clock().now());
-            let arrival = store.change(rule).await?;
-            if !matches!(arrival, Arrival::NotFound(_)) || !store.look_again().await {
-                return Ok(arrival);
+            let rule = |record: Option<&_>| {
+                rules::acquire(batch, request, run, record, self.clock().now())
+            };
+            let result = store.change(rule).await?;
+            if !matches!(result, ClaimResult::NotFound(_)) || !store.look_again().await {
+                return Ok(result);
             }
         }
     }
@@ -191,7 +200,7 @@ impl<'a> Shift<'a> {
             self.raise(&self.subject().abandoned(entry)).await;
         }
         self.notifier.check_channels();
-        let _ = tokio::time::timeout(START_PATIENCE, self.beat(Pulse::Start, held)).await;
+        let _ = tokio::time::timeout(START_TIMEOUT, self.beat(Pulse::Start, held)).await;
     }
 
     pub(super) async fn beat(&self, pulse: Pulse, Held { claim, store, .. }: &Held) {

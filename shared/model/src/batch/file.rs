@@ -1,0 +1,229 @@
+//! Reading `runner.toml`, and picking the batch that an event starts.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::description::Batch;
+use super::state::StateKeys;
+use crate::config::{Document, Problem, Problems, Section};
+use crate::github::Repo;
+use crate::schedule::{Cron, Invalid, Rule, Schedule, first_difference};
+use crate::text::{sanitize, suggest};
+use crate::time::Timestamp;
+use crate::zone::Zone;
+
+/// Two cron lines that agree on this many occurrences in a row are taken for the same.
+const OCCURRENCES_COMPARED: usize = 32;
+/// The keys of a batch that must agree with a relay's job.
+const RELAY_KEYS: &[&str] = &[
+    "event_type",
+    "schedule",
+    "timezone",
+    "calendar",
+    "on_day_off",
+    "offset",
+    "params",
+    "ignore_inputs",
+];
+
+/// The top-level keys that are not tables.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RootKeys {
+    /// The IANA time zone of schedules and dates, unless a batch names its own.
+    timezone: Option<Zone>,
+    /// Whether a failure opens an Issue in the repository. The default is true.
+    issues: Option<bool>,
+    // Taken out before the rest is parsed; named here so that a misspelling finds them.
+    #[serde(default, rename = "state")]
+    #[schemars(skip)]
+    _state: (),
+    #[serde(default, rename = "batches")]
+    #[schemars(skip)]
+    _batches: (),
+    #[serde(default, rename = "heartbeats")]
+    #[schemars(skip)]
+    _heartbeats: (),
+    #[serde(default, rename = "alerts")]
+    #[schemars(skip)]
+    _alerts: (),
+    #[serde(default, rename = "calendars")]
+    #[schemars(skip)]
+    _calendars: (),
+    #[serde(default, rename = "language")]
+    #[schemars(skip)]
+    _language: (),
+}
+
+/// The batches of one file, and where their records are kept.
+#[derive(Debug)]
+pub struct RunnerFile<S = Schedule> {
+    pub batches: Vec<Batch<S>>,
+    /// `None` if there is no `[state]`, or it cannot be read.
+    pub state: Option<StateKeys>,
+    has_state: bool,
+    pub issues: bool,
+    /// Every batch's name, also of those that a mistake keeps out of `batches`.
+    pub names: Vec<String>,
+}
+
+/// What an event has that can point to a batch.
+#[derive(Clone, Copy, Debug)]
+pub enum Selector<'a> {
+    EventType(&'a str),
+    Cron(&'a Cron),
+}
+
+/// Why no batch was picked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum NoBatch {
+    /// The name is not in the file. This says so, and suggests another.
+    Unknown(String),
+    NoMatch,
+    SeveralMatch,
+}
+
+impl RunnerFile {
+    /// Reads what is valid, and reports the rest. The caller has taken its channels, heartbeats and
+    /// calendars out of `root`; `schedule_of` joins a rule to its calendar.
+    pub fn read(
+        root: &mut Section,
+        schedule_of: impl Fn(Rule) -> Result<Schedule, Invalid>,
+        problems: &mut Problems,
+    ) -> Self {
+        let mut minor = Problems::default();
+        let mut file = Self::parse(root, false, schedule_of, problems, &mut minor);
+        problems.append(minor);
+        file.batches.retain(|batch| batch.has_zone);
+        if file.names.is_empty() && !problems.has_errors() {
+            problems.push(root.problem("", "there is no batch; add a [batches.NAME] table"));
+        }
+        file
+    }
+}
+
+impl RunnerFile<Rule> {
+    /// Reads only what bears on a relay's job, so no task, secret or calendar. Other keys and their
+    /// mistakes are passed over, since the repository's runner may be of another release.
+    pub fn read_for_relay(document: &Document) -> Result<Self, Problem> {
+        let (mut root, mut problems) = document.root();
+        root.keep_only(&["timezone", "state", "batches"]);
+        let file = Self::parse(&mut root, true, Ok, &mut problems, &mut Problems::default());
+        problems.errors().next().cloned().map_or(Ok(file), Err)
+    }
+}
+
+impl<S: AsRef<Rule>> RunnerFile<S> {
+    fn parse(
+        root: &mut Section,
+        for_relay: bool,
+        schedule_of: impl Fn(Rule) -> Result<S, Invalid>,
+        problems: &mut Problems,
+        minor: &mut Problems,
+    ) -> Self {
+        let mut state = root.take_table("state", problems);
+        let mut sections = root.take_named("batches", minor);
+        if for_relay {
+            state.iter_mut().for_each(|state| state.keep_only(&["kind", "repo", "path"]));
+            sections.iter_mut().for_each(|(_, batch)| batch.keep_only(RELAY_KEYS));
+        }
+        let keys: RootKeys = root.salvage(problems).unwrap_or_default();
+        // A zone that is there but wrong has been reported; the batches can still be checked.
+        let zone = keys.timezone.or_else(|| root.has("timezone").then_some(Zone::UTC));
+        let names = sections.iter().map(|(name, _)| name.clone()).collect();
+        let batches = sections.into_iter().filter_map(|(name, section)| {
+            Batch::parse(name, section, zone.as_ref(), &schedule_of, problems, minor)
+        });
+        Self {
+            batches: batches.collect(),
+            has_state: state.is_some(),
+            state: state.and_then(|section| StateKeys::parse(&section, minor)),
+            issues: keys.issues.unwrap_or(true),
+            names,
+        }
+    }
+
+    pub fn keeps_claims(&self) -> bool {
+        !matches!(self.state, Some(StateKeys::None {}))
+    }
+
+    /// Whether the records are on the state branch of `repo`, which holds this file.
+    pub fn keeps_records_in(&self, repo: Option<&Repo>) -> bool {
+        let Some(StateKeys::Github(keys)) = &self.state else { return !self.has_state };
+        keys.repo.as_ref().is_none_or(|named| {
+            repo.is_some_and(|repo| repo.to_string().eq_ignore_ascii_case(&named.to_string()))
+        })
+    }
+
+    pub fn batch(&self, name: &str) -> Result<&Batch<S>, String> {
+        self.batches.iter().find(|batch| batch.name == name).ok_or_else(|| {
+            let names = self.batches.iter().map(|batch| batch.name.as_str());
+            format!("no batch `{}`; {}", sanitize(name), suggest(name, names))
+        })
+    }
+
+    /// The batch that is named, else the only one, else the one that the event points to.
+    pub fn pick(
+        &self,
+        named: Option<&str>,
+        selector: Option<Selector<'_>>,
+        now: Timestamp,
+    ) -> Result<&Batch<S>, NoBatch> {
+        if let Some(name) = named {
+            return self.batch(name).map_err(NoBatch::Unknown);
+        }
+        let mut found = self.batches.iter().filter(|batch| match (selector, &batch.schedule) {
+            _ if self.batches.len() == 1 => true,
+            (Some(Selector::EventType(sent)), _) => batch.event_type.as_deref() == Some(sent),
+            (Some(Selector::Cron(cron)), Some(own)) => is_same_line(cron, own.as_ref(), now),
+            _ => false,
+        });
+        let first = found.next().ok_or(NoBatch::NoMatch)?;
+        found.next().map_or(Ok(first), |_| Err(NoBatch::SeveralMatch))
+    }
+}
+
+/// A workflow's line is in UTC unless it has a `timezone`, which the event does not show.
+fn is_same_line(cron: &Cron, rule: &Rule, now: Timestamp) -> bool {
+    let recent = |cron: &Cron, zone: &Zone| -> Vec<Timestamp> {
+        let occurrences = Schedule::every_day(cron.clone(), zone.clone()).until(now);
+        occurrences.flatten().map(|due| due.at).take(OCCURRENCES_COMPARED).collect()
+    };
+    let own = recent(&rule.cron, &rule.zone);
+    [&Zone::UTC, &rule.zone]
+        .iter()
+        .any(|zone| first_difference(&recent(cron, zone), &own).is_none())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Result<RunnerFile<Rule>, Problem> {
+        RunnerFile::read_for_relay(&Document::new("runner.toml", text))
+    }
+
+    #[test]
+    fn the_relay_passes_over_only_what_does_not_bear_on_it() {
+        let text = "new = 1\n[state]\nkind = 'new'\n[batches.a]\nnew = 1\ntimeout = 1\ntasks = 1\n\
+                    schedule = '0 9 * * *'\ncalendar = 'unknown'\n";
+        let file = read(text).unwrap();
+        assert!(file.keeps_claims() && !file.keeps_records_in(None));
+        assert_eq!(file.batches[0].schedule.as_ref().unwrap().calendar.as_deref(), Some("unknown"));
+        assert_eq!(read(&format!("{text}offset = 'x'")).unwrap_err().key, "batches.a.offset");
+    }
+
+    #[test]
+    fn a_cron_line_picks_by_its_instants() {
+        let text = "timezone = 'Asia/Tokyo'\nbatches.a.schedule = '0 9 * * MON'\n\
+                    batches.b.schedule = '0 8 * * *'\nbatches.c.schedule = '0 8 * * 0-6'";
+        let file = read(text).unwrap();
+        let pick = |line: &str| {
+            let (cron, now) = (line.parse().unwrap(), "2026-07-01T00:00:00Z".parse().unwrap());
+            file.pick(None, Some(Selector::Cron(&cron)), now).map(|batch| batch.name.as_str())
+        };
+        assert_eq!(pick("0 0 * * 1"), Ok("a"));
+        assert_eq!(pick("0 8 * * *"), Err(NoBatch::SeveralMatch));
+        assert_eq!(pick("0 7 * * *"), Err(NoBatch::NoMatch));
+    }
+}

@@ -1,0 +1,11 @@
+//! What `runner.toml` says of a repository's batches, for the runner and for the relay's tools.
+
+mod description;
+mod file;
+mod state;
+mod task;
+
+pub use description::{Batch, BatchKeys};
+pub use file::{NoBatch, RootKeys, RunnerFile, Selector};
+pub use state::{GitHubKeys, StateKeys};
+pub use task::{ALL_FAILED, Command, Expected, Since, Task, Value};
