@@ -14,6 +14,7 @@ mod ops;
 mod packaging;
 mod reference;
 mod relay;
+mod released;
 mod runner;
 mod standin;
 mod status;

@@ -82,8 +82,12 @@ impl Team {
         self.github.repo(REPO)
     }
 
+    /// Whatever a test has made the runner write, the released relay must be able to read.
+    #[track_caller]
     fn record(&self) -> Value {
-        self.repo().json(BRANCH, RECORD)
+        let record = self.repo().json(BRANCH, RECORD);
+        crate::released::record_shape::assert_readable(&record);
+        record
     }
 
     /// What the relay would make of a slot.
