@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::Context;
 use shared::batch::GitHubKeys;
-use shared::cli::Stop;
+use shared::cli::{Stop, Stream};
 use shared::github::{ApiUrl, Repo};
 use shared::secret::redact;
 use shared::text::sanitize;
@@ -84,12 +84,11 @@ pub(crate) struct Console {
 
 impl Console {
     pub(crate) fn write(self, bytes: &[u8]) {
-        // A reader that has gone must not fail a task that is halfway through its writes.
-        let _ = if self.json {
-            std::io::stderr().write_all(bytes)
-        } else {
-            std::io::stdout().write_all(bytes).and_then(|()| std::io::stdout().flush())
-        };
+        self.stream().write(bytes);
+    }
+
+    fn stream(self) -> Stream {
+        if self.json { Stream::Err } else { Stream::Out }
     }
 
     /// An annotation shows in the job's log too, so it takes the log line's place.
@@ -134,11 +133,11 @@ pub(crate) struct Fence {
 }
 
 impl Fence {
-    /// Off the runtime's thread, so that a slow reader delays no time-out and no signal.
+    /// A slow reader holds up the task's output, but no time-out and no signal.
     pub(crate) async fn pass(&mut self, bytes: Vec<u8>) {
         self.mid_line = !bytes.ends_with(b"\n");
-        let console = self.console;
-        let _ = tokio::task::spawn_blocking(move || console.write(&bytes)).await;
+        self.console.write(&bytes);
+        self.console.stream().room().await;
     }
 }
 

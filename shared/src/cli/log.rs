@@ -36,7 +36,7 @@ impl LogArgs {
         let ours = Targets::new().with_target("dispatch_", level);
         let registry = tracing_subscriber::registry().with(ours);
         let layer = tracing_subscriber::fmt::layer()
-            .with_writer(std::io::stderr)
+            .with_writer(|| super::stream::LogLines)
             .with_target(false)
             .log_internal_errors(false);
         match FORMAT.get_or_init(|| self.log_format) {

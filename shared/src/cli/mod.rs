@@ -3,15 +3,18 @@
 mod exit;
 mod log;
 mod output;
+mod stream;
 
 pub use exit::{Exit, Stop, conclude, exit_of};
 pub use log::LogArgs;
 pub use output::{print, print_json, table};
+pub use stream::{Stream, exit_within};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
-/// What every command does first.
+/// What every command does first. It ends with [`conclude`].
 pub fn start(log: &LogArgs) {
+    stream::open();
     log.init();
     crate::zone::look_for_rules_with(crate::zone::newer_rules_of_host);
 }

@@ -1,7 +1,6 @@
 //! Results, on standard output.
 
 use std::fmt;
-use std::io::Write;
 
 /// `println!` for results: a reader that has gone away must not abort a pass halfway.
 #[macro_export]
@@ -12,11 +11,7 @@ macro_rules! say {
 
 /// Writes `text` as it stands, with no line end added.
 pub fn print(text: impl fmt::Display) {
-    if let Err(error) = write!(std::io::stdout().lock(), "{text}")
-        && error.kind() != std::io::ErrorKind::BrokenPipe
-    {
-        tracing::error!("cannot write to standard output: {error}");
-    }
+    super::stream::write_result(text.to_string().as_bytes());
 }
 
 /// Writes `value` as one JSON document.

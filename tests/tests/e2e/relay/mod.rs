@@ -9,4 +9,5 @@ mod due;
 mod follow;
 mod ledger;
 mod outbox;
+mod unread;
 mod world;
