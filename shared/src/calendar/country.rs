@@ -1,10 +1,11 @@
 //! Built-in holidays: which places have them, and where they come from.
 //!
-//! The `holidays` crate is right for the national days of three countries. Everything else comes
-//! from the generated table.
+//! The `holidays` crate is right for the national days of three countries, as far as it goes.
+//! Everything else comes from the generated table.
 
 use std::sync::Arc;
 
+use chrono::Datelike;
 use model::calendar::{Country, Reason};
 
 use super::table::{self, BLOCKS, Block};
@@ -12,6 +13,9 @@ use crate::text::{nearest, sanitize};
 
 const FROM_CRATE: [(&str, holidays::Country); 3] =
     [("DE", holidays::Country::DE), ("JP", holidays::Country::JP), ("US", holidays::Country::US)];
+
+/// Countries where the regions decree many of the holidays.
+const REGIONAL: [&str; 6] = ["AU", "CA", "CH", "ES", "IN", "MY"];
 
 /// A country, or a region of one, that has built-in data.
 #[derive(Clone, Copy, Debug)]
@@ -47,8 +51,29 @@ impl Place {
         let source: Arc<str> = format!("built-in {}", self.code()).into();
         match self {
             Self::Table(country, region) => table::decode(country, region, &source),
-            Self::Crate(_, country) => from_crate(country, &source),
+            Self::Crate(code, country) => {
+                let mut days = from_crate(country, &source);
+                let block = find_country(code).expect("the table has every country");
+                let later = table::decode(block, None, &source);
+                let (first, last) = days.years.into_inner();
+                days.off.extend(later.off.into_iter().filter(|(date, _)| date.year() > last));
+                days.years = first..=last.max(*later.years.end());
+                days
+            }
         }
+    }
+
+    /// A warning for a country that is named without the region that it needs.
+    pub(super) fn lacks_regions(self) -> Option<String> {
+        let code = REGIONAL.into_iter().find(|code| *code == self.code())?;
+        let regions = BLOCKS.iter().map(|block| block.code);
+        let regions: Vec<&str> =
+            regions.filter(|own| own.starts_with(&format!("{code}-"))).collect();
+        Some(format!(
+            "`{code}` alone has only the holidays of the whole country, and lacks those of its \
+             regions; write one of `{}`",
+            regions.join("`, `")
+        ))
     }
 }
 

@@ -12,6 +12,7 @@ use super::cache::Cache;
 use super::country::Place;
 use super::file;
 use super::source::{Origin, Source};
+use super::summary::Match;
 use crate::config::{Problem, Problems, Section, read_bytes};
 
 /// Which days are business days.
@@ -25,7 +26,7 @@ pub struct CalendarKeys {
     region: Option<String>,
     /// The days of the week that are off. The default is the country's, else `["sat", "sun"]`.
     weekend: Option<Weekend>,
-    /// Files or URLs that list further days off: CSV, iCalendar, or gov.uk's JSON.
+    /// Files or URLs that list further days off: CSV, iCalendar, JSON or YAML.
     files: Vec<Source>,
     /// Further days off.
     off: Vec<Dates>,
@@ -76,6 +77,8 @@ pub(super) struct Folders<'a> {
 pub(super) struct Loaded {
     pub(super) calendar: std::sync::Arc<Calendar>,
     pub(super) warnings: Vec<Problem>,
+    /// For each of the calendar's files: its name, and what its `only` and `except` matched.
+    pub(super) files: Vec<(String, Vec<Match>)>,
 }
 
 /// A table whose keys are sound. Its files have not been opened.
@@ -99,6 +102,9 @@ impl Definition {
         if places.iter().any(|place| place.code() == "GB") {
             problems.push(table.problem("country", GB_ALONE).into_warning());
         }
+        for warning in places.iter().filter_map(|place| place.lacks_regions()) {
+            problems.push(table.problem("country", warning).into_warning());
+        }
         Some(Self {
             keys,
             places,
@@ -113,12 +119,13 @@ impl Definition {
 
     pub(super) fn load(&self, name: &str, folders: Folders) -> Result<Loaded, Problem> {
         let at_files = |message: String| Problem { message, ..self.at_files.clone() };
-        let (mut files, mut warnings) = (Vec::new(), Vec::new());
+        let (mut files, mut matches, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
         for source in self.sources() {
             match read(source, folders).map_err(at_files)? {
-                Some((listing, warning)) => {
-                    warnings.extend(warning);
-                    files.push(listing);
+                Some(read) => {
+                    warnings.extend(read.warnings);
+                    matches.push((source.origin.to_string(), read.matches));
+                    files.push(read.days);
                 }
                 None if folders.downloads_optional => warnings.push(not_downloaded(source)),
                 None => return Err(at_files(not_downloaded(source))),
@@ -140,7 +147,7 @@ impl Definition {
             return Err(Problem { message: message.to_owned(), ..self.at_table.clone() });
         }
         let warnings = warnings.into_iter().map(|message| at_files(message).into_warning());
-        Ok(Loaded { calendar: calendar.into(), warnings: warnings.collect() })
+        Ok(Loaded { calendar: calendar.into(), warnings: warnings.collect(), files: matches })
     }
 }
 
@@ -153,11 +160,11 @@ pub(super) fn of_place(place: Place) -> Loaded {
         countries: vec![country],
         ..Calendar::default()
     };
-    Loaded { calendar: calendar.into(), warnings: Vec::new() }
+    Loaded { calendar: calendar.into(), warnings: Vec::new(), files: Vec::new() }
 }
 
 /// None for a URL that has no copy.
-fn read(source: &Source, folders: Folders) -> Result<Option<(Listing, Option<String>)>, String> {
+fn read(source: &Source, folders: Folders) -> Result<Option<file::Read>, String> {
     let bytes = match &source.origin {
         Origin::Path(path) => Some(read_bytes(&folders.base.join(path), file::MAX_BYTES)?),
         Origin::Url(url) => folders.cache.entry(url).copy()?,

@@ -6,12 +6,14 @@ mod definition;
 mod file;
 mod refresh;
 mod source;
+mod summary;
 mod table;
 
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use chrono::NaiveDate;
 pub use model::calendar::{Calendar, Day, Reason, Uncovered};
 
 use self::cache::Cache;
@@ -20,6 +22,7 @@ pub use self::definition::CalendarKeys;
 use self::definition::{Definition, Folders, Loaded};
 pub use self::refresh::{Failure, Refreshed};
 use self::source::{Origin, Source};
+pub use self::summary::Summary;
 use crate::config::{Problem, Problems, Section};
 pub use crate::schedule::Invalid;
 use crate::schedule::{Rule, Schedule};
@@ -82,6 +85,18 @@ impl Calendars {
                 }
             }
         }
+    }
+
+    /// What each file that can be read was found to hold, from the year of `today` on.
+    pub fn summaries(&self, today: NaiveDate) -> Vec<Summary> {
+        let mut summaries = Vec::new();
+        for (name, definition) in self.definitions() {
+            let Ok(loaded) = self.load(name, definition) else { continue };
+            for (days, (file, matches)) in loaded.calendar.files.iter().zip(&loaded.files) {
+                summaries.push(Summary::of(name, file, days, matches, today));
+            }
+        }
+        summaries
     }
 
     /// Every file that the calendars read, the copies of URL sources included.

@@ -143,9 +143,9 @@ impl Download<'_> {
             return Ok(false);
         }
         for source in &self.readers {
-            let (listing, _) = file::read(&new, source)?;
+            let listing = file::read(&new, source)?.days;
             if let Some(old) = &old
-                && let Ok((before, _)) = file::read(old, source)
+                && let Ok(file::Read { days: before, .. }) = file::read(old, source)
                 && looks_cut_off((old, &before), (&new, &listing), today)
             {
                 return Err(format!(

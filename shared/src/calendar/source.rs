@@ -29,23 +29,25 @@ pub(super) enum Origin {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Reading {
     pub(super) division: Option<String>,
-    pub(super) column: Option<Column>,
+    pub(super) start: Option<Column>,
+    /// `start` was written as `column`, which does not say that no range is meant.
+    pub(super) by_column: bool,
+    pub(super) end: Option<Column>,
+    pub(super) off_when: Option<OffWhen>,
     pub(super) date_order: Option<DateOrder>,
     pub(super) encoding: Option<&'static encoding_rs::Encoding>,
-    /// These two are in lower case.
-    only: Vec<String>,
-    except: Vec<String>,
+    pub(super) only: Vec<String>,
+    pub(super) except: Vec<String>,
 }
 
 impl Reading {
-    /// Whether an event or row with these texts passes `only` and `except`.
-    pub(super) fn keeps(&self, texts: &[&str]) -> bool {
-        if self.only.is_empty() && self.except.is_empty() {
-            return true;
-        }
-        let text = texts.join("\n").to_lowercase();
-        let has_any = |words: &[String]| words.iter().any(|word| text.contains(word));
-        (self.only.is_empty() || has_any(&self.only)) && !has_any(&self.except)
+    pub(super) fn is_filtered(&self) -> bool {
+        self.chooses() || !self.except.is_empty()
+    }
+
+    /// Whether `off_when` names this cell's value.
+    pub(super) fn is_off(&self, cell: &str) -> bool {
+        self.off_when.as_ref().is_some_and(|rule| rule.is.has(cell))
     }
 
     /// Whether the user has chosen the events, in place of the publisher's own marks.
@@ -74,6 +76,38 @@ pub(super) enum Column {
     Heading(String),
 }
 
+/// Which rows of a list are days off.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct OffWhen {
+    /// The column that tells: its heading, or its number from 1.
+    pub(super) column: Column,
+    /// The value that means a day off, or a list of them. `"*"` is any text, and `""` none.
+    is: Values,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "write the cell's value in quotes, or a list of such values")]
+#[schemars(rename = "CellValues")]
+enum Values {
+    Text(String),
+    Number(i64),
+    Flag(bool),
+    Several(Vec<Values>),
+}
+
+impl Values {
+    fn has(&self, cell: &str) -> bool {
+        match self {
+            Self::Text(text) if text == "*" => !cell.is_empty(),
+            Self::Text(text) => text.trim().to_lowercase() == cell.to_lowercase(),
+            Self::Number(number) => cell.parse() == Ok(*number),
+            Self::Flag(flag) => cell.to_lowercase().parse() == Ok(*flag),
+            Self::Several(values) => values.iter().any(|value| value.has(cell)),
+        }
+    }
+}
+
 #[derive(JsonSchema)]
 #[serde(untagged)]
 #[expect(dead_code, reason = "it describes `Source` to the schema")]
@@ -90,13 +124,19 @@ struct Table {
     path: Option<PathBuf>,
     /// In place of `path`: where the relay downloads it, daily.
     url: Option<UrlSource>,
-    /// Which part of gov.uk's JSON to read, such as `scotland`.
+    /// Which list of a JSON or YAML file to read, such as gov.uk's `scotland`.
     division: Option<String>,
     /// Keeps only the events or rows that contain one of these texts.
     only: Vec<String>,
     /// Drops the events or rows that contain one of these texts.
     except: Vec<String>,
-    /// Which column of a list has the dates, where several could.
+    /// The column of a list that has the day off, or a range's first day.
+    start: Option<Column>,
+    /// The column that has a range's last day.
+    end: Option<Column>,
+    /// Which rows are days off, in a list that has other days too.
+    off_when: Option<OffWhen>,
+    /// Another name for `start`.
     column: Option<Column>,
     /// How to read a date like 03/04/2026, where the file does not settle it.
     date_order: Option<DateOrder>,
@@ -126,14 +166,19 @@ impl TryFrom<Table> for Source {
                 "an empty text in `only` or `except` matches every day; remove it".to_owned()
             );
         }
-        let lower = |words: Vec<String>| words.iter().map(|word| word.to_lowercase()).collect();
+        if table.start.is_some() && table.column.is_some() {
+            return Err("`column` is another name for `start`; remove it".to_owned());
+        }
         let reading = Reading {
             division: table.division,
-            column: table.column,
+            by_column: table.column.is_some(),
+            start: table.start.or(table.column),
+            end: table.end,
+            off_when: table.off_when,
             date_order: table.date_order,
             encoding: encoding.transpose()?,
-            only: lower(table.only),
-            except: lower(table.except),
+            only: table.only,
+            except: table.except,
         };
         Ok(Self { origin, reading })
     }

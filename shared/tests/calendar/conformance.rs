@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use chrono::NaiveDate;
 use dispatch_shared::calendar::Day;
 
 use crate::{date, days_off, of_file};
@@ -12,9 +13,13 @@ fn project() -> &'static Path {
 }
 
 fn sample(name: &str) -> Vec<u8> {
+    reference(&format!("holidays/{name}"))
+}
+
+fn reference(name: &str) -> Vec<u8> {
     let reference = std::env::var_os("REFERENCE_DIR")
         .map_or_else(|| project().join("../shared"), PathBuf::from);
-    let path = reference.join("data/holidays").join(name);
+    let path = reference.join("data").join(name);
     std::fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
 }
 
@@ -51,6 +56,41 @@ fn conformance_japan_agrees_with_its_cabinet_office() {
     for year in 2000..=2027 {
         assert_eq!(days_off(&built_in, year), days_off(&official, year), "{year}");
     }
+}
+
+#[test]
+#[ignore = "conformance: needs the calendar cases"]
+fn conformance_calendar_cases_are_read_right_or_refused_with_their_cause() {
+    #[derive(serde::Deserialize)]
+    struct Case {
+        file: String,
+        window: [NaiveDate; 2],
+        days_off: Vec<NaiveDate>,
+        accept_refusal: bool,
+        #[serde(default)]
+        cause: Vec<String>,
+    }
+
+    let cases: Vec<Case> = serde_json::from_slice(&reference("calendar-cases/cases.json")).unwrap();
+    assert!(cases.len() >= 24);
+    let mut wrong = Vec::new();
+    for Case { file, window: [first, last], days_off, accept_refusal, cause } in cases {
+        let bytes = reference(&format!("calendar-cases/{file}"));
+        match crate::load(&format!("weekend = []\nfiles = ['{file}']"), &[(&file, &bytes)]) {
+            Ok((calendar, _)) => {
+                let days = first.iter_days().take_while(|day| *day <= last);
+                let off: Vec<_> =
+                    days.filter(|day| !matches!(calendar.day(*day), Day::Open(_))).collect();
+                wrong.extend((off != days_off).then(|| format!("{file}: {off:?}")));
+            }
+            Err(error) => {
+                let is_named =
+                    error.contains(&file) && cause.iter().any(|text| error.contains(text));
+                wrong.extend((!accept_refusal || !is_named).then_some(error));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]

@@ -165,3 +165,39 @@ fn an_event_added_below_the_calendars_end_is_refused() {
     let text = calendar(&["DTSTART:20260101"]) + "BEGIN:VEVENT\nDTSTART:20260814\nEND:VEVENT\n";
     assert_refused(of_file(text, ""), "line 7: what starts here");
 }
+
+#[test]
+fn the_highest_sequence_wins_wherever_it_stands() {
+    let events = [
+        "UID:a\nSEQUENCE:10\nDTSTART:20260303",
+        "UID:a\nSEQUENCE:9\nDTSTART:20260302",
+        "UID:b\nDTSTART:20260406\nRRULE:FREQ=WEEKLY;COUNT=2",
+        "UID:b\nSEQUENCE:1\nRECURRENCE-ID:20260413\nDTSTART:20260414",
+        "UID:b\nSEQUENCE:2\nRECURRENCE-ID:20260413\nDTSTART:20260415",
+        "UID:c\nSEQUENCE:1\nDTSTART:20260504\nSTATUS:CANCELLED",
+        "UID:c\nDTSTART:20260504",
+        "SEQUENCE:3\nDTSTART:20260601\nRRULE:\nEXDATE:",
+        "DTSTART:20260602",
+    ];
+    assert_days(&events, "", 2026, "03-03 04-06 04-15 06-01 06-02");
+}
+
+#[test]
+fn observances_and_working_days_are_not_days_off() {
+    let events = [
+        "DTSTART:20260101\nDESCRIPTION:祝日",
+        "DTSTART:20260707\nDESCRIPTION:祭日",
+        "DTSTART:20260214\nDESCRIPTION:Observance: cards are sent",
+        "DTSTART:20260317\nCATEGORIES:Ireland,Observances",
+        "DTSTART:20260401\nSUMMARY:April Fools (observance)",
+        "DTSTART:20260411\nSUMMARY:振替出勤日",
+    ];
+    assert_days(&events, "", 2026, "01-01");
+    let german = [
+        "UID:20260101_a@google.com\nDTSTART:20260101\nDESCRIPTION:Gesetzlicher Feiertag",
+        "UID:20260216_b@google.com\nDTSTART:20260216\nDESCRIPTION:Gedenktag",
+    ];
+    assert_refused(of_file(calendar(&german), ""), "`only = [\"Gesetzlicher Feiertag\"]`");
+    assert_days(&german, "only = ['Gesetzlicher Feiertag']", 2026, "01-01");
+    assert_refused(of_file(calendar(&["DTSTART:20261224\nSUMMARY:Half day"]), ""), "whole day off");
+}

@@ -15,7 +15,10 @@ fn each_key_has_its_say() {
         (office, "2026-12-31", "listed in `off` (calendar c)"),
         (office, "2026-11-03", "open"),
         (office, "2026-12-30", "open"),
-        (office, "2031-01-06", "uncovered"),
+        (office, "2035-11-23", "Labor Thanksgiving Day (built-in JP)"),
+        (office, "2036-01-07", "uncovered"),
+        ("country = 'US'", "2031-07-04", "Independence Day (built-in US)"),
+        ("country = 'DE'", "2035-10-03", "German Unity Day (built-in DE)"),
         ("", "2999-01-05", "Saturday (weekend)"),
         ("weekend = ['Friday']", "2026-07-18", "open"),
         ("country = 'DE'", "2026-01-06", "open"),
@@ -71,13 +74,21 @@ fn the_united_kingdom_without_a_nation_is_warned_about() {
 }
 
 #[test]
+fn a_country_whose_regions_set_the_holidays_is_warned_about() {
+    for (country, region) in [("AU", "AU-NSW"), ("ca", "CA-ON"), ("CH", "CH-ZH")] {
+        assert!(load(&format!("country = '{country}'"), &[]).unwrap().1[0].contains(region));
+        assert!(load(&format!("country = '{region}'"), &[]).unwrap().1.is_empty());
+    }
+}
+
+#[test]
 fn coverage_is_the_countrys_or_else_the_last_that_a_file_reaches() {
     let endless = crate::icalendar::calendar(&["DTSTART:20260101\nRRULE:FREQ=YEARLY"]);
     let files = [("a", &b"2026-01-01"[..]), ("b", b"2033-05-05"), ("endless", endless.as_bytes())];
     for (keys, last) in [
         ("files = ['a']", Some("2026-12-31")),
         ("files = ['a', 'b']", Some("2033-12-31")),
-        ("files = ['a', 'b']\ncountry = 'JP'", Some("2030-12-31")),
+        ("files = ['a', 'b']\ncountry = 'JP'", Some("2035-12-31")),
         ("files = ['a', 'endless']", None),
         ("off = ['2026-01-01']", None),
     ] {

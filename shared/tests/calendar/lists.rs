@@ -111,7 +111,7 @@ fn gov_uk_json_needs_a_division_when_it_has_several() {
     assert_refused(of_file(&both, "division = 'nort'"), "did you mean `north`?");
     assert_refused(
         of_file(both.replace("04-06", "04-31"), "division = 'south'"),
-        "line 2: `2026-04-31` is not a date",
+        "line 2: `2026-04-31` is not a day of the calendar",
     );
     assert_refused(of_file(&both[..both.len() - 2], "division = 'north'"), "line 2: EOF");
 }

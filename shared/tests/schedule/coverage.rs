@@ -5,9 +5,9 @@ use dispatch_shared::schedule::{Entry, Schedule};
 
 use crate::{at, calendars, rule, schedule};
 
-/// Japan's data ends on Tuesday 31 December 2030.
+/// Japan's data ends on Monday 31 December 2035.
 fn around_the_edge(schedule: &Schedule) -> String {
-    let entries = schedule.entries(at("2030-12-27T00:00:00Z"), at("2031-01-05T00:00:00Z"));
+    let entries = schedule.entries(at("2035-12-27T00:00:00Z"), at("2036-01-06T00:00:00Z"));
     let show = |entry: Entry| {
         let kind = match entry {
             Entry::Due(_) => "due",
@@ -22,11 +22,16 @@ fn around_the_edge(schedule: &Schedule) -> String {
 #[test]
 fn only_what_depends_on_an_unknown_day_is_held() {
     for (cron, on_day_off, offset, expected) in [
-        ("0 9 * * *", Skip, 0, "27:due 28:off 29:off 30:due 31:due 01:held 02:held 03:held 04:off"),
-        ("0 9 * * *", Previous, -2, "27:due 30:due 31:due 01:held 02:held 03:held"),
+        (
+            "0 9 * * *",
+            Skip,
+            0,
+            "27:due 28:due 29:off 30:off 31:due 01:held 02:held 03:held 04:held 05:off",
+        ),
+        ("0 9 * * *", Previous, -2, "27:due 28:due 31:due 01:held 02:held 03:held 04:held"),
         ("0 9 L * *", Previous, 0, "31:due"),
         ("0 9 L * *", Previous, 1, "01:held"),
-        ("0 9 2 * *", Next, -3, "30:held"),
+        ("0 9 2 * *", Next, -3, "28:held"),
         ("0 9 25 * *", Previous, 0, ""),
     ] {
         let schedule = schedule(cron, "JP", on_day_off, offset).unwrap();
@@ -37,10 +42,10 @@ fn only_what_depends_on_an_unknown_day_is_held() {
 #[test]
 fn a_list_of_slots_ends_at_the_first_unknown_day() {
     let schedule = schedule("0 9 * * *", "JP", Skip, 0).unwrap();
-    let slots: Vec<_> = schedule.after(at("2030-12-31T00:00:00Z")).collect();
+    let slots: Vec<_> = schedule.after(at("2035-12-31T00:00:00Z")).collect();
     let [Ok(_), Err(why)] = &slots[..] else { panic!("{slots:?}") };
     assert!(
-        why.to_string().starts_with("calendar `JP` has no data for 2031-01-01: it ends with 2030")
+        why.to_string().starts_with("calendar `JP` has no data for 2036-01-01: it ends with 2035")
     );
     let before = schedule.until(at("2000-01-01T00:00:00Z")).next().unwrap().unwrap_err();
     assert!(before.to_string().ends_with("1999-12-31: it begins with 2000"), "{before}");
@@ -51,8 +56,8 @@ fn the_warning_starts_sixty_days_ahead() {
     let schedule = schedule("0 9 * * *", "JP", Skip, 0).unwrap();
     let warning =
         |today: &str| schedule.calendar().unwrap().coverage_warning(today.parse().unwrap());
-    assert_eq!(warning("2030-10-31"), None);
-    assert!(warning("2030-11-01").unwrap().en.contains("no data after 2030-12-31"));
+    assert_eq!(warning("2035-10-31"), None);
+    assert!(warning("2035-11-01").unwrap().en.contains("no data after 2035-12-31"));
 }
 
 #[test]

@@ -114,6 +114,7 @@ impl Calendar {
         }
         let covered = self.years.as_ref().is_none_or(|years| years.contains(&date.year()));
         let worked = self.files.iter().find_map(|file| file.worked.get(&date));
+        let worked = worked.filter(|_| self.is_weekend(date));
         // Where weekends are swapped by yearly decree, a weekend beyond the data is unknown too.
         if worked.is_none() && self.is_weekend(date) && (covered || !self.swaps_weekends()) {
             return Day::Off(Reason::weekend(date));

@@ -92,6 +92,7 @@ impl<'a> Event<'a, '_> {
         let values = self.all(name).flat_map(|property| {
             property.val.as_str().split(',').map(|value| (property.name.as_str(), value))
         });
+        let values = values.filter(|(_, value)| !value.trim().is_empty());
         let moment = |(place, value)| {
             Moment::read(value).ok_or_else(|| Flaw {
                 place,

@@ -6,7 +6,8 @@ use chrono::NaiveDate;
 use icalendar::parser::{self, Component};
 
 use super::event::{Event, Flaw};
-use super::{Builder, Fault, opens_with, recurrence};
+use super::words::{Says, Words, says};
+use super::{Builder, Fault, PART_DAYS, opens_with, recurrence};
 use crate::calendar::source::Reading;
 use crate::text::sanitize;
 use crate::zone::Zone;
@@ -34,15 +35,9 @@ pub(super) fn read(text: &str, reading: &Reading, listing: &mut Builder) -> Resu
     for root in &roots {
         timed.extend(read_calendar(root, reading, listing).map_err(fault)?);
     }
-    listing.warning = timed.first().map(|first| {
-        format!(
-            "{}, line {}: events that last only part of a day are not days off ({} here); make one an \
-             all-day event if it should be",
-            listing.source,
-            line_of(first, &unfolded, text),
-            timed.len()
-        )
-    });
+    if let Some(first) = timed.first() {
+        listing.warnings.insert(PART_DAYS.into(), (line_of(first, &unfolded, text), timed.len()));
+    }
     Ok(())
 }
 
@@ -56,23 +51,40 @@ fn read_calendar<'a>(
         calendar.find_prop("X-WR-TIMEZONE").and_then(|name| name.val.as_str().parse().ok());
     let events =
         calendar.components.iter().filter(|part| part.name.as_str().eq_ignore_ascii_case("VEVENT"));
-    let events: Vec<Event> =
-        events.map(|component| Event { component, zone: zone.as_ref() }).collect();
+    let events = latest(events.map(|component| Event { component, zone: zone.as_ref() }).collect());
+    check_kinds(&events, reading)?;
+    // Beside 祝日, a public holiday, 祭日 is a festival on which people work.
+    let has_public = events.iter().any(|event| kind(event) == "祝日");
     let replaced = replaced_instances(&events)?;
     let apple = events.iter().any(|event| !event.text(APPLE_MARK).is_empty());
     let mut timed = Vec::new();
     for event in &events {
-        let worked = event.text(APPLE_MARK) == "ALTERNATE-WORKDAY";
-        if !worked && !is_day_off(event, reading, apple)
-            || event.text("STATUS").eq_ignore_ascii_case("CANCELLED")
-        {
+        let [summary, description] = ["SUMMARY", "DESCRIPTION"].map(|name| event.text(name));
+        let categories = event.all("CATEGORIES").map(|property| property.val.as_str());
+        let texts: Vec<&str> = [summary, description].into_iter().chain(categories).collect();
+        // The publishers' own marks decide, unless `only` chooses the events.
+        let said = match event.text(APPLE_MARK) {
+            "ALTERNATE-WORKDAY" => Some(Says::Worked),
+            _ if !listing.keeps(reading, &texts) => continue,
+            _ if reading.chooses() => None,
+            "WORK-HOLIDAY" => None,
+            _ if apple || is_observance(event) || has_public && kind(event) == "祭日" => continue,
+            _ => says(summary),
+        };
+        if said == Some(Says::Ordinary) || event.text("STATUS").eq_ignore_ascii_case("CANCELLED") {
             continue;
         }
         let Some((first, last)) = event.days()? else {
             timed.push(event.place());
             continue;
         };
-        if worked {
+        if matches!(said, Some(Says::PartDay | Says::Doubt)) {
+            let title = sanitize(summary);
+            return Err(event.flaw("SUMMARY", format!(
+                "`{title}` may not be a whole day off; add `except = [{title:?}]` to the file's \
+                 entry, and if it is one, its date to `off`"
+            )));
+        } else if said == Some(Says::Worked) {
             listing.add_worked(first, last).map_err(|why| event.flaw("DTSTART", why))?;
         } else {
             let replaced =
@@ -83,27 +95,61 @@ fn read_calendar<'a>(
     Ok(timed)
 }
 
-/// The publishers' own marks decide, unless `only` chooses the events.
-fn is_day_off(event: &Event, reading: &Reading, apple: bool) -> bool {
-    let [summary, description] = ["SUMMARY", "DESCRIPTION"].map(|name| event.text(name));
-    let categories = event.all("CATEGORIES").map(|property| property.val.as_str());
-    let texts: Vec<&str> = [summary, description].into_iter().chain(categories).collect();
-    let marked_as_worked = is_observance(event)
-        || summary.to_lowercase().contains("[not a public holiday]")
-        || apple && event.text(APPLE_MARK) != "WORK-HOLIDAY";
-    reading.keeps(&texts) && (reading.chooses() || !marked_as_worked)
+/// Of the versions of an event, those with the highest `SEQUENCE`.
+fn latest<'a, 'z>(mut events: Vec<Event<'a, 'z>>) -> Vec<Event<'a, 'z>> {
+    let id = |event: &Event<'a, '_>| (event.text("UID"), event.text("RECURRENCE-ID"));
+    let sequence = |event: &Event| event.text("SEQUENCE").parse::<u64>().unwrap_or(0);
+    let mut highest = HashMap::new();
+    for event in &events {
+        let highest = highest.entry(id(event)).or_insert(0);
+        *highest = sequence(event).max(*highest);
+    }
+    events.retain(|event| event.text("UID").is_empty() || sequence(event) == highest[&id(event)]);
+    events
+}
+
+/// The opening of the description, where publishers say what kind of day it is.
+fn kind<'a>(event: &Event<'a, '_>) -> &'a str {
+    let mut clauses =
+        event.text("DESCRIPTION").split(['\n', '-', '–', '—', ':', '.', ',', ';', '(']);
+    clauses.next().unwrap_or_default().trim()
+}
+
+/// The ids in Google's holiday calendars start with the date; those of a person's events do not.
+fn is_googles(event: &Event) -> bool {
+    let id = event.text("UID");
+    id.ends_with("@google.com")
+        && id.split_once('_').is_some_and(|(date, _)| date == event.text("DTSTART"))
 }
 
 /// In any language, Google's observances go on to say how to hide them in Google's settings. A real
 /// holiday can have a second line too, to say that its date is tentative.
 fn is_observance(event: &Event) -> bool {
-    let (description, id) = (event.text("DESCRIPTION"), event.text("UID"));
-    let (kind, rest) = description.split_once('\n').unwrap_or((description, ""));
-    // The ids in its holiday calendars start with the date; those of a person's events do not.
-    let is_googles = id.ends_with("@google.com")
-        && id.split_once('_').is_some_and(|(date, _)| date == event.text("DTSTART"));
-    kind.trim() == "Observance"
-        || is_googles && (kind.starts_with("Observance") || rest.contains("Google"))
+    const KINDS: &str = "observance|observances|local observance|season|not a public holiday";
+    let mut categories = event.all("CATEGORIES").flat_map(|list| list.val.as_str().split(','));
+    let rest = event.text("DESCRIPTION").split_once('\n').unwrap_or_default().1;
+    Words::of(kind(event)).is(KINDS)
+        || categories.any(|category| Words::of(category).is(KINDS))
+        || Words::of(event.text("SUMMARY")).has("not a public holiday")
+        || is_googles(event) && (kind(event).starts_with("Observance") || rest.contains("Google"))
+}
+
+/// Without that second line, Google's kinds of day cannot be told apart in other languages.
+fn check_kinds<'a>(events: &[Event<'a, '_>], reading: &Reading) -> Result<(), Flaw<'a>> {
+    let mut googles = events.iter().filter(|event| is_googles(event));
+    let is_known = |event: &Event| is_observance(event) || says(kind(event)) == Some(Says::Off);
+    let Some(first) = googles.next().filter(|_| !reading.is_filtered()) else { return Ok(()) };
+    let other = googles
+        .find(|event| !kind(event).contains(kind(first)) && !kind(first).contains(kind(event)));
+    let Some(other) = other.filter(|_| !events.iter().any(is_known)) else { return Ok(()) };
+    let [first, second] = [first, other].map(|event| sanitize(kind(event)));
+    Err(other.flaw(
+        "DESCRIPTION",
+        format!(
+            "DESCRIPTION gives kinds of day (`{first}`, `{second}`) that are not understood; add \
+         `only = [{first:?}]` to the file's entry, with each kind that is a day off"
+        ),
+    ))
 }
 
 /// For each series, the days whose instance another event moves or cancels.

@@ -2,12 +2,13 @@
 //! error with its line, never a working day.
 
 mod event;
-mod govuk;
 mod ics;
 mod list;
 mod recurrence;
+mod words;
 mod written_date;
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -16,7 +17,8 @@ use chrono::{Datelike, NaiveDate};
 
 use model::calendar::{LONGEST_RANGE_DAYS, Listing, Reason};
 
-use super::source::Source;
+use super::source::{Reading, Source};
+use super::summary::Match;
 use crate::text::sanitize;
 
 /// Ten years of Google's busiest holiday calendar take a tenth of a megabyte.
@@ -29,6 +31,17 @@ const SIGNATURE_CHARS: usize = 10;
 const YEARS: RangeInclusive<i32> = 1600..=2999;
 /// Thai spreadsheets count from 543 BC, so a file that starts after this is in their years.
 const BUDDHIST_YEARS: i32 = 2500;
+
+const PART_DAYS: &str = "events that last only part of a day are not days off; make one an all-day \
+    event if it should be";
+
+/// A file's days, and what `check` should say of how they were read.
+#[derive(Debug)]
+pub(super) struct Read {
+    pub(super) days: Listing,
+    pub(super) warnings: Vec<String>,
+    pub(super) matches: Vec<Match>,
+}
 
 /// What is wrong with a file: the cause and the fix, and the line if it has one.
 #[derive(Debug)]
@@ -54,21 +67,28 @@ struct Builder {
     days: Listing,
     days_added: usize,
     endless_days_a_year: usize,
-    warning: Option<String>,
+    /// Each warning, with its first line and how many lines it is for.
+    warnings: BTreeMap<String, (usize, usize)>,
+    matches: Vec<Match>,
 }
 
-/// Reads a file of any of the three kinds, which its content tells apart. With its days comes
-/// anything that `check` should point out.
-pub(super) fn read(bytes: &[u8], source: &Source) -> Result<(Listing, Option<String>), String> {
+/// Reads a file of any format, which its content tells.
+pub(super) fn read(bytes: &[u8], source: &Source) -> Result<Read, String> {
     let encoding = source.reading.encoding.unwrap_or_else(|| {
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         detector.feed(bytes, true);
         detector.guess(None, Utf8Detection::Allow)
     });
     let mut listing = Builder { source: source.origin.to_string().into(), ..Builder::default() };
+    listing.matches = Match::all(&source.reading);
     let text = encoding.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
     match listing.fill(&text, source) {
-        Ok(()) => Ok((listing.days, listing.warning)),
+        Ok(()) => {
+            let warnings = listing.warnings.iter().map(|(warning, (line, count))| {
+                format!("{}, line {line}: {warning} ({count} here)", source.origin)
+            });
+            Ok(Read { warnings: warnings.collect(), days: listing.days, matches: listing.matches })
+        }
         Err(Fault { line: None, message }) => Err(format!("{}: {message}", source.origin)),
         Err(Fault { line: Some(line), message }) => {
             Err(format!("{}, line {line}: {message}", source.origin))
@@ -78,6 +98,32 @@ pub(super) fn read(bytes: &[u8], source: &Source) -> Result<(Listing, Option<Str
 
 fn opens_with(text: &str, mark: &str) -> bool {
     text.get(..mark.len()).is_some_and(|start| start.eq_ignore_ascii_case(mark))
+}
+
+/// The content of JSON or YAML; none for other text.
+fn tree(text: &str) -> Result<Option<serde_json::Value>, Fault> {
+    let unsound = |line, format: &str, error: String| {
+        Fault::at(line, format!("{}; correct the {format}", sanitize(&error)))
+    };
+    if text.trim_start().starts_with(['{', '[']) {
+        let tree = serde_json::from_str(text);
+        return tree.map(Some).map_err(|error| unsound(error.line(), "JSON", error.to_string()));
+    }
+    // A list's title may have a colon too, so every line must have the look of YAML.
+    let is_yaml = |line: &str| {
+        let is_key = |key: &str| !key.contains([',', ';', '\t', '|']);
+        line.is_empty()
+            || line.starts_with([' ', '-', '#'])
+            || format!("{line} ").split_once(": ").is_some_and(|(key, _)| is_key(key))
+    };
+    let opens = |line: &str| !line.starts_with([' ', '#']) && !line.is_empty();
+    if !text.lines().all(is_yaml) || !text.lines().any(opens) {
+        return Ok(None);
+    }
+    let tree = yaml_serde::from_str(text).map_err(|error| {
+        unsound(error.location().map_or(1, |at| at.line()), "YAML", error.to_string())
+    });
+    tree.map(Some)
 }
 
 impl Builder {
@@ -91,20 +137,18 @@ impl Builder {
             return Err(Fault::whole(format!("it is a web page or XML; {KINDS}")));
         } else if text.chars().take(SIGNATURE_CHARS).any(|c| c < '\t') {
             return Err(Fault::whole(format!("it is not text (a workbook, perhaps); {KINDS}")));
-        } else if opens("{") || opens("[") {
-            govuk::read(text, reading, self)?;
-        } else if reading.division.is_some() {
-            return Err(Fault::whole(
-                "it has no divisions, as it does not start with `{` like gov.uk's JSON",
-            ));
+        }
+        let tree = if opens("BEGIN:") { None } else { tree(text)? };
+        if tree.is_none() && reading.division.is_some() {
+            return Err(Fault::whole("it has no divisions, as it is neither JSON nor YAML"));
         } else if opens("BEGIN:") {
             ics::read(text, reading, self)?;
         } else {
-            list::read(text, reading, self)?;
+            list::read(text, tree, reading, self)?;
         }
         if self.days.off.is_empty() && !self.days.is_endless() {
             return Err(Fault::whole(
-                "it gives no day off; check the file, and any `only` or `except`",
+                "it gives no day off; check the file, and any `only`, `except` or `off_when`",
             ));
         }
         if let Some(year) = self.days.first_year().filter(|year| *year >= BUDDHIST_YEARS) {
@@ -113,6 +157,21 @@ impl Builder {
             )));
         }
         Ok(())
+    }
+
+    fn warn(&mut self, line: usize, warning: &str) {
+        self.warnings.entry(warning.to_owned()).or_insert((line, 0)).1 += 1;
+    }
+
+    /// Whether an event or row with these texts passes `only` and `except`.
+    fn keeps(&mut self, reading: &Reading, texts: &[&str]) -> bool {
+        let (mut chosen, mut dropped) = (!reading.chooses(), false);
+        for word in &mut self.matches {
+            if word.count_in(texts) {
+                *if word.drops() { &mut dropped } else { &mut chosen } = true;
+            }
+        }
+        chosen && !dropped
     }
 
     fn reason(&self, name: &str) -> Reason {

@@ -37,7 +37,7 @@ pub(super) fn add<'a>(
     };
     let mut dated = std::iter::once(first).chain(event.dates("RDATE")?);
     write_out(listing, &mut dated).map_err(|why| event.flaw("DTSTART", why))?;
-    for property in event.all("RRULE") {
+    for property in event.all("RRULE").filter(|rule| !rule.val.as_str().trim().is_empty()) {
         let flaw = |message| Flaw { place: property.name.as_str(), message };
         let series = Series::read(property.val.as_str(), first).map_err(flaw)?;
         if series.has_end {

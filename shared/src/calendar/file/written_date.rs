@@ -10,6 +10,8 @@ use crate::calendar::source::DateOrder;
 
 /// Longer than any date with its weekday and time, or any two.
 const MAX_BYTES: usize = 120;
+/// A range with a short end that lasts longer is more likely written backwards.
+const SHORT_DAYS: i64 = 92;
 /// The year before the first of each era in use.
 const ERAS: [(&[&str], u32); 2] = [(&["令和", "r"], 2018), (&["平成", "h"], 1988)];
 pub(super) const ORDERS: [DateOrder; 3] = [DateOrder::Dmy, DateOrder::Mdy, DateOrder::Ymd];
@@ -20,6 +22,10 @@ pub(super) enum Written {
     Certain(NaiveDate),
     /// Three numbers, whose order the file or the configuration must settle.
     Numbers([Number; 3]),
+    /// One end of a range, which takes the rest from the other: a month if named, and numbers.
+    Short(Option<u32>, [Option<u32>; 2]),
+    /// The end of `Dec 24-26, 2026`, which takes its month from the start.
+    DayAndYear(u32, i32),
     /// It has the look of a date and is none: the cause and the fix.
     Unreadable(&'static str),
 }
@@ -64,6 +70,7 @@ impl Written {
         };
         let year = |value| Number { value, digits: 4 };
         Some(match (parts.era, parts.month, &parts.numbers[..]) {
+            _ if parts.marks[0] == Some(':') => return None,
             (Some(base), None, &[y, m, d]) => {
                 certain(year(base.saturating_add(y.value)), m.value, d)
             }
@@ -81,6 +88,17 @@ impl Written {
             (None, Some(month), &[d, y]) if y.digits == 4 || parts.numbers_before_month == 1 => {
                 certain(y, month, d)
             }
+            (None, month, &[Number { value, digits: ..=2 }]) => {
+                Self::Short(month, [Some(value), None])
+            }
+            (None, None, &[a, b]) if a.digits.max(b.digits) <= 2 => {
+                Self::Short(None, [Some(a.value), Some(b.value)])
+            }
+            (None, None, &[Number { value, digits: ..=2 }, y])
+                if y.digits == 4 && parts.marks[0] == Some(',') =>
+            {
+                Self::DayAndYear(value, y.value.cast_signed())
+            }
             // A row's number, or a year as a heading.
             (_, None, [] | [_]) | (_, Some(_), [] | [Number { digits: 4, .. }]) => return None,
             _ => INCOMPLETE,
@@ -88,23 +106,113 @@ impl Written {
     }
 
     /// The date, if it is one when its numbers are taken in `order`.
-    pub(super) fn in_order(self, order: DateOrder) -> Option<NaiveDate> {
+    fn in_order(self, order: DateOrder) -> Option<NaiveDate> {
         match (self, order) {
             (Self::Certain(date), _) => Some(date),
-            (Self::Unreadable(_), _) => None,
+            (Self::Unreadable(_) | Self::Short(..) | Self::DayAndYear(..), _) => None,
             (Self::Numbers([d, m, y]), DateOrder::Dmy)
             | (Self::Numbers([m, d, y]), DateOrder::Mdy)
             | (Self::Numbers([y, m, d]), DateOrder::Ymd) => date(y, m.value, d.value),
         }
     }
+
+    /// The range from this day to `last`.
+    pub(super) fn until(self, last: Self, order: DateOrder) -> Option<(NaiveDate, NaiveDate)> {
+        if let (Self::Short(Some(month), _), Self::DayAndYear(day, year)) = (self, last) {
+            return self.until(Self::Certain(NaiveDate::from_ymd_opt(year, month, day)?), order);
+        }
+        match (self.in_order(order), last.in_order(order)) {
+            (Some(first), None) => Some((first, last.beside(self, 1, order)?)),
+            (None, Some(end)) => Some((self.beside(last, -1, order)?, end)),
+            (first, last) => first.zip(last),
+        }
+    }
+
+    /// A short date as a day soon after `whole`, or with a `side` of -1, soon before it.
+    fn beside(self, whole: Self, side: i32, order: DateOrder) -> Option<NaiveDate> {
+        let other = whole.in_order(order)?;
+        let (month, day) = match self {
+            Self::Short(month, [Some(day), None]) => (month.unwrap_or(other.month()), day),
+            Self::Short(_, [Some(day), Some(month)])
+                if order == DateOrder::Dmy && matches!(whole, Self::Numbers(_)) =>
+            {
+                (month, day)
+            }
+            Self::Short(_, [Some(month), Some(day)]) => (month, day),
+            _ => return None,
+        };
+        let years = [other.year(), other.year() + side].into_iter();
+        let mut dates = years.filter_map(|year| NaiveDate::from_ymd_opt(year, month, day));
+        dates
+            .find(|date| (0..=SHORT_DAYS).contains(&((*date - other).num_days() * i64::from(side))))
+    }
+
+    fn is_whole(self) -> bool {
+        matches!(self, Self::Certain(_) | Self::Numbers(_) | Self::DayAndYear(..))
+    }
 }
 
-/// A date that can be read only one way.
-pub(super) fn certain(text: &str) -> Option<NaiveDate> {
-    let written = Written::read(text)?;
-    let mut readings = ORDERS.into_iter().filter_map(|order| written.in_order(order));
-    let first = readings.next()?;
-    readings.all(|other| other == first).then_some(first)
+/// The two ends of a cell that holds a range. One of them may be short, as in `2026/12/29-31`.
+pub(super) fn split_range(cell: &str) -> Option<(&str, &str)> {
+    let whole = |text| Written::read(text).is_some_and(Written::is_whole);
+    let short = |text| matches!(Written::read(text), Some(Written::Short(..)));
+    let marks = ["..", "~", "〜", "～", " - ", "–", "—", " to ", "から"];
+    let cut = marks.into_iter().find_map(|mark| cell.split_once(mark));
+    let cut = cut.filter(|(first, _)| Written::read(first).is_some()).or_else(|| {
+        let dashes = cell.match_indices(['-', '－']).filter(|_| cell.len() <= MAX_BYTES);
+        let mut cuts = dashes.map(|(at, dash)| (&cell[..at], &cell[at + dash.len()..]));
+        cuts.find(|(a, b)| whole(a) && (whole(b) || short(b)) || short(a) && whole(b))
+    });
+    cut.filter(|(_, last)| last.is_empty() || !whole(cell))
+        .map(|(first, last)| (first.trim(), last.trim().trim_end_matches("まで")))
+}
+
+/// The date in a cell, or the fuller end of its range. A number alone is none.
+fn written(cell: &str) -> Option<Written> {
+    let alone = cell.contains(char::is_numeric).then(|| Written::read(cell))?;
+    let ends = alone.is_none_or(|date| !date.is_whole()).then(|| split_range(cell)).flatten();
+    let ends = ends.into_iter().flat_map(|(first, last)| [last, first]).filter_map(Written::read);
+    let dates = alone.into_iter().chain(ends);
+    dates
+        .filter(|date| !matches!(date, Written::Short(None, [_, None])))
+        .max_by_key(|date| date.is_whole())
+}
+
+pub(super) fn looks_like_date(cell: &str) -> bool {
+    written(cell).is_some()
+}
+
+pub(super) fn is_whole(cell: &str) -> bool {
+    written(cell).is_some_and(Written::is_whole)
+}
+
+/// A whole date, or one such as `July 3` or `7/3`. `1.5` is more often an amount.
+pub(super) fn names_a_day(cell: &str) -> bool {
+    is_whole(cell) || looks_like_date(cell) && cell.parse::<f32>().is_err()
+}
+
+/// Whether there is a day, or a time of one, anywhere in a sentence.
+pub(super) fn mentions_a_day(text: &str) -> bool {
+    static DAY: LazyLock<Regex> = LazyLock::new(|| {
+        let month = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)";
+        let day = format!(r"\d[-/.:]\d|\d日|\d(st|nd|rd|th)|\d {month}|{month}[a-z.]* \d\d?(\D|$)");
+        Regex::new(&day).expect("a valid pattern")
+    });
+    text.contains(char::is_numeric) && DAY.is_match(&text.nfkc().collect::<String>().to_lowercase())
+}
+
+/// Whether a name or a note moves its day or draws it out: `observed 3 July`, `1/3まで`.
+pub(super) fn points_to_a_day(text: &str) -> bool {
+    let lower = text.to_lowercase();
+    let marks = ["observed", "until", "through", "moved to", "~", "〜", "～"];
+    let rest = marks.into_iter().find_map(|mark| Some(lower.split_once(mark)?.1));
+    rest.or(lower.split_once("まで").map(|(day, _)| day)).is_some_and(mentions_a_day)
+}
+
+/// Whether a cell has a time of day in it.
+pub(super) fn has_hours(cell: &str) -> bool {
+    let is_time = |at: &[char]| at[1] == ':' && at[0].is_numeric() && at[2].is_numeric();
+    cell.nfkc().collect::<Vec<_>>().windows(3).any(is_time)
 }
 
 fn date(year: Number, month: u32, day: u32) -> Option<NaiveDate> {
@@ -208,13 +316,21 @@ pub(super) fn weekday(text: &str) -> Option<Weekday> {
     let letter = ["月", "火", "水", "木", "金", "土", "日"]
         .into_iter()
         .zip(0_u8..)
-        .find(|(name, _)| *name == text);
+        .find(|(name, _)| *name == text.trim_end_matches("曜日").trim_end_matches('曜'));
     letter.map_or_else(|| text.parse().ok(), |(_, number)| number.try_into().ok())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// A date that can be read only one way.
+    fn certain(text: &str) -> Option<NaiveDate> {
+        let written = Written::read(text)?;
+        let mut readings = ORDERS.into_iter().filter_map(|order| written.in_order(order));
+        let first = readings.next()?;
+        readings.all(|other| other == first).then_some(first)
+    }
 
     #[test]
     fn many_spellings_give_one_day() {
@@ -256,7 +372,7 @@ mod tests {
         for name in
             ["", "May Day", "May", "May 2026", "2026", "17", "Holidays 2026/27", "元日", "(", "Mon"]
         {
-            assert_eq!(Written::read(name), None, "{name}");
+            assert!(!looks_like_date(name), "{name}");
         }
     }
 }

@@ -35,9 +35,9 @@ fn plan_from_a_date_includes_its_midnight() {
 fn plan_stops_where_the_data_ends() {
     let office = Office::new(DAILY, "country = 'JP'");
     let output =
-        office.relay("plan --from 2030-12-30 --json").exits(0).stderr_has("no data for 2031-01-01");
+        office.relay("plan --from 2035-12-28 --json").exits(0).stderr_has("no data for 2036-01-01");
     assert_eq!(output.json().as_array().unwrap().len(), 2);
-    office.relay("plan --from 2031-01-01").exits(2).stderr_has("are held");
+    office.relay("plan --from 2036-01-01").exits(2).stderr_has("are held");
 }
 
 #[test]

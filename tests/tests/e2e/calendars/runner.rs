@@ -23,7 +23,7 @@ fn a_bare_dispatch_finds_a_slot_shifted_across_the_year_end() {
 
 #[test]
 fn a_slot_is_never_guessed() {
-    let now = "2031-04-01T00:05:00Z";
-    derive("country = 'JP'", now).exits(2).stderr_has("no data for 2031-04-01");
+    let now = "2036-04-01T00:05:00Z";
+    derive("country = 'JP'", now).exits(2).stderr_has("no data for 2036-04-01");
     derive("files = ['http://127.0.0.1:9/days.csv']", now).exits(2).stderr_has("downloads nothing");
 }

@@ -1,108 +1,195 @@
-//! A list of days saved from a spreadsheet or typed: Japan's Cabinet Office CSV, or a company's own.
+//! A list of days. Each format becomes rows, each column gets a role, and each row a verdict.
 
-mod layout;
+mod columns;
+mod row;
+mod span;
+mod table;
+mod text;
+mod tree;
 
-use chrono::NaiveDate;
+use chrono::{Datelike, TimeDelta};
+use serde_json::Value;
 
-use self::layout::{Layout, Row};
-use super::written_date::{ORDERS, Written};
-use super::{Builder, Fault};
-use crate::calendar::source::{DateOrder, Reading};
+use self::columns::{Column, Columns, Role};
+use self::row::{MAX_COLUMNS, NO_DATES, Row, Span};
+use self::table::Table;
+use super::words::{Heading, Says, truth};
+use super::written_date::is_midnight;
+use super::{Builder, Fault, PART_DAYS};
+use crate::calendar::source::Reading;
 use crate::text::sanitize;
 
-/// One date in the file, not yet read in any order.
-#[derive(Clone, Copy)]
-struct Cell<'a> {
-    line: usize,
-    text: &'a str,
-    written: Written,
+/// With this many rows, on most of the days that they span, a list has working days in it too.
+const TABLE_ROWS: usize = 20;
+const WEEKEND: &str =
+    "this weekend day is listed as no holiday, and stays off; if it is worked, add it to `work`";
+
+/// `tree` is the text's content, if that is JSON or YAML.
+pub(super) fn read(
+    text: &str,
+    tree: Option<Value>,
+    how: &Reading,
+    listing: &mut Builder,
+) -> Result<(), Fault> {
+    let rows = match &tree {
+        Some(tree) => tree::rows(tree, text, how.division.as_deref())?,
+        None => text::rows(text)?,
+    };
+    if let Some(row) = rows.iter().find(|row| row.cells.len() > MAX_COLUMNS) {
+        return Err(row.fault(format!("it has over {MAX_COLUMNS} columns; list a day to a row")));
+    }
+    let Table { header, mut days, dated_title } = match &tree {
+        Some(_) => {
+            Table { header: rows.first(), days: rows[1..].iter().collect(), dated_title: None }
+        }
+        None => Table::of(&rows),
+    };
+    if let Some(row) = dated_title {
+        listing.warn(row.line, "this is above the header, so its date is not taken as a day off");
+    }
+    days.retain(|row| listing.keeps(how, &row.filled().collect::<Vec<_>>()));
+    if days.is_empty() {
+        let has_days = how.is_filtered() || header.is_some_and(|header| header.cells.len() > 1);
+        return if has_days { Ok(()) } else { Err(Fault::whole(NO_DATES)) };
+    }
+    let mut columns = Columns::of(header, &days, how)?;
+    let spans = span::all(&days, &columns, how.date_order)?;
+    columns.assign(&days, &spans, how)?;
+    check_ends(&days, &spans, &columns, how, listing)?;
+    let verdicts = days.iter().zip(&spans).map(|(row, span)| verdict(row, *span, &columns));
+    let verdicts = verdicts.collect::<Result<Vec<_>, _>>()?;
+    let is_table = is_table(&spans);
+    if let Some(at) = verdicts.iter().position(Option::is_none).filter(|_| is_table) {
+        let may_tell = columns.all.iter().filter(|is| is.role == Role::Text && is.values.len() > 1);
+        let last = may_tell.max_by_key(|is| (Some(is.index) == columns.name, is.index));
+        return Err(last.map_or_else(|| nearly_every_day(days[at], &columns), Column::unexplained));
+    }
+    // A table that marks the weekly rest as off means it when it leaves a weekend day unmarked.
+    let off = verdicts.iter().filter(|verdict| **verdict == Some(Says::Off)).count();
+    let marks_rest = is_table && off * 7 >= days.len();
+    for ((row, (first, mut last)), verdict) in days.iter().zip(spans).zip(verdicts) {
+        let at_midnight =
+            |is: &Column| is.heading == Heading::EndTime && is_midnight(row.cell(is.index));
+        if last > first && columns.all.iter().any(at_midnight) {
+            last -= TimeDelta::days(1);
+        }
+        let remark = row.cell(columns.start).split(['(', ')']).nth(1).filter(|text| text.len() > 3);
+        let name = columns.name.map(|name| row.cell(name)).or(remark).unwrap_or_default();
+        match verdict.unwrap_or(Says::Off) {
+            Says::Off => listing.add(first, last, &listing.reason(name)),
+            Says::Worked => listing.add_worked(first, last),
+            Says::Ordinary if marks_rest => listing.add_worked(first, last),
+            Says::Ordinary if is_table || first.weekday().number_from_monday() < 6 => Ok(()),
+            other => {
+                listing.warn(row.line, if other == Says::Ordinary { WEEKEND } else { PART_DAYS });
+                Ok(())
+            }
+        }
+        .map_err(|why| row.fault(why))?;
+    }
+    match listing.days.worked.keys().find(|date| listing.days.off.contains_key(date)) {
+        Some(date) => Err(Fault::whole(format!(
+            "it gives {date} both as a day off and as worked; drop one of the rows with `except`"
+        ))),
+        None => Ok(()),
+    }
 }
 
-pub(super) fn read(text: &str, reading: &Reading, listing: &mut Builder) -> Result<(), Fault> {
-    let rows = layout::rows(text)?;
-    let layout = Layout::of(&rows, reading.column.as_ref())?;
-    let kept =
-        layout.data(&rows).filter(|row| reading.keeps(&row.cells.iter().collect::<Vec<_>>()));
-    let ranges =
-        kept.map(|row| Ok((row, range(row, &layout)?))).collect::<Result<Vec<_>, Fault>>()?;
-    let cells = ranges.iter().flat_map(|(_, ends)| *ends);
-    let orders = possible_orders(cells, reading.date_order)?;
-    for (row, [first, last]) in ranges {
-        let reason = listing.reason(layout.name(row));
-        let (first, last) = (first.date(&orders)?, last.date(&orders)?);
-        let eve = last.pred_opt().filter(|eve| *eve >= first && layout.ends_at_midnight(row));
-        let added = listing.add(first, eve.unwrap_or(last), &reason);
-        added.map_err(|why| Fault::at(row.line, why))?;
+/// What a row's cells say together. `off_when` comes first, then flags and kinds, then free text.
+fn verdict(row: &Row, (first, last): Span, columns: &Columns) -> Result<Option<Says>, Fault> {
+    let of = |roles: &[Role]| {
+        let columns = columns.all.iter().filter(|column| roles.contains(&column.role));
+        let mut said: Vec<_> = columns.filter_map(|is| Some((is.says(row)?, is))).collect();
+        said.sort_by_key(|(says, _)| *says);
+        said
+    };
+    let (marks, texts) = (of(&[Role::Flag, Role::Kind]), of(&[Role::Text, Role::Day]));
+    let chosen = of(&[Role::Chosen]).pop();
+    let all_day = columns.all.iter().find(|column| column.heading == Heading::AllDay);
+    let all_day = all_day.and_then(|column| truth(row.cell(column.index)));
+    let find = |wanted| marks.iter().chain(&texts).copied().find(|(says, _)| *says == wanted);
+    let is_hours = |column: &Column| matches!(column.heading, Heading::Hours | Heading::EndTime);
+    let part = find(Says::PartDay).filter(|(_, column)| all_day != Some(true) || !is_hours(column));
+    let said = chosen.or(marks.first().copied()).or(texts.last().copied());
+    let (column, why) = match (said, part) {
+        (Some((says @ (Says::Worked | Says::Ordinary), _)), _) => return Ok(Some(says)),
+        _ if all_day == Some(false) && first == last => return Ok(Some(Says::PartDay)),
+        (_, Some((_, column))) => (column, "closes only part of a day"),
+        _ => match find(Says::Worked).or(said.filter(|(says, _)| *says == Says::Doubt)) {
+            Some((_, column)) if chosen.is_none() => (column, "leaves in doubt which days are off"),
+            _ => return Ok(said.map(|(says, _)| says)),
+        },
+    };
+    let cell = sanitize(row.cell(column.index));
+    Err(row.fault(format!(
+        "`{cell}` in {column} {why}; to work on such days add `except = [{cell:?}]` to the file's \
+         entry, or to take every row as a whole day off, `off_when = {{ column = {}, is = [\"*\", \"\"] }}`",
+        column.index + 1
+    )))
+}
+
+fn is_table(spans: &[Span]) -> bool {
+    let days: std::collections::BTreeSet<_> = spans.iter().map(|span| span.0).collect();
+    let length =
+        days.first().zip(days.last()).map_or(0, |(first, last)| (*last - *first).num_days());
+    days.len() >= TABLE_ROWS && days.len() as i64 * 3 > length * 2
+}
+
+fn nearly_every_day(row: &Row, columns: &Columns) -> Fault {
+    row.fault(format!(
+        "it has a row for nearly every day, and no column that tells the days off; if all are off, \
+         add `off_when = {{ column = {}, is = \"*\" }}` to the file's entry",
+        columns.start + 1
+    ))
+}
+
+/// Refuses ranges that would come out too short or too long.
+fn check_ends(
+    days: &[&Row],
+    spans: &[Span],
+    columns: &Columns,
+    how: &Reading,
+    listing: &mut Builder,
+) -> Result<(), Fault> {
+    let start = columns.start + 1;
+    let lasting =
+        |days| spans.iter().filter(|(first, last)| (*last - *first).num_days() == days).count();
+    let has_times = columns.all.iter().any(|column| column.heading == Heading::EndTime);
+    if let Some(end) = columns.end.filter(|_| how.end.is_none() && !has_times)
+        && lasting(0) == 0
+        && lasting(1) * 2 > spans.len().max(2)
+    {
+        return Err(days[0].fault(format!(
+            "most rows end a day after they start, so {} may hold the first day back at work; if so, \
+             write the last day off there, and if not, add `end = {}` to the file's entry",
+            columns.all[end],
+            end + 1
+        )));
+    }
+    for column in &columns.all {
+        let number = column.index + 1;
+        if column.role == Role::OtherDate && how.by_column && columns.end.is_none() {
+            listing.warn(days[0].line, &format!(
+                "the dates in {column} are not read; if they end ranges add `end = {number}`, and if \
+                 not, write `start` for `column`"
+            ));
+        }
+        // A count of days may or may not take in weekends, so it cannot stand for a last day.
+        let is_cut = |(row, (first, last)): &(&&Row, &Span)| {
+            let count =
+                row.cell(column.index).split(|c: char| !c.is_ascii_digit() && c != '.').next();
+            let count = count.and_then(|count| count.parse::<f32>().ok()).unwrap_or(1.0);
+            count.fract() > 0.0 || count > 1.0 && first == last && columns.end.is_none()
+        };
+        if column.heading == Heading::Length
+            && how.start.is_none()
+            && let Some((row, _)) = days.iter().zip(spans).find(is_cut)
+        {
+            return Err(row.fault(format!(
+                "column {number} gives it several days or part of one, but its dates do not; add a \
+                 column `end`, or if each row is whole as it is, add `start = {start}` to the file's entry"
+            )));
+        }
     }
     Ok(())
-}
-
-/// A row's first and last day, from one cell or two.
-fn range<'a>(row: &'a Row, layout: &Layout) -> Result<[Cell<'a>; 2], Fault> {
-    let text = row.cell(layout.date);
-    let (first, last) = layout::split_range(text);
-    let last = last.or(layout.end.map(|end| row.cell(end)).filter(|end| !end.is_empty()));
-    let first = Cell::read(row.line, first)?;
-    Ok([first, last.map_or(Ok(first), |last| Cell::read(row.line, last))?])
-}
-
-/// The orders in which every date of the file is a real day.
-fn possible_orders<'a>(
-    cells: impl Iterator<Item = Cell<'a>>,
-    configured: Option<DateOrder>,
-) -> Result<Vec<DateOrder>, Fault> {
-    let mut orders = configured.map_or(ORDERS.to_vec(), |order| vec![order]);
-    for cell in cells {
-        orders.retain(|order| cell.written.in_order(*order).is_some());
-        if orders.is_empty() {
-            let in_another = ORDERS.into_iter().any(|order| cell.written.in_order(order).is_some());
-            return Err(cell.fault(match (in_another, configured) {
-                (false, _) => "is not a day of the calendar; correct it",
-                (true, Some(_)) => {
-                    "is not a date in the order that `date_order` gives; correct one of them"
-                }
-                (true, None) => {
-                    "has its day and month in another order than the rows above; write all alike"
-                }
-            }));
-        }
-    }
-    Ok(orders)
-}
-
-impl<'a> Cell<'a> {
-    fn read(line: usize, text: &'a str) -> Result<Self, Fault> {
-        let why = match Written::read(text) {
-            Some(Written::Unreadable(why)) => why,
-            Some(written) => return Ok(Self { line, text, written }),
-            None if text.is_empty() => {
-                return Err(Fault::at(line, "this row has no date; add one, or remove the row"));
-            }
-            None if text.len() == 5 && text.parse::<u32>().is_ok() => {
-                "is a spreadsheet's number for a day; format the column as dates, and save it again"
-            }
-            None => "is not a date; write it like 2026-12-25, or remove the row",
-        };
-        Err(Fault::at(line, format!("`{}` {why}", sanitize(text))))
-    }
-
-    fn date(self, orders: &[DateOrder]) -> Result<NaiveDate, Fault> {
-        let mut dates: Vec<_> =
-            orders.iter().filter_map(|order| self.written.in_order(*order)).collect();
-        dates.dedup();
-        if let [date] = dates[..] {
-            return Ok(date);
-        }
-        let dates: Vec<String> =
-            dates.iter().map(|date| date.format("%-d %B %Y").to_string()).collect();
-        Err(self.fault(&format!(
-            "is ambiguous: it could be {}, and no other row settles it; write dates like 2026-12-25, \
-             or give the file as {{ path = \"…\", date_order = \"dmy\" }} (or \"mdy\", \"ymd\")",
-            dates.join(" or ")
-        )))
-    }
-
-    fn fault(self, why: &str) -> Fault {
-        Fault::at(self.line, format!("`{}` {why}", sanitize(self.text)))
-    }
 }
