@@ -28,6 +28,7 @@ pub fn add_file(file: &Path, config: &Config, now: Timestamp) -> anyhow::Result<
             "rows whose time cannot be read were kept aside; see `relay inbox explain {id}`"
         );
     }
+    answer.warning.iter().for_each(|warning| tracing::warn!("{warning}"));
     Ok(answer)
 }
 

@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use chrono::TimeDelta;
+use serde::{Deserialize, Serialize};
 
 use super::range::{Moment, Range, Standing};
 use super::when::When;
@@ -103,6 +104,31 @@ pub(super) fn stretched(
         }
     }
     stretched
+}
+
+/// How a row that found no twin speaks against the chosen rounding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Misfit {
+    /// The other rounding finds it a twin that no row has taken.
+    HasTwin,
+    /// It is old, yet no fetch before the watermark showed it. By the other rounding it is not old.
+    MayBeNew,
+}
+
+/// Each row's misfit, given what [`pair`] found by the chosen rounding and by either.
+pub(super) fn misfits(
+    arriving: &[When],
+    [chosen, either]: [&[Option<Twin>]; 2],
+    watermark: Option<Moment>,
+) -> Vec<Option<Misfit>> {
+    let pairs_more = either.iter().flatten().count() > chosen.iter().flatten().count();
+    let misfit = |(row, twins): (&When, (&Option<Twin>, &Option<Twin>))| match twins {
+        (None, Some(_)) if pairs_more => Some(Misfit::HasTwin),
+        (None, _) if row.is_old_by_rounding(watermark) => Some(Misfit::MayBeNew),
+        _ => None,
+    };
+    arriving.iter().zip(chosen.iter().zip(either)).map(misfit).collect()
 }
 
 #[cfg(test)]

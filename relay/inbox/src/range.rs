@@ -87,6 +87,11 @@ impl Range {
         Self { after: self.after - slack, until: self.until + slack }
     }
 
+    /// The narrowest range that holds both.
+    pub(super) fn join(self, other: Self) -> Self {
+        Self { after: self.after.min(other.after), until: self.until.max(other.until) }
+    }
+
     pub(super) fn width(self) -> TimeDelta {
         TimeDelta::milliseconds(self.until.0 - self.after.0)
     }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use shared::text::sanitize;
 
 use super::key::Key;
+use super::matching::Misfit;
 use super::range::{Moment, Range, Standing};
 use super::request::{Row, Status};
 use super::when::Unreadable;
@@ -24,6 +25,9 @@ pub struct Answer {
     pub(super) duplicate: usize,
     pub(super) old: usize,
     pub unreadable: usize,
+    /// Set where rows fit the other `rounding`, and not the chosen one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) warning: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -63,6 +67,8 @@ pub(super) struct RowReport {
     /// Where it was added.
     cursor: Option<i64>,
     reason: Option<Unreadable>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    misfit: Option<Misfit>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,6 +100,7 @@ impl RowReport {
         twin: Option<i64>,
         result: Outcome,
         cursor: Option<i64>,
+        misfit: Option<Misfit>,
     ) -> Self {
         let json = &row.values.json;
         let excerpt = match json.char_indices().nth(EXCERPT_CHARS) {
@@ -101,7 +108,17 @@ impl RowReport {
             None => json.clone(),
         };
         let (range, reason) = (row.when.ok().map(|when| when.range), row.when.err());
-        Self { when: row.text.clone(), excerpt, range, standing, twin, result, cursor, reason }
+        Self {
+            when: row.text.clone(),
+            excerpt,
+            range,
+            standing,
+            twin,
+            result,
+            cursor,
+            reason,
+            misfit,
+        }
     }
 }
 
@@ -114,8 +131,17 @@ impl FetchReport {
 impl Answer {
     pub(super) fn count(request: String, fetches: &[FetchReport]) -> Self {
         let count = |result| fetches.iter().map(|fetch| fetch.count(result)).sum();
+        let rows = fetches.iter().flat_map(|fetch| &fetch.rows);
+        let misfits = rows.filter(|row| row.misfit.is_some()).count();
+        let warning = (misfits > 0).then(|| {
+            format!(
+                "the times of {misfits} of the rows fit the other `rounding` under [inbox]: the feed \
+                 rounds ages that way, or showed them late; see `relay inbox explain {request}`"
+            )
+        });
         Self {
             request,
+            warning,
             received: fetches.iter().map(|fetch| fetch.rows.len()).sum(),
             added: count(Outcome::Added),
             duplicate: count(Outcome::Duplicate),
@@ -127,7 +153,7 @@ impl Answer {
 
 impl fmt::Display for Answer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { request, received, added, duplicate, old, unreadable } = self;
+        let Self { request, received, added, duplicate, old, unreadable, .. } = self;
         write!(
             f,
             "request {request}: received {received}, added {added}, duplicate {duplicate}, \
@@ -188,6 +214,13 @@ impl fmt::Display for RowReport {
             Outcome::Old => " -> old, not added",
             Outcome::Unreadable => " -> unreadable, kept aside",
         })?;
-        self.cursor.map_or(Ok(()), |cursor| write!(f, " as row {cursor}"))
+        self.cursor.map_or(Ok(()), |cursor| write!(f, " as row {cursor}"))?;
+        f.write_str(match self.misfit {
+            Some(Misfit::HasTwin) => "; with the other `rounding` it matches a stored row",
+            Some(Misfit::MayBeNew) => {
+                "; with the other `rounding` it is added, so it is kept aside"
+            }
+            None => "",
+        })
     }
 }

@@ -189,7 +189,13 @@ impl SentRow<'_> {
             }
             json => piece(json).unwrap_or_else(|_| json.to_owned()),
         };
-        let when = When::read(&text, fetched_at, config.settings.slack.0, config.zone.as_ref());
+        let when = When::read(
+            &text,
+            fetched_at,
+            config.settings.slack.0,
+            config.settings.rounding,
+            config.zone.as_ref(),
+        );
         Ok(Row { text, when, values: Values::parse(self.values).map_err(at("values"))? })
     }
 }

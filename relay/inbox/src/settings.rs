@@ -10,6 +10,8 @@ use shared::config::{Problems, Section};
 use shared::time::Span;
 use shared::zone::Zone;
 
+use crate::when::Rounding;
+
 /// Ten a second: a hundred collectors that each send every ten seconds may share a token.
 const REQUESTS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(600).expect("it is not zero");
 
@@ -22,6 +24,8 @@ pub struct Settings {
     pub(super) path: PathBuf,
     /// How far apart the clocks of the collectors, the feed and this host may be. The default is `0s`.
     pub(super) slack: Span,
+    /// How the feeds cut an age to whole units. The default is `down`.
+    pub(super) rounding: Rounding,
     /// How long `relay inbox explain` can tell of a request. The default is `7d`.
     pub(super) explain_for: Span,
     /// How many requests `relay inbox serve` takes from one token in a minute. The default is 600.
@@ -33,6 +37,7 @@ impl Default for Settings {
         Self {
             path: "inbox.db".into(),
             slack: Span::default(),
+            rounding: Rounding::default(),
             explain_for: Span(TimeDelta::days(7)),
             requests_per_minute: REQUESTS_PER_MINUTE,
         }

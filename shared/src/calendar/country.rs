@@ -14,8 +14,8 @@ use crate::text::{nearest, sanitize};
 const FROM_CRATE: [(&str, holidays::Country); 3] =
     [("DE", holidays::Country::DE), ("JP", holidays::Country::JP), ("US", holidays::Country::US)];
 
-/// Countries where the regions decree many of the holidays.
-const REGIONAL: [&str; 6] = ["AU", "CA", "CH", "ES", "IN", "MY"];
+/// Countries most of whose regions add three holidays a year or more.
+const REGIONAL: [&str; 8] = ["AU", "BA", "CA", "CH", "ES", "FM", "IN", "MY"];
 
 /// A country, or a region of one, that has built-in data.
 #[derive(Clone, Copy, Debug)]

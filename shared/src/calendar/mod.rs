@@ -39,6 +39,8 @@ pub struct Calendars {
     base: PathBuf,
     cache: Cache,
     downloads_optional: bool,
+    /// With no message yet, for what is said of a calendar that has no table.
+    at_root: Option<Problem>,
 }
 
 impl Calendars {
@@ -49,6 +51,7 @@ impl Calendars {
         Self {
             defined: defined.collect(),
             base: base.to_owned(),
+            at_root: Some(root.problem("", "").into_warning()),
             cache: Cache::new(base.join("calendar-cache")),
             ..Self::default()
         }
@@ -75,6 +78,12 @@ impl Calendars {
 
     /// Loads every calendar, used or not, and reports what is wrong with each.
     pub fn check(&self, problems: &mut Problems) {
+        for code in self.loaded().keys().filter(|name| !self.defined.contains_key(*name)) {
+            let warning = Place::find(code).ok().and_then(Place::lacks_regions);
+            if let Some((message, at_root)) = warning.zip(self.at_root.clone()) {
+                problems.push(Problem { message, ..at_root });
+            }
+        }
         for (name, definition) in self.definitions() {
             match self.load(name, definition) {
                 Ok(loaded) => loaded.warnings.iter().for_each(|found| problems.push(found.clone())),

@@ -76,6 +76,7 @@ async fn add(
         tracing::warn!(sender, "a request was refused: {}", refusal.code());
     })?;
     tracing::info!(sender, "{answer}");
+    answer.warning.iter().for_each(|warning| tracing::warn!(sender, "{warning}"));
     Ok(Json(answer))
 }
 

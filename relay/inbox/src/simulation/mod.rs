@@ -4,6 +4,7 @@
 //! `INBOX_SEEDS=0..500 cargo test --workspace --lib simulation` plays more, or one again.
 
 mod feed;
+mod rounding;
 
 use std::collections::BTreeMap;
 use std::ops;

@@ -9,7 +9,7 @@ use shared::time::Timestamp;
 use super::twins::Twins;
 use super::{Holder, Store, tokens};
 use crate::key::Key;
-use crate::matching::{Twin, pair, stretched};
+use crate::matching::{Misfit, Twin, misfits, pair, stretched};
 use crate::range::{Moment, Range};
 use crate::report::{Answer, Explanation, FetchReport, Outcome, RowReport};
 use crate::request::{Fetch, Request, Row, Status};
@@ -76,14 +76,14 @@ impl<'a> Feed<'a> {
     fn take(&mut self, fetch: &Fetch, request: &str) -> rusqlite::Result<FetchReport> {
         let fetch_id = self.record(fetch, request)?;
         let resent = fetch_id.is_none();
-        let twins = self.pair_up(&fetch.rows, resent)?;
+        let twins = self.pair_up(fetch, resent)?;
         let mut rows = Vec::with_capacity(fetch.rows.len());
-        for (row, twin) in fetch.rows.iter().zip(twins) {
+        for (row, (twin, misfit)) in fetch.rows.iter().zip(twins) {
             let standing = row.when.ok().map(|when| when.against(self.watermark));
             let outcome = Outcome::of(standing, twin.is_some(), resent);
-            let cursor = fetch_id.map(|id| self.save(id, row, outcome)).transpose()?;
+            let cursor = fetch_id.map(|id| self.save(id, row, outcome, misfit)).transpose()?;
             let twin = twin.map(|twin| twin.id);
-            rows.push(RowReport::new(row, standing, twin, outcome, cursor.flatten()));
+            rows.push(RowReport::new(row, standing, twin, outcome, cursor.flatten(), misfit));
         }
         let report = FetchReport {
             key: fetch.key.clone(),
@@ -122,25 +122,43 @@ impl<'a> Feed<'a> {
         Ok((inserted == 1).then(|| self.db.last_insert_rowid()))
     }
 
-    /// Runs before any of `rows` is saved, so that they cannot match each other.
-    fn pair_up(&mut self, rows: &[Row], resent: bool) -> rusqlite::Result<Vec<Option<Twin>>> {
+    /// Runs before any of its rows is saved, so that they cannot match each other.
+    fn pair_up(
+        &mut self,
+        fetch: &Fetch,
+        resent: bool,
+    ) -> rusqlite::Result<Vec<(Option<Twin>, Option<Misfit>)>> {
+        let rows = &fetch.rows;
         let mut equal: BTreeMap<Digest, (Vec<usize>, Vec<When>)> = BTreeMap::new();
         for (index, row) in rows.iter().enumerate() {
             if let Ok(when) = row.when {
                 equal.entry(row.values.digest).or_default().extend([(index, when)]);
             }
         }
-        let mut twins = vec![None; rows.len()];
+        let mut twins = vec![(None, None); rows.len()];
         for (digest, (indexes, arriving)) in equal {
             let stored = self.twins(digest);
-            let ranges: Vec<Range> = arriving.iter().map(|when| when.range).collect();
-            let found = pair(&ranges, self.widest, |place, horizon| stored.next(place, horizon))?;
+            let pair_by = |range: fn(&When) -> Range| {
+                let ranges: Vec<Range> = arriving.iter().map(range).collect();
+                pair(&ranges, self.widest, |place, horizon| stored.next(place, horizon))
+            };
+            let found = pair_by(|when| when.range)?;
+            // Where rows may be missing from the page, a free twin proves nothing.
+            let is_in_doubt = fetch.status == Status::Complete
+                && (arriving.iter().zip(&found))
+                    .any(|(when, twin)| twin.is_none() && when.either != when.range);
+            let either = is_in_doubt.then(|| pair_by(|when| when.either)).transpose()?;
+            let either = either.as_ref().unwrap_or(&found);
+            let misfits = misfits(&arriving, [&found, either], self.watermark.filter(|_| !resent));
             if !resent {
                 for twin in stretched(&arriving, &found, self.watermark) {
                     self.put_twin(digest, twin)?;
                 }
             }
-            indexes.into_iter().zip(found).for_each(|(index, twin)| twins[index] = twin);
+            indexes
+                .into_iter()
+                .zip(found.into_iter().zip(misfits))
+                .for_each(|(index, twin)| twins[index] = twin);
         }
         Ok(twins)
     }
@@ -151,16 +169,14 @@ impl<'a> Feed<'a> {
         fetch_id: i64,
         row: &Row,
         outcome: Outcome,
+        misfit: Option<Misfit>,
     ) -> rusqlite::Result<Option<i64>> {
-        let Ok(range) = row.when.map(|when| when.range) else {
+        if outcome == Outcome::Unreadable || misfit == Some(Misfit::MayBeNew) {
             self.db
                 .prepare_cached("INSERT INTO unreadable (fetch_id, text, json) VALUES (?, ?, ?)")?
                 .execute(params![fetch_id, row.text, row.values.json])?;
-            return Ok(None);
-        };
-        if outcome != Outcome::Added {
-            return Ok(None);
         }
+        let (Outcome::Added, Ok(When { range, .. })) = (outcome, row.when) else { return Ok(None) };
         let id = self
             .db
             .prepare_cached(

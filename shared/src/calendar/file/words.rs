@@ -49,7 +49,7 @@ const HEADINGS: [(Heading, &str); 11] = [
     (Heading::Hours, "time|hours|時刻|時間"),
     (Heading::Length, "days|duration|日数|tage|天数"),
     (Heading::Kind, "type|types|kind|category|categories|status|flag|区分|種別|種類|分類|フラグ"),
-    (Heading::End, "end|ends|until|till|through|last|to date|date to|終了|最終日|至|bis|ende|fin"),
+    (Heading::End, "end|ends|until|till|through|last|to date|date to|終了|至|bis|ende|fin"),
     (
         Heading::Start,
         "date|dates|start|from|first|日付|月日|開始|期間|datum|von|fecha|data|日期|날짜",
@@ -124,7 +124,7 @@ pub(super) fn heading(text: &str) -> Heading {
         Heading::Work
     } else if words.has("end time|終了時") {
         Heading::EndTime
-    } else if words.is("to") {
+    } else if words.is("to|まで") || words.has("最終日") {
         // Only alone: a day that is "moved to" another is no range.
         Heading::End
     } else if words

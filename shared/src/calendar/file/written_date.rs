@@ -171,6 +171,7 @@ pub(super) fn split_range(cell: &str) -> Option<(&str, &str)> {
 fn written(cell: &str) -> Option<Written> {
     let alone = cell.contains(char::is_numeric).then(|| Written::read(cell))?;
     let ends = alone.is_none_or(|date| !date.is_whole()).then(|| split_range(cell)).flatten();
+    let ends = ends.filter(|(_, last)| Written::read(last).is_some());
     let ends = ends.into_iter().flat_map(|(first, last)| [last, first]).filter_map(Written::read);
     let dates = alone.into_iter().chain(ends);
     dates

@@ -103,7 +103,7 @@ impl<'a> Columns<'a> {
                 how.start.as_ref().ok_or_else(|| two_dates(row, start, column.index))?;
                 Role::OtherDate
             } else if index != name && column.is_weekday(days, spans) {
-                Role::Text
+                Role::Aside
             } else {
                 let varies = column.filled().count() > 1 || column.values.len() > 1 && !is_export;
                 let role = column.role(varies, index == name, names, days, how);
@@ -218,6 +218,7 @@ impl<'a> Column<'a> {
             Heading::Off | Heading::Work | Heading::AllDay if is_flag => Role::Flag,
             Heading::Aside | Heading::Length => Role::Aside,
             Heading::Kind | Heading::Off if all(&is_known) && !(has_blank && varies) => Role::Kind,
+            _ if all(&|cell| weekday(cell).is_some()) && count > 2 => Role::Aside,
             _ if !varies || all(&|cell| weekday(cell).is_some()) => Role::Text,
             Heading::Unknown if all(&is_count) && !is_flag => Role::Aside,
             Heading::Place if how.is_filtered() || how.start.is_some() => Role::Aside,

@@ -58,7 +58,11 @@ fn is_comment(cell: &str) -> bool {
 fn cut_after_date(row: Row) -> Row {
     let line = row.cells.join(" ");
     let cuts = line.match_indices(char::is_whitespace).take(12).map(|(at, _)| line.split_at(at));
-    let cut = cuts.filter(|(date, name)| is_whole(date) && !name.contains(char::is_numeric)).last();
+    let cut = cuts
+        .filter(|(date, name)| {
+            is_whole(date) && !name.contains(char::is_numeric) && !name.starts_with(" to ")
+        })
+        .last();
     let cut = cut.filter(|_| !is_whole(&line));
     cut.map_or(Row::new(row.line, [&*line]), |(date, name)| {
         Row::new(
