@@ -1,6 +1,7 @@
 //! `relay check`
 
 use serde::Serialize;
+use shared::calendar::Summary;
 use shared::cli::{Exit, print_json};
 use shared::config::Problems;
 use shared::say;
@@ -24,18 +25,29 @@ struct Verdict<'a> {
     problems: &'a Problems,
     /// Warnings about the file as a whole.
     warnings: &'a [String],
+    holiday_files: &'a [Summary],
     zone_rules: &'static str,
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let config = Config::for_checking(&global.config)?;
-    let (problems, warnings) = (&config.problems, config.warnings(args.now.for_reading().now()));
+    let now = args.now.for_reading().now();
+    let (problems, warnings) = (&config.problems, config.warnings(now));
+    let holiday_files = &config.calendars.summaries(now.date_naive());
     let (ok, jobs, zone_rules) = (!problems.has_errors(), config.jobs.len(), rules_edition());
     if global.json {
-        print_json(&Verdict { ok, jobs, problems, warnings: &warnings, zone_rules })?;
+        print_json(&Verdict {
+            ok,
+            jobs,
+            problems,
+            warnings: &warnings,
+            holiday_files,
+            zone_rules,
+        })?;
     } else {
         problems.warnings().for_each(|warning| tracing::warn!("{warning}"));
         warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        holiday_files.iter().for_each(|summary| say!("{summary}"));
         if ok {
             let plural = if jobs == 1 { "" } else { "s" };
             say!(

@@ -2,9 +2,9 @@
 
 use std::str::FromStr;
 
-use chrono::NaiveDate;
+use chrono::{DateTime, Datelike, FixedOffset, NaiveDate};
 use shared::text::sanitize;
-use shared::time::{Timestamp, parse_instant};
+use shared::time::{Timestamp, check_year, parse_instant};
 use shared::zone::Zone;
 
 /// An instant, or a date in a job's zone.
@@ -38,15 +38,15 @@ impl FromStr for When {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let date = text.trim().replace('/', "-").parse::<NaiveDate>().ok();
-        match date.filter(|date| parse_instant(&format!("{date}T00:00:00Z")).is_ok()) {
-            Some(date) => Ok(Self::Date(date)),
-            None => parse_instant(text).map(Self::Instant).map_err(|_| {
-                format!(
-                    "`{}` is neither a date (2026-07-13) nor an instant (2026-07-13T12:15:00Z)",
-                    sanitize(text)
-                )
-            }),
+        if let Ok(date) = text.trim().replace('/', "-").parse::<NaiveDate>() {
+            check_year(text, date.year()).map(|()| Self::Date(date))
+        } else if text.trim().parse::<DateTime<FixedOffset>>().is_ok() {
+            parse_instant(text).map(Self::Instant)
+        } else {
+            Err(format!(
+                "`{}` is neither a date (2026-07-13) nor an instant (2026-07-13T12:15:00Z)",
+                sanitize(text)
+            ))
         }
     }
 }

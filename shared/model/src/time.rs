@@ -20,18 +20,21 @@ pub fn iso(at: Timestamp) -> String {
 
 /// Reads an instant that a person typed. The offset is required: the host's zone never counts.
 pub fn parse_instant(text: &str) -> Result<Timestamp, String> {
-    text.trim()
-        .parse::<DateTime<chrono::FixedOffset>>()
-        .ok()
-        .map(|at| at.to_utc())
-        .filter(|at| YEARS.contains(&at.year()))
-        .ok_or_else(|| {
-            format!(
-                "`{}` is not an instant; write it with seconds and an offset, as in \
-                 2026-07-13T12:15:00Z or 2026-07-13T21:15:00+09:00",
-                sanitize(text)
-            )
-        })
+    let at = text.trim().parse::<DateTime<chrono::FixedOffset>>().map_err(|_| {
+        format!(
+            "`{}` is not an instant; write it with seconds and an offset, as in \
+             2026-07-13T12:15:00Z or 2026-07-13T21:15:00+09:00",
+            sanitize(text)
+        )
+    })?;
+    check_year(text, at.to_utc().year()).map(|()| at.to_utc())
+}
+
+/// Refuses a date or an instant, typed as `text`, whose year is past the limits.
+pub fn check_year(text: &str, year: i32) -> Result<(), String> {
+    let (text, first, last) = (sanitize(text), YEARS.start(), YEARS.end());
+    let refusal = || format!("`{text}` is out of range; give one in the years {first} to {last}");
+    YEARS.contains(&year).then_some(()).ok_or_else(refusal)
 }
 
 /// A length of time in a configuration or an argument: `90s`, `10m`, `1h 30m`, `2d`.

@@ -5,6 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 
 const STAMPS: &str = "as of|updated|update|modified|revised|created|issued|published|printed|\
     generated|exported|reminder|現在|時点|更新|作成|登録|改定|改訂|発行|アラーム";
+const EDITIONS: &str = "effective|effective from|valid from|approved|version|版|施行|承認";
 const WORK: &str = "working|workday|workdays|work day|business day|business days|open|make up|\
     出勤|出勤日|出社|出社日|営業日|通常営業|稼働|稼働日|稼動|稼動日|勤務日|平日|补班|補班|上班";
 const WORK_WITH: &str = "work|working|workday|weekday|business|open|normal|regular|extra|make|up|\
@@ -16,7 +17,7 @@ const OFF_FLAGS: &str =
     "off|off day|day off|holiday|closed|office closed|weekend|休|休み|休日|休業|休業日";
 const OFF_ENDS: &str = "休|休日|休み|休業|休業日|休暇|祝|祝日|終日";
 const PART: &str = "half|halfday|partial|afternoon|morning|noon|am|pm|early close|early closing|\
-    early closure|close early|closes early|closes at|半日|半休|午前|午後|時まで|時から|時以降|短縮";
+    early closure|close early|closes early|closes at|半日|半休|午前|午後|時まで|時から|時以降|短縮|⁄";
 const DOUBT: &str = "optional|restricted|cancelled|canceled|not a holiday|not a public holiday|\
     not closed|中止|取消|任意|奨励";
 
@@ -44,19 +45,37 @@ pub(super) enum Heading {
 /// The first that fits counts. The few words of other languages are in files that users rely on.
 const HEADINGS: [(Heading, &str); 11] = [
     (Heading::Stamp, STAMPS),
-    (Heading::Aside, "show time|priority|private|sensitivity|bunting|fixed|公開|優先度|秘密度"),
+    (
+        Heading::Aside,
+        "show time|priority|private|sensitivity|bunting|fixed|organizer|attendees|\
+        開催者|出席者|公開|優先度|秘密度",
+    ),
     (Heading::AllDay, "all day|allday|終日"),
     (Heading::Hours, "time|hours|時刻|時間"),
-    (Heading::Length, "days|duration|日数|tage|天数"),
+    (Heading::Length, "days|duration|length|日数|tage|天数"),
     (Heading::Kind, "type|types|kind|category|categories|status|flag|区分|種別|種類|分類|フラグ"),
-    (Heading::End, "end|ends|until|till|through|last|to date|date to|終了|至|bis|ende|fin"),
+    (
+        Heading::End,
+        "end|ends|finish|finishes|until|till|through|last|to date|date to|終了|至|bis|ende|fin",
+    ),
     (
         Heading::Start,
-        "date|dates|start|from|first|日付|月日|開始|期間|datum|von|fecha|data|日期|날짜",
+        "date|dates|start|starts|begin|begins|from|first|日付|月日|開始|期間|datum|von|fecha|data|日期|날짜",
     ),
-    (Heading::Place, "region|regions|state|states|counties|country|site|location|地域|拠点|事業所"),
-    (Heading::Name, "name|holiday|title|subject|summary|名|内容|feiertag|bezeichnung"),
-    (Heading::Note, "note|notes|description|comment|comments|remarks|reason|備考|摘要|メモ|理由"),
+    (
+        Heading::Place,
+        "region|regions|state|states|province|county|counties|country|jurisdiction|site|sites|\
+        location|office|branch|applies|地域|拠点|事業所|対象",
+    ),
+    (
+        Heading::Name,
+        "name|holiday|event|occasion|closure|title|subject|summary|名|内容|feiertag|bezeichnung",
+    ),
+    (
+        Heading::Note,
+        "note|notes|description|details|info|information|comment|comments|remark|remarks|reason|\
+        source|備考|摘要|メモ|理由|説明",
+    ),
 ];
 
 /// What a cell says of its row's days.
@@ -180,5 +199,6 @@ pub(super) fn is_stamp(line: &str) -> bool {
     };
     let rest = words.0.split(' ').map(|word| word.trim_matches(['日', '最', '終']));
     let rest: Vec<&str> = rest.filter(|word| !is_filler(word)).collect();
-    line.contains(char::is_numeric) && Words(rest.join(" ")).is(STAMPS)
+    line.contains(char::is_numeric)
+        && [STAMPS, EDITIONS].iter().any(|list| Words(rest.join(" ")).is(list))
 }

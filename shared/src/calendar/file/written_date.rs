@@ -205,7 +205,7 @@ pub(super) fn mentions_a_day(text: &str) -> bool {
 /// Whether a name or a note moves its day or draws it out: `observed 3 July`, `1/3まで`.
 pub(super) fn points_to_a_day(text: &str) -> bool {
     let lower = text.to_lowercase();
-    let marks = ["observed", "until", "through", "moved to", "~", "〜", "～"];
+    let marks = ["observed", "until", "through", " to ", "~", "〜", "～"];
     let rest = marks.into_iter().find_map(|mark| Some(lower.split_once(mark)?.1));
     rest.or(lower.split_once("まで").map(|(day, _)| day)).is_some_and(mentions_a_day)
 }

@@ -144,3 +144,33 @@ fn explain_tells_what_became_of_a_past_day() {
         "missed"
     );
 }
+
+#[test]
+fn plan_names_the_years_that_it_takes() {
+    let office = Office::new(DAILY, "");
+    for from in ["1955-01-01", "1955-01-01T00:00:00Z"] {
+        office.relay(&format!("plan --from {from}")).exits(2).stderr_has("years 1970 to 9000");
+    }
+}
+
+#[test]
+fn check_shows_what_it_found_in_each_file() {
+    let calendar = "files = [{ path = 'days.csv', except = ['eve', 'picnic'] }]";
+    let office = Office::new(DAILY, calendar);
+    let days =
+        "2026-01-01,New Year\n2026-12-24,Christmas Eve\n2026-12-26,St Steven\n2027-01-01,New Year";
+    office.sandbox.write("days.csv", days);
+    let shown = "calendar office, days.csv: days off: 1 in 2026, 1 in 2027\n  \
+        such as 2026-01-01 New Year, 2027-01-01 New Year\n  \
+        except \"eve\" matched 2: `Christmas Eve`, `St Steven`\n  except \"picnic\" matched nothing\n";
+    office.relay("check --now 2026-01-01T00:00:00Z").exits(0).stdout_has(shown);
+    let found = office.relay("check --json --now 2026-01-01T00:00:00Z").json();
+    assert_eq!(found["holiday_files"][0]["days_off"]["2027"], 1);
+
+    let batch = "[batches.pay]\nevent_type = 'pay'\nschedule = '0 9 * * *'\ncalendar = 'AU'\n\
+        [[batches.pay.tasks]]\nname = 'pay'\nrun = 'true'";
+    let text = format!("timezone = 'UTC'\n[calendars.office]\n{calendar}\n{batch}");
+    office.sandbox.write(".github/runner.toml", text);
+    let check = office.sandbox.runner(["check", "--now", "2026-01-01T00:00:00Z"]).run();
+    check.exits(0).stdout_has(shown).stdout_has("`AU` alone has only the holidays of the whole");
+}

@@ -8,7 +8,7 @@ use crate::inbox::{Inbox, counts, request, row};
 fn explain_gives_each_rows_range_decisions_and_result() {
     let inbox = Inbox::new();
     inbox.add(&request("12:00", "complete", [row("59分前", 1)]));
-    let rows = [row("1時間前", 1), row("1時間前", 2), row("2 hours ago", 3), row("昨日\n", 4)];
+    let rows = [row("1時間前", 1), row("1時間前", 2), row("2 hours ago", 3), row("先日\n", 4)];
     let answer = inbox.add(&request("13:00", "complete", rows));
     assert_eq!(counts(&answer), [4, 0, 1, 2, 1]);
     let answer = inbox.add(&request(
@@ -124,4 +124,16 @@ fn a_token_is_shown_once_and_stored_hashed() {
     inbox.command("token revoke colector").run().exits(2).stderr_has("did you mean `collector`");
     assert!(inbox.json("token revoke collector")["revoked_at"].is_string());
     assert_ne!(inbox.json("token issue collector --scope send")["token"], token);
+}
+
+#[test]
+fn a_row_that_fits_only_the_other_rounding_is_told_of_and_kept() {
+    let inbox = Inbox::new();
+    inbox.add(&request("12:00", "complete", [row("5 minutes ago", 1)]));
+    let rows = [row("an hour ago", 1), row("an hour ago", 2)];
+    let answer = inbox.add(&request("12:50", "complete", rows));
+    assert_eq!(counts(&answer), [2, 0, 0, 2, 0]);
+    assert!(answer["warning"].as_str().unwrap().contains("`rounding`"), "{answer}");
+    let aside = inbox.command("export --list unreadable").run().exits(0).stdout;
+    assert!(aside.lines().count() == 1 && aside.contains(r#"{"price":2}"#), "{aside}");
 }

@@ -87,7 +87,6 @@ impl<'a> Columns<'a> {
         how: &Reading,
     ) -> Result<(), Fault> {
         let Self { start, end, name, chosen, .. } = *self;
-        let names = name.map_or(0, |name| self.all[name].values.len());
         // A calendar program's export leaves most fields of most events empty.
         let is_export = self.all.iter().any(|column| column.heading == Heading::AllDay);
         for column in &mut self.all {
@@ -106,7 +105,7 @@ impl<'a> Columns<'a> {
                 Role::Aside
             } else {
                 let varies = column.filled().count() > 1 || column.values.len() > 1 && !is_export;
-                let role = column.role(varies, index == name, names, days, how);
+                let role = column.role(varies, index == name, days, how);
                 role.or(chosen.map(|_| Role::Text)).ok_or_else(|| column.unexplained())?
             };
             column.read_cells(how);
@@ -192,15 +191,7 @@ impl<'a> Column<'a> {
         matches!(self.heading, Name | Note | Off | Unknown) && self.filled().any(is_name)
     }
 
-    /// `names` counts the different names in the list.
-    fn role(
-        &self,
-        varies: bool,
-        is_name: bool,
-        names: usize,
-        days: &[&Row],
-        how: &Reading,
-    ) -> Option<Role> {
+    fn role(&self, varies: bool, is_name: bool, days: &[&Row], how: &Reading) -> Option<Role> {
         let all = |test: &dyn Fn(&str) -> bool| self.filled().all(test);
         let (count, has_blank) = (self.values.len(), self.values.contains_key(""));
         let is_flag = all(&|cell| truth(cell).is_some())
@@ -208,25 +199,34 @@ impl<'a> Column<'a> {
         let is_code = |cell: &str| {
             truth(cell).is_some()
                 || cell.parse::<f32>().is_ok()
-                || !is_name && cell.chars().count() == 1
+                || (!is_name || count * 3 <= days.len()) && cell.chars().count() == 1
         };
-        let is_count =
-            |cell: &str| cell.parse::<u32>().is_ok_and(|n| n > 1900 || count == days.len());
+        let numbers: Vec<u32> = self.filled().filter_map(|cell| cell.parse().ok()).collect();
+        let (least, most) =
+            (numbers.iter().min().unwrap_or(&0), numbers.iter().max().unwrap_or(&0));
+        let is_serial =
+            count == days.len() && (count > MOST_KINDS || (most - least) as usize + 1 == count);
+        let is_count = numbers.len() == count && (is_serial || *least > 1900);
         let is_known = |cell: &str| says(cell).is_some();
         let repeats = |times| count <= MOST_KINDS && count * times <= days.len() * 2;
         Some(match self.heading {
             Heading::Off | Heading::Work | Heading::AllDay if is_flag => Role::Flag,
-            Heading::Aside | Heading::Length => Role::Aside,
-            Heading::Kind | Heading::Off if all(&is_known) && !(has_blank && varies) => Role::Kind,
+            Heading::Aside => Role::Aside,
+            Heading::Length => Role::Text,
+            Heading::Kind | Heading::Off | Heading::Place
+                if all(&is_known) && !(has_blank && varies) =>
+            {
+                Role::Kind
+            }
             _ if all(&|cell| weekday(cell).is_some()) && count > 2 => Role::Aside,
             _ if !varies || all(&|cell| weekday(cell).is_some()) => Role::Text,
-            Heading::Unknown if all(&is_count) && !is_flag => Role::Aside,
+            Heading::Unknown if is_count && !is_flag => Role::Aside,
             Heading::Place if how.is_filtered() || how.start.is_some() => Role::Aside,
             Heading::Kind if how.is_filtered() => Role::Text,
             Heading::Kind | Heading::Work | Heading::Place | Heading::AllDay => return None,
             Heading::Unknown if all(&is_known) && !has_blank && !is_name => Role::Kind,
             _ if all(&is_code) => return None,
-            Heading::Off | Heading::Unknown if !is_name && count < names && repeats(3) => {
+            Heading::Off | Heading::Unknown if !is_name && repeats(3) => {
                 return None;
             }
             Heading::Unknown if !self.title.is_empty() && count < 4 && repeats(6) => return None,

@@ -13,14 +13,14 @@ use serde_json::Value;
 use self::columns::{Column, Columns, Role};
 use self::row::{MAX_COLUMNS, NO_DATES, Row, Span};
 use self::table::Table;
-use super::words::{Heading, Says, truth};
+use super::words::{Heading, Says, Words, truth};
 use super::written_date::is_midnight;
 use super::{Builder, Fault, PART_DAYS};
 use crate::calendar::source::Reading;
 use crate::text::sanitize;
 
 /// With this many rows, on most of the days that they span, a list has working days in it too.
-const TABLE_ROWS: usize = 20;
+const TABLE_ROWS: usize = 14;
 const WEEKEND: &str =
     "this weekend day is listed as no holiday, and stays off; if it is worked, add it to `work`";
 
@@ -108,8 +108,8 @@ fn verdict(row: &Row, (first, last): Span, columns: &Columns) -> Result<Option<S
     let all_day = columns.all.iter().find(|column| column.heading == Heading::AllDay);
     let all_day = all_day.and_then(|column| truth(row.cell(column.index)));
     let find = |wanted| marks.iter().chain(&texts).copied().find(|(says, _)| *says == wanted);
-    let is_hours = |column: &Column| matches!(column.heading, Heading::Hours | Heading::EndTime);
-    let part = find(Says::PartDay).filter(|(_, column)| all_day != Some(true) || !is_hours(column));
+    let part = find(Says::PartDay)
+        .filter(|(_, column)| all_day != Some(true) || Some(column.index) == columns.name);
     let said = chosen.or(marks.first().copied()).or(texts.last().copied());
     let (column, why) = match (said, part) {
         (Some((says @ (Says::Worked | Says::Ordinary), _)), _) => return Ok(Some(says)),
@@ -154,13 +154,13 @@ fn check_ends(
     let start = columns.start + 1;
     let lasting =
         |days| spans.iter().filter(|(first, last)| (*last - *first).num_days() == days).count();
-    let has_times = columns.all.iter().any(|column| column.heading == Heading::EndTime);
-    if let Some(end) = columns.end.filter(|_| how.end.is_none() && !has_times)
+    let has = |heading| columns.all.iter().any(|column| column.heading == heading);
+    if let Some(end) = columns.end.filter(|_| how.end.is_none() && !has(Heading::EndTime))
         && lasting(0) == 0
-        && lasting(1) * 2 > spans.len().max(2)
+        && (lasting(1) * 2 > spans.len().max(2) || has(Heading::AllDay))
     {
         return Err(days[0].fault(format!(
-            "most rows end a day after they start, so {} may hold the first day back at work; if so, \
+            "no row ends on the day that it starts, so {} may hold the first day back at work; if so, \
              write the last day off there, and if not, add `end = {}` to the file's entry",
             columns.all[end],
             end + 1
@@ -176,12 +176,14 @@ fn check_ends(
         }
         // A count of days may or may not take in weekends, so it cannot stand for a last day.
         let is_cut = |(row, (first, last)): &(&&Row, &Span)| {
-            let count =
-                row.cell(column.index).split(|c: char| !c.is_ascii_digit() && c != '.').next();
-            let count = count.and_then(|count| count.parse::<f32>().ok()).unwrap_or(1.0);
-            count.fract() > 0.0 || count > 1.0 && first == last && columns.end.is_none()
+            let cell = row.cell(column.index);
+            let mut numbers = cell.split(|c: char| !c.is_ascii_digit() && c != '.');
+            let count = numbers.find_map(|count| count.parse::<f32>().ok()).unwrap_or(1.0);
+            let is_length =
+                || column.heading == Heading::Length || Words::of(cell).has("days|日間");
+            (count.fract() > 0.0 || count != 1.0 && first == last) && is_length()
         };
-        if column.heading == Heading::Length
+        if column.role == Role::Text
             && how.start.is_none()
             && let Some((row, _)) = days.iter().zip(spans).find(is_cut)
         {

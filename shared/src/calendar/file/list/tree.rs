@@ -56,6 +56,12 @@ fn records(key: &str, tree: &Value, division: &mut Option<&str>) -> Result<Vec<R
         return Ok(map.iter().map(day).collect());
     }
     let parts: Vec<_> = map.iter().filter(|(_, part)| holds_days(part)).collect();
+    if parts.is_empty() && map.values().all(Value::is_object) {
+        let day = |(name, day): (&String, _)| {
+            [vec![("name".to_owned(), name.clone())], fields(key, day)].concat()
+        };
+        return Ok(map.iter().map(day).collect());
+    }
     let names: Vec<String> = parts.iter().map(|(name, _)| sanitize(name)).collect();
     if let Some((name, part)) = parts.iter().find(|(name, _)| division.is_some_and(same(name))) {
         *division = None;
@@ -98,6 +104,9 @@ fn holds_days(tree: &Value) -> bool {
 fn fields(key: &str, day: &Value) -> Record {
     match day {
         Value::Object(map) => map.iter().map(|(key, value)| (key.clone(), cell(value))).collect(),
+        Value::Array(cells) => {
+            (1..).zip(cells).map(|(at, value)| (format!("{at}"), cell(value))).collect()
+        }
         _ => vec![(key.to_owned(), cell(day))],
     }
 }
