@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use chrono::Datelike;
 use model::calendar::{Country, Reason};
+use unicode_normalization::UnicodeNormalization;
 
 use super::table::{self, BLOCKS, Block};
 use crate::text::{nearest, sanitize};
@@ -27,6 +28,7 @@ pub(super) enum Place {
 impl Place {
     /// Finds `JP`, `DE-BY` or `GB-Scotland`, in either letter case.
     pub(super) fn find(code: &str) -> Result<Self, String> {
+        let code: String = code.nfkc().collect();
         let code = code.trim();
         if let Some((code, country)) = FROM_CRATE.iter().find(|(known, _)| same(known, code)) {
             return Ok(Self::Crate(code, *country));
@@ -168,7 +170,7 @@ mod tests {
 
     #[test]
     fn a_region_goes_by_its_code_or_name() {
-        for typed in ["de-by", "DE-Bayern", "DE-DE-BY"] {
+        for typed in ["de-by", "DE-Bayern", "DE-DE-BY", "ＤＥ－ＢＹ"] {
             assert_eq!(Place::find(typed).unwrap().code(), "DE-BY");
         }
     }

@@ -14,6 +14,7 @@ fn a_list_reads_the_same_however_it_was_saved() {
         "Name,Start date,End date\nA,2026-04-03,\n\"B\nand C\",2026-12-24,2026-12-25",
         "Subject,Start Date,Start Time,End Date,End Time\nA,4/3/2026,0:00,4/4/2026,0:00\n\
          B,12/24/2026,12:00:00 AM,12/26/2026,12:00:00 AM",
+        "```csv\n2026-04-03\n2026-12-24\n2026-12-25\n```\n",
         "From,To\n2026-04-03,2026-04-03\n2026-12-24,2026-12-25",
         "日付,名称\n2026年4月3日(金),創立記念日\n日付,名称\n2026/12/24〜2026/12/25,休業",
     ] {

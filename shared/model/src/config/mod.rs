@@ -30,7 +30,10 @@ pub struct Document {
 
 impl Document {
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Self {
-        Self { path: path.into(), text: text.into(), lines: std::cell::OnceCell::new() }
+        let text: String = text.into();
+        // TOML refuses the lone carriage returns with which some editors end every line.
+        let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
+        Self { path: path.into(), text, lines: std::cell::OnceCell::new() }
     }
 
     /// The top level, and the syntax errors met on the way. After one, the rest of the file is a
@@ -51,10 +54,14 @@ impl Document {
         (Section::root(self, table.into_inner()), problems)
     }
 
-    /// Names a space or quotation mark that only looks like TOML's, as pasted or typed in an IME.
+    /// Names a space or quotation mark that only looks like TOML's, as pasted or typed in an IME,
+    /// or the fence that came with a pasted example.
     fn lookalike_at(&self, offset: usize) -> Option<String> {
         let start = self.text.get(..offset)?.rfind('\n').map_or(0, |at| at + 1);
         let code = self.text[start..].split(['\n', '#']).next()?;
+        if code.trim_start().starts_with("```") {
+            return Some("; this line is a Markdown code fence, so remove it".to_owned());
+        }
         let found = code
             .chars()
             .find(|c| !c.is_ascii() && (c.is_whitespace() || "“”‘’＝＂\u{200b}".contains(*c)))?;

@@ -254,6 +254,13 @@ mod tests {
     }
 
     #[test]
+    fn lines_may_end_in_carriage_returns_and_a_fence_is_named() {
+        assert!(mistakes::<Job>("# jobs\r[jobs.a]\rrepo = 'r'\r").is_empty());
+        let found = mistakes::<Job>("```toml\n[jobs.a]\nrepo = 'r'\n```\n");
+        assert!(found.iter().filter(|line| line.contains("Markdown code fence")).count() == 2);
+    }
+
+    #[test]
     fn a_key_that_holds_a_backtick_is_named_whole() {
         let found = mistakes::<Job>("[jobs.a]\nrepo = 'r'\n'wa`it' = 1\n");
         assert_eq!(found, ["f.toml:3: jobs.a.wa`it: unknown key `wa`it`; did you mean `wait`?"]);

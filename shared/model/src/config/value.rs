@@ -62,6 +62,7 @@ impl Error for ValueError {
             "u8" | "u16" | "u32" | "u64" | "usize" | "i32" | "i64" => {
                 "a whole number without quotes"
             }
+            kind if kind.starts_with("a nonzero ") => "a whole number above 0, without quotes",
             "a sequence" => "a list in [ ]",
             kind if kind == "a map" || kind.starts_with("struct ") => "a table",
             kind => kind,

@@ -82,6 +82,9 @@ pub(super) fn read(bytes: &[u8], source: &Source) -> Result<Read, String> {
     let mut listing = Builder { source: source.origin.to_string().into(), ..Builder::default() };
     listing.matches = Match::all(&source.reading);
     let text = encoding.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+    // The fences of text pasted from Markdown are emptied, so that lines keep their numbers.
+    let lines = text.split('\n').map(|line| if line.starts_with("```") { "" } else { line });
+    let text = lines.collect::<Vec<_>>().join("\n");
     match listing.fill(&text, source) {
         Ok(()) => {
             let warnings = listing.warnings.iter().map(|(warning, (line, count))| {
