@@ -113,7 +113,7 @@ impl Values {
 #[expect(dead_code, reason = "it describes `Source` to the schema")]
 enum Written {
     PathOrUrl(String),
-    Table(Table),
+    Table(Box<Table>),
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

@@ -168,6 +168,7 @@ fn a_column_that_could_change_the_meaning_is_refused() {
         ("Date,Duration\n2026-01-01,Full day\n2026-12-24,Half day", "only part of a day"),
         ("Desde,Hasta\n2026/5/1,\n2026/8/10,14", "column 2 (`Hasta`)"),
         ("Start,End,All day\n2026-12-24,2026-12-27,True", "first day back at work"),
+        ("Fecha,Nombre,Tipo\n2026-01-01,Uno,Festivo\n2026-03-19,Dos,Laborable", "(`Tipo`)"),
         ("2026/8/14～8/10", "is a range in doubt"),
         ("start,end\n2026-01-01,2026-01-02\n2026-05-01,2026-05-02", "first day back at work"),
         ("2026-08-10..14,Summer\n2026-08-12,Working day", "both as a day off and as worked"),

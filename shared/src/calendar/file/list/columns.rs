@@ -155,7 +155,7 @@ fn two_dates(row: &Row, start: usize, other: usize) -> Fault {
     let [a, b] = [first, second].map(|column| sanitize(row.cell(column)));
     let (first, second) = (first + 1, second + 1);
     row.fault(format!(
-        "columns {first} and {second} both hold dates (`{a}`, `{b}`); for a range add `start = \
+        "columns {first} and {second} both hold dates (`{a}`, `{b}`); for first and last days off add `start = \
          {first}, end = {second}` to the file's entry, or if one column alone holds the days off, \
          `start = {first}` or `start = {second}`"
     ))
@@ -179,7 +179,7 @@ impl<'a> Column<'a> {
         let pairs: HashSet<_> = pairs.collect();
         let weekdays: HashSet<_> = pairs.iter().map(|(_, day)| day).collect();
         self.heading == Heading::Unknown
-            && weekdays.len() > 3
+            && weekdays.len() > 2
             && [weekdays.len(), self.values.len()] == [pairs.len(); 2]
     }
 
@@ -225,8 +225,11 @@ impl<'a> Column<'a> {
             Heading::Kind if how.is_filtered() => Role::Text,
             Heading::Kind | Heading::Work | Heading::Place | Heading::AllDay => return None,
             Heading::Unknown if all(&is_known) && !has_blank && !is_name => Role::Kind,
+            Heading::Unknown if all(&|cell| says(cell).is_some_and(|is| is != Says::Off)) => {
+                Role::Text
+            }
             _ if all(&is_code) => return None,
-            Heading::Off | Heading::Unknown if !is_name && repeats(3) => {
+            Heading::Off | Heading::Unknown if !is_name && (repeats(3) || count == 2) => {
                 return None;
             }
             Heading::Unknown if !self.title.is_empty() && count < 4 && repeats(6) => return None,
@@ -278,10 +281,9 @@ impl<'a> Column<'a> {
             values.iter().take(MOST_KINDS).map(|(cell, _)| sanitize(cell)).collect();
         values[values.len().min(2) - 1].1.0.fault(format!(
             "{self} may tell which rows are days off, and its values ({shown:?}) are not understood; \
-             add `off_when = {{ column = {}, is = [{:?}] }}` to the file's entry, with each value \
+             add `off_when = {{ column = {}, is = [\"…\"] }}` to the file's entry, with each value \
              that means a day off (\"*\" is any text)",
             self.index + 1,
-            shown.iter().find(|cell| !cell.is_empty()).map_or("*", |cell| cell),
         ))
     }
 }

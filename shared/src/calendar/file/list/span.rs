@@ -73,7 +73,7 @@ fn read(row: &Row, text: &str) -> Result<Written, Fault> {
         None if text.len() == 5 && text.parse::<u32>().is_ok() => {
             "is a spreadsheet's number for a day; format the column as dates, and save it again"
         }
-        None => "is not a date; write it like 2026-12-25, or drop the row with `except`",
+        None => "is not a date; write it like 2026-12-25, or remove the row",
     };
     Err(row.fault(format!("`{}` {why}", sanitize(text))))
 }
