@@ -1,6 +1,8 @@
-//! Reading configuration files from the disk.
+//! Reading and replacing small files, such as a configuration.
 
-use std::io::Read;
+use std::fs::Permissions;
+use std::io::{Read, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 pub use model::config::*;
@@ -36,4 +38,17 @@ pub fn read_text(path: &Path, limit: u64) -> Result<String, String> {
 
 pub fn read_document(path: &Path) -> Result<Document, Stop> {
     Ok(Document::new(path, read_text(path, MAX_BYTES).map_err(Stop::bad_input)?))
+}
+
+/// Writes beside the file and renames, so that a reader, a crash or a full disk never meets half
+/// of it. No one else can read it before it has its `mode`.
+pub fn replace_file(path: &Path, bytes: &[u8], mode: u32) -> std::io::Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    std::fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    file.as_file().set_permissions(Permissions::from_mode(mode))?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
 }

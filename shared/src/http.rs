@@ -8,10 +8,10 @@ pub use model::github::{NoReply, is_loopback};
 
 use crate::text::sanitize;
 
-pub const USER_AGENT: &str = concat!("relay-and-runner/", env!("CARGO_PKG_VERSION"));
+const USER_AGENT: &str = concat!("relay-and-runner/", env!("CARGO_PKG_VERSION"));
 
 /// GitHub gives up on a request after ten seconds; wait longer, to hear it say so.
-pub const TIMEOUT: Duration = Duration::from_secs(15);
+const TIMEOUT: Duration = Duration::from_secs(15);
 /// Shorter than [`TIMEOUT`], so that a host that never answers counts as certainly not reached.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 

@@ -22,6 +22,6 @@ mod when;
 pub use export::{Format, export};
 pub use file::add_file;
 use request::Request;
-pub use server::Server;
+pub use server::serve;
 pub use settings::{Config, Settings};
 pub use store::{Cursor, KeyStatus, List, Scope, Store, TokenInfo};

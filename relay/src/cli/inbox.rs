@@ -4,7 +4,7 @@ use std::io::{self, BufWriter};
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use inbox::{Config, Cursor, Format, KeyStatus, List, Scope, Server, Store, TokenInfo};
+use inbox::{Config, Cursor, Format, KeyStatus, List, Scope, Store, TokenInfo};
 use serde_json::json;
 use shared::cli::{Exit, Stop, print_json, table};
 use shared::say;
@@ -82,7 +82,7 @@ pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
             json,
             ToString::to_string,
         ),
-        Command::Serve { listen } => serve(listen, config, json).await,
+        Command::Serve { listen } => inbox::serve(listen, config, |at| announce(at, json)).await,
         Command::Explain { request } => {
             let explanation =
                 Store::open_if_there(&config)?.explain(&request, Clock::System.now())?;
@@ -110,17 +110,10 @@ fn report<T: serde::Serialize + ?Sized>(
     Ok(())
 }
 
-async fn serve(address: SocketAddr, config: Config, json: bool) -> anyhow::Result<()> {
-    let server = Server::bind(address, config).await?;
-    let url = format!("http://{}", server.address()?);
-    // One line either way, for whatever started the server to wait for.
-    if json {
-        say!("{}", json!({ "listening": url }));
-    } else {
-        say!("listening on {url}");
-    }
-    server.run().await;
-    Ok(())
+/// One line either way, for whatever started the server to wait for.
+fn announce(address: SocketAddr, json: bool) {
+    let url = format!("http://{address}");
+    if json { say!("{}", json!({ "listening": url })) } else { say!("listening on {url}") }
 }
 
 fn export(config: &Config, list: List, after: Cursor, format: Format) -> anyhow::Result<()> {

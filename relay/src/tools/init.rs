@@ -22,13 +22,9 @@ pub(crate) fn write(
     guard: Guard,
 ) -> anyhow::Result<()> {
     let quoted = |value: &dyn ToString| toml::Value::from(value.to_string()).to_string();
-    let (guard, batch) = match guard {
-        Guard::None => ("none", ""),
-        Guard::Derive => ("derive", ""),
-        Guard::Claim => ("claim", r#"batch = "daily", "#),
-    };
+    let batch = if guard == Guard::Claim { r#"batch = "daily", "# } else { "" };
     let text = TEMPLATE
-        .replace("{guard}", guard)
+        .replace("{guard}", &guard.to_string())
         .replace("{batch}", batch)
         .replace("{repo}", &quoted(repo))
         .replace("{timezone}", &quoted(timezone))

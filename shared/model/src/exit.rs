@@ -17,7 +17,8 @@ pub enum Exit {
 }
 
 /// An error that knows its exit code. The message names the place, the cause and the fix.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
 pub struct Stop {
     pub exit: Exit,
     pub message: String,
@@ -36,11 +37,3 @@ impl Stop {
         Self { exit: Exit::Credential, message: message.to_string() }
     }
 }
-
-impl fmt::Display for Stop {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Stop {}

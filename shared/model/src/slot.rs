@@ -68,19 +68,7 @@ impl FromStr for Slot {
     }
 }
 
-impl TryFrom<String> for Slot {
-    type Error = String;
-
-    fn try_from(id: String) -> Result<Self, String> {
-        id.parse()
-    }
-}
-
-impl From<Slot> for String {
-    fn from(slot: Slot) -> Self {
-        slot.to_string()
-    }
-}
+crate::string_conversions!(Slot);
 
 #[cfg(test)]
 mod tests {

@@ -30,6 +30,27 @@ macro_rules! text {
     };
 }
 
+/// Gives a type that has `FromStr` and `Display` what serde's `try_from` and `into` ask for.
+#[macro_export]
+macro_rules! string_conversions {
+    ($type:ty) => {
+        impl TryFrom<String> for $type {
+            type Error = String;
+
+            fn try_from(text: String) -> Result<Self, String> {
+                text.parse()
+            }
+        }
+
+        impl From<$type> for String {
+            fn from(value: $type) -> Self {
+                value.to_string()
+            }
+        }
+    };
+}
+pub use string_conversions;
+
 impl Text {
     /// A passage that has no translation, such as a message from GitHub.
     pub fn verbatim(text: impl Into<String>) -> Self {

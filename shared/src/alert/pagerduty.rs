@@ -4,16 +4,14 @@ use std::path::Path;
 
 use http::StatusCode;
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use uuid::Uuid;
 
 use super::message::{Message, cut};
 use super::web::{self, Reply, Request, Service};
 use crate::cli::Stop;
-use crate::secret::ReadSecret;
-use crate::secret::{SecretSource, UrlSource};
+use crate::secret::{ReadSecret, SecretSource, UrlSource};
 use crate::text::Language;
 use crate::time::Timestamp;
 

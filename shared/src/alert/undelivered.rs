@@ -9,7 +9,8 @@ use crate::http::NoReply;
 use crate::secret::redact;
 
 /// Why a service did not take a request.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{reason}")]
 pub struct Undelivered {
     /// The cause and, where one is known, the fix. It holds no secret.
     pub reason: String,
@@ -45,11 +46,3 @@ impl From<NoReply> for Undelivered {
         Self::transient(no_reply)
     }
 }
-
-impl fmt::Display for Undelivered {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.reason)
-    }
-}
-
-impl std::error::Error for Undelivered {}

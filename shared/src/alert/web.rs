@@ -14,8 +14,7 @@ use super::Undelivered;
 use super::message::Message;
 use crate::cli::Stop;
 use crate::http::NoReply;
-use crate::secret::ReadSecret;
-use crate::secret::{SecretSource, UrlSource, redact};
+use crate::secret::{ReadSecret, SecretSource, UrlSource, redact};
 use crate::text::sanitize;
 use crate::time::Timestamp;
 

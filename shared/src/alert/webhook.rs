@@ -15,8 +15,7 @@ use uuid::Uuid;
 use super::message::Message;
 use super::web::{self, Reply, Request, Service};
 use crate::cli::Stop;
-use crate::secret::ReadSecret;
-use crate::secret::{SecretSource, UrlSource};
+use crate::secret::{ReadSecret, SecretSource, UrlSource};
 use crate::text::Language;
 use crate::time::Timestamp;
 

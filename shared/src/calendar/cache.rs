@@ -1,6 +1,5 @@
 //! The last good copy of each URL source, and how its downloads have gone.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use chrono::TimeDelta;
@@ -8,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::file;
-use crate::config::read_bytes;
+use crate::config::{read_bytes, replace_file};
 use crate::secret::{SecretSource, UrlSource};
 use crate::time::Timestamp;
 
@@ -111,16 +110,7 @@ impl Entry {
     }
 }
 
-/// Writes beside the file and renames, so that a reader or a crash never meets half of it.
 fn replace(path: &Path, bytes: &[u8]) -> Result<(), String> {
-    let write = || {
-        let folder = path.parent().unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(bytes)?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        std::io::Result::Ok(())
-    };
-    write().map_err(|error| format!("cannot write {}: {error}", path.display()))
+    replace_file(path, bytes, 0o600)
+        .map_err(|why| format!("cannot write {}: {why}", path.display()))
 }

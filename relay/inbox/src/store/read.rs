@@ -147,8 +147,8 @@ impl Store {
 
     pub fn status(&self) -> anyhow::Result<Vec<KeyStatus>> {
         let mut query = self.db.prepare(
-            "SELECT parts, watermark, keys.rows, unreadable,
-                 last.fetched_at, last.status, last.rows, last.request, empty.after, empty.until
+            "SELECT parts, watermark, keys.rows AS rows, unreadable,
+                 last.fetched_at, last.status, last.rows AS seen, last.request, empty.after, empty.until
              FROM keys
              JOIN fetches last ON last.id = (
                  SELECT id FROM fetches WHERE key_id = keys.id
@@ -157,25 +157,22 @@ impl Store {
                  SELECT id FROM empty_periods WHERE key_id = keys.id ORDER BY until DESC LIMIT 1)
              ORDER BY parts",
         )?;
-        let keys =
-            query.query_and_then([], |row| {
-                let (
-                    key,
-                    watermark,
-                    rows,
-                    unreadable,
-                    fetched_at,
-                    status,
-                    seen,
-                    request,
-                    after,
-                    until,
-                ) = row.try_into()?;
-                let status = String::as_str(&status).parse().map_err(anyhow::Error::msg)?;
-                let last_fetch = LastFetch { fetched_at, status, rows: seen, request };
-                let verified_empty = Option::map(until, |until| Period { after, until });
-                Ok(KeyStatus { key, watermark, last_fetch, rows, unreadable, verified_empty })
-            })?;
+        let keys = query.query_and_then([], |row| {
+            let (after, until) = (row.get("after")?, row.get::<_, Option<Moment>>("until")?);
+            Ok(KeyStatus {
+                key: row.get("parts")?,
+                watermark: row.get("watermark")?,
+                last_fetch: LastFetch {
+                    fetched_at: row.get("fetched_at")?,
+                    status: row.get_ref("status")?.as_str()?.parse().map_err(anyhow::Error::msg)?,
+                    rows: row.get("seen")?,
+                    request: row.get("request")?,
+                },
+                rows: row.get("rows")?,
+                unreadable: row.get("unreadable")?,
+                verified_empty: until.map(|until| Period { after, until }),
+            })
+        })?;
         keys.collect()
     }
 

@@ -53,6 +53,8 @@ impl History {
 pub(crate) struct Reader<'a> {
     pub(crate) client: Client,
     pub(crate) repo: &'a Repo,
+    /// Runs are wanted from `since` up to `now`.
+    pub(crate) since: Option<Timestamp>,
     pub(crate) now: Timestamp,
 }
 
@@ -82,13 +84,8 @@ impl Reader<'_> {
 
     /// `today` is the cron lines on the default branch. The lines that count are those of the
     /// newest run, so that a report can still be had after an edit or the cutover.
-    pub(crate) async fn history(
-        &self,
-        file: &str,
-        today: &[CronLine],
-        since: Option<Timestamp>,
-    ) -> Result<History, Stop> {
-        let (mut runs, cut_short) = self.runs(file, since).await?;
+    pub(crate) async fn history(&self, file: &str, today: &[CronLine]) -> Result<History, Stop> {
+        let (mut runs, cut_short) = self.runs(file).await?;
         let newest = match runs.last() {
             Some(run) => self.lines_of(file, run).await?,
             None => None,
@@ -103,7 +100,7 @@ impl Reader<'_> {
     }
 
     /// Filters here, because a list that GitHub filters can lag by days.
-    async fn runs(&self, file: &str, since: Option<Timestamp>) -> Result<(Vec<Run>, bool), Stop> {
+    async fn runs(&self, file: &str) -> Result<(Vec<Run>, bool), Stop> {
         #[derive(Deserialize)]
         struct Page {
             workflow_runs: Vec<Run>,
@@ -114,7 +111,8 @@ impl Reader<'_> {
         let (mut runs, mut seen, mut wanted) = (Vec::new(), HashSet::new(), true);
         for number in 1..=MAX_PAGES {
             let (Page { workflow_runs }, more) = self.page(&list, number, &what).await?;
-            wanted = more && workflow_runs.last().is_some_and(|run| Some(run.created_at) >= since);
+            wanted =
+                more && workflow_runs.last().is_some_and(|run| Some(run.created_at) >= self.since);
             let scheduled = workflow_runs
                 .into_iter()
                 .filter(|run| run.event == "schedule" && run.created_at <= self.now);

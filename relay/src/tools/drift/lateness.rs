@@ -72,16 +72,12 @@ impl Series<'_> {
 
 /// A histogram, with a second one beside it.
 pub(crate) fn plot(first: &Series<'_>, second: Option<&Series<'_>>) -> String {
-    let labels = BARS.iter().map(|(label, _)| *label).chain(["never"]).map(str::to_owned);
-    let beside = second
-        .map(Series::cells)
-        .unwrap_or_default()
-        .into_iter()
-        .chain(std::iter::repeat(String::new()));
-    let rows = labels
-        .zip(first.cells())
-        .zip(beside)
-        .map(|((label, first), second)| [label, first, second]);
+    let labels = BARS.iter().map(|(label, _)| *label).chain(["never"]);
+    let (mut left, mut right) =
+        (first.cells().into_iter(), second.into_iter().flat_map(Series::cells));
+    let rows = labels.map(|label| {
+        [label.to_owned(), left.next().unwrap_or_default(), right.next().unwrap_or_default()]
+    });
     table(["late by", first.title, second.map_or("", |series| series.title)], rows)
 }
 

@@ -10,8 +10,7 @@ use std::path::Path;
 
 use shared::cli::{Exit, Stop};
 use shared::github::{ApiUrl, Client, Repo};
-use shared::secret::ReadSecret;
-use shared::secret::SecretSource;
+use shared::secret::{ReadSecret, SecretSource};
 use shared::text::{sanitize, suggest};
 use shared::time::{Clock, Timestamp, parse_instant};
 
@@ -49,12 +48,12 @@ pub(crate) async fn reports(args: &Args, config: &Path) -> anyhow::Result<Vec<Re
     let token = ["GITHUB_TOKEN", "GH_TOKEN"]
         .into_iter()
         .find_map(|name| SecretSource::Env(name.to_owned()).read(".".as_ref()).ok());
-    let reader = Reader { client: Client::new(&api, token.as_ref())?, repo, now };
+    let reader = Reader { client: Client::new(&api, token.as_ref())?, repo, since, now };
 
     let named = args.workflow.as_deref().and_then(|path| path.rsplit('/').next());
     let mut reports = Vec::new();
     for file in files(&reader, named).await? {
-        match report(&reader, config.as_ref(), &file, named.is_some(), since).await {
+        match report(&reader, config.as_ref(), &file, named.is_some()).await {
             Ok(report) => reports.extend(report),
             // One broken file must not hide the others.
             Err(stop) if named.is_none() && stop.exit == Exit::BadInput => tracing::warn!("{stop}"),
@@ -99,7 +98,6 @@ async fn report(
     config: Option<&Config>,
     file: &str,
     named: bool,
-    since: Option<Timestamp>,
 ) -> Result<Option<Report>, Stop> {
     let bad = |why| Stop::bad_input(format!("{}: {why}", sanitize(file)));
     let Some(workflow) = reader.workflow(file, None).await?.transpose().map_err(bad)? else {
@@ -109,19 +107,19 @@ async fn report(
         config.map(|config| jobs_of(config, reader.repo, file, &workflow)).unwrap_or_default();
     let own = config.filter(|_| !jobs.is_empty()).and_then(|config| {
         let own = Ledger::open_to_read(&config.ledger)
-            .and_then(|ledger| Own::read(&ledger, &jobs, since, reader.now));
+            .and_then(|ledger| Own::read(&ledger, &jobs, reader.since, reader.now));
         own.inspect_err(|error| tracing::warn!("the relay's own lateness is left out: {error:#}"))
             .ok()?
     });
     if !(named || workflow.has_schedule() || own.is_some()) {
         return Ok(None);
     }
-    let mut history = reader.history(file, workflow.schedules(), since).await?;
+    let mut history = reader.history(file, workflow.schedules()).await?;
     history.fall_back_on(jobs.iter().map(|job| job.schedule.rule()));
     if history.lines.is_empty() && own.is_none() {
         return Err(bad(
             "it has no `schedule`, and no past run shows one; name another workflow".to_owned()
         ));
     }
-    Report::new(file, &history, own, since, reader.now).map(Some).map_err(bad)
+    Report::new(file, &history, own, reader.since, reader.now).map(Some).map_err(bad)
 }

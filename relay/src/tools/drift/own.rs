@@ -51,22 +51,15 @@ impl Own {
     ) -> anyhow::Result<Option<Self>> {
         let mut rows = Vec::new();
         for job in jobs {
-            rows.extend(ledger.slots(&SlotFilter {
-                from,
-                to: Some(now),
-                ..SlotFilter::job(&job.name)
-            })?);
+            let filter = SlotFilter { from, to: Some(now), ..SlotFilter::job(&job.name) };
+            rows.extend(ledger.slots(&filter)?);
         }
         let (sent, unsent): (Vec<_>, Vec<_>) =
             rows.into_iter().partition(|row| row.sent_at().is_some());
         // A start ahead of the sending is that of a `schedule` run, which took the claim first.
         let start = |row: &SlotRow| {
-            Some(
-                row.run()
-                    .started_at
-                    .filter(|at| *at + CLOCK_SKEW >= row.sent_at().unwrap_or(*at))?
-                    - row.slot.at,
-            )
+            let (sent, started) = (row.sent_at()?, row.run().started_at?);
+            (started + CLOCK_SKEW >= sent).then(|| started - row.slot.at)
         };
         let own = Self {
             jobs: jobs.iter().map(|job| job.name.clone()).collect(),

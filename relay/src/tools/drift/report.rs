@@ -153,53 +153,39 @@ fn slots(
     let (Some(first), Some(last)) = (matching.matches.first(), matching.matches.last()) else {
         return Vec::new();
     };
-    let empty = |(index, at): (usize, &Timestamp)| Slot {
-        at: *at,
-        state: if index > last.slot && now - *at <= matching.believable {
-            State::Pending
-        } else {
-            State::Missing
-        },
-        started_at: None,
-        late_seconds: None,
-        uncertain: false,
-        run_url: None,
-    };
-    let mut slots: Vec<_> = instants.iter().enumerate().map(empty).collect();
-    for found in &matching.matches {
-        let (at, run) = (instants[found.slot], &history.runs[found.run]);
-        slots[found.slot] = Slot {
+    let mut matches = matching.matches.iter().peekable();
+    let slot = |index: usize| {
+        let (at, found) = (instants[index], matches.next_if(|found| found.slot == index));
+        let run = found.map(|found| &history.runs[found.run]);
+        Slot {
             at,
-            state: State::Started,
-            started_at: Some(run.created_at),
-            late_seconds: Some((run.created_at - at).num_seconds()),
-            uncertain: found.uncertain,
-            run_url: run.html_url.clone(),
-        };
-    }
-    slots.split_off(first.slot)
+            state: match run {
+                Some(_) => State::Started,
+                None if index > last.slot && now - at <= matching.believable => State::Pending,
+                None => State::Missing,
+            },
+            started_at: run.map(|run| run.created_at),
+            late_seconds: run.map(|run| (run.created_at - at).num_seconds()),
+            uncertain: found.is_some_and(|found| found.uncertain),
+            run_url: run.and_then(|run| run.html_url.clone()),
+        }
+    };
+    (first.slot..instants.len()).map(slot).collect()
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let lines = self
-            .schedules
-            .iter()
-            .map(|line| format!("{} {}", line.cron, line.timezone.as_deref().unwrap_or("UTC")));
-        let lines = lines.reduce(|all, line| format!("{all}; {line}"));
-        writeln!(
-            f,
-            "{}: {}",
-            sanitize(&self.workflow),
-            sanitize(lines.as_deref().unwrap_or("no schedule"))
-        )?;
+        let line =
+            |it: &CronLine| format!("{} {}", it.cron, it.timezone.as_deref().unwrap_or("UTC"));
+        let lines = self.schedules.iter().map(line).collect::<Vec<_>>().join("; ");
+        let lines = if lines.is_empty() { "no schedule" } else { &lines };
+        writeln!(f, "{}: {}", sanitize(&self.workflow), sanitize(lines))?;
         if let (Some(from), Some(to)) = (self.from, self.to) {
-            let pending = if self.pending > 0 {
-                format!(", {} may yet come", self.pending)
-            } else {
-                String::new()
-            };
-            writeln!(f, "{} due from {} to {}{pending}", self.due, iso(from), iso(to))?;
+            write!(f, "{} due from {} to {}", self.due, iso(from), iso(to))?;
+            match self.pending {
+                0 => writeln!(f)?,
+                pending => writeln!(f, ", {pending} may yet come")?,
+            }
         }
 
         let schedule = Series {
@@ -224,19 +210,10 @@ impl fmt::Display for Report {
     }
 }
 
-fn figures(series: &Series<'_>) -> [String; 6] {
-    let show = |pick: fn(&Lateness) -> i64| {
-        series.lateness.map_or_else(
-            || "-".to_owned(),
-            |lateness| Span(TimeDelta::seconds(pick(lateness))).to_string(),
-        )
-    };
-    [
-        series.title.to_owned(),
-        series.lateness.map_or(0, |lateness| lateness.count).to_string(),
-        show(|lateness| lateness.median_seconds),
-        show(|lateness| lateness.p95_seconds),
-        show(|lateness| lateness.worst_seconds),
-        series.never.to_string(),
-    ]
+fn figures(&Series { title, lateness, never }: &Series<'_>) -> [String; 6] {
+    let show = |seconds| Span(TimeDelta::seconds(seconds)).to_string();
+    let seconds = lateness.map(|it| [it.median_seconds, it.p95_seconds, it.worst_seconds]);
+    let [median, p95, worst] = seconds.map_or(["-"; 3].map(str::to_owned), |all| all.map(show));
+    let runs = lateness.map_or(0, |it| it.count);
+    [title.to_owned(), runs.to_string(), median, p95, worst, never.to_string()]
 }

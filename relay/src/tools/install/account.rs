@@ -4,13 +4,18 @@
 //! service then write as one account, and the ledger needs no sharing.
 
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use nix::unistd::{Uid, User, geteuid};
 use shared::cli::Stop;
 
-use super::{Kind, Scope, Timer, files, ledger_folder};
+use super::{Kind, Scope, Timer, files, identify};
 use crate::config::Config;
+
+pub(super) fn ledger_folder(config: &Config) -> Result<PathBuf, Stop> {
+    let ledger = identify(&config.ledger)?;
+    Ok(ledger.parent().unwrap_or(&ledger).to_owned())
+}
 
 /// The name of the folder's owner.
 pub(super) fn owner(folder: &Path) -> Result<String, Stop> {

@@ -29,13 +29,14 @@ pub(super) fn quote(word: &str) -> String {
 
 /// A crontab that cannot be read is an error: taken for empty, it would be overwritten.
 pub(super) fn read() -> anyhow::Result<Vec<u8>> {
-    let output = tool::ask("crontab", &["-l"], &[])?;
+    const LIST: &[&str] = &["crontab", "-l"];
+    let output = tool::ask(LIST, &[])?;
     let complaint = String::from_utf8_lossy(&output.stderr);
     // The second is BusyBox's way to say it.
     let is_absent = ["no crontab for", "No such file"].iter().any(|it| complaint.contains(it));
     match is_absent && output.stdout.is_empty() {
         true => Ok(Vec::new()),
-        false => tool::succeeded("crontab", &["-l"], output),
+        false => tool::succeeded(LIST, output),
     }
 }
 
@@ -45,9 +46,8 @@ pub(super) fn live_lines(table: &[u8]) -> impl Iterator<Item = &str> {
     lines.map(str::trim).filter(|line| !line.starts_with('#'))
 }
 
-pub(super) fn lines_of<'a>(table: &'a [u8], name: &Name) -> impl Iterator<Item = &'a str> {
-    let mark = mark(name);
-    live_lines(table).filter(move |line| line.ends_with(&mark))
+pub(super) fn has_line(name: &Name) -> anyhow::Result<bool> {
+    Ok(live_lines(&read()?).any(|line| line.ends_with(&mark(name))))
 }
 
 /// Makes `line` the only one of this name; with `None`, leaves none.
@@ -57,7 +57,7 @@ pub(super) fn put(name: &Name, line: Option<&str>) -> anyhow::Result<Option<Stri
     if new == old {
         return Ok(None);
     }
-    tool::run("crontab", &["-"], &new)?;
+    tool::run(&["crontab", "-"], &new)?;
     let verb = if line.is_some() { "wrote" } else { "removed" };
     Ok(Some(format!("{verb} the crontab line `{name}`")))
 }

@@ -49,15 +49,12 @@ fn fault(timer: &Timer, config: &Config) -> anyhow::Result<Option<String>> {
     if timer.kind == Kind::Cron {
         let is_roots = timer.scope == Scope::System && !nix::unistd::geteuid().is_root();
         anyhow::ensure!(!is_roots, "it is in root's crontab");
-        let is_absent = cron::lines_of(&cron::read()?, &timer.name).next().is_none();
-        return Ok(is_absent.then(|| "is missing".to_owned()));
+        return Ok((!cron::has_line(&timer.name)?).then(|| "is missing".to_owned()));
     }
-    for unit in &plan.units {
-        if !unit.path.exists() {
-            return Ok(Some(format!("is missing its file {}", unit.path.display())));
-        }
+    match plan.units.iter().find(|unit| !unit.path.exists()) {
+        Some(unit) => Ok(Some(format!("is missing its file {}", unit.path.display()))),
+        None => systemd::fault(timer),
     }
-    systemd::fault(timer)
 }
 
 /// Only a timer that gives the configuration's whole path can be recognised.

@@ -1,11 +1,12 @@
 //! Writing a file only if it differs, and saying what was done.
 
-use std::fs::{self, Permissions};
-use std::io::{ErrorKind, Write};
+use std::fs;
+use std::io::ErrorKind;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use shared::config::replace_file;
 
 pub(super) const PRIVATE: u32 = 0o600;
 pub(super) const PUBLIC: u32 = 0o644;
@@ -29,21 +30,12 @@ pub(super) fn list(folder: &Path, ending: &str) -> Vec<PathBuf> {
     paths
 }
 
-/// Replaces the file whole. No one else can read it before it has its mode.
 pub(super) fn put(path: &Path, text: &str, wanted: u32) -> anyhow::Result<Option<String>> {
     if read(path)?.as_deref() == Some(text) && mode(path) == Some(wanted) {
         return Ok(None);
     }
-    let write = || {
-        let folder = path.parent().unwrap_or(path);
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(text.as_bytes())?;
-        file.as_file().set_permissions(Permissions::from_mode(wanted))?;
-        file.as_file().sync_all()?;
-        file.persist(path).map_err(|failure| failure.error)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))?;
+    replace_file(path, text.as_bytes(), wanted)
+        .with_context(|| format!("cannot write {}", path.display()))?;
     Ok(Some(format!("wrote {}", path.display())))
 }
 

@@ -22,6 +22,7 @@ pub(crate) use timer::{Kind, Name, Scope, Timer, identify};
 
 use crate::config::Config;
 use secrets::{Prefer, Secrets};
+use systemd::Unit;
 
 /// What an installation writes, apart from the secrets' values.
 #[derive(Serialize)]
@@ -35,17 +36,11 @@ pub(crate) struct Plan {
     pub(crate) variables: Vec<String>,
 }
 
-#[derive(Serialize)]
-pub(crate) struct Unit {
-    pub(crate) path: PathBuf,
-    pub(crate) text: String,
-}
-
 impl Plan {
     fn new(timer: Timer, config: &Config) -> anyhow::Result<Self> {
         let (units, crontab_line) = match timer.kind {
             Kind::Cron => (Vec::new(), Some(cron::line(&timer)?)),
-            Kind::Service | Kind::Timer => (systemd::units(&timer, &ledger_folder(config)?)?, None),
+            Kind::Service | Kind::Timer => (systemd::units(&timer, config)?, None),
         };
         let (secrets_file, variables) = (timer.secrets_path(), secrets::needed(config, &timer));
         Ok(Self { timer, units, crontab_line, secrets_file, variables })
@@ -139,16 +134,9 @@ pub(crate) fn restore(mut timer: Timer, config: &Config) -> anyhow::Result<Vec<S
     plan.check_name_is_free()?;
     let secrets = Secrets::read(&plan.secrets_file)?.merge(&plan.variables, Prefer::File);
     let mut steps = plan.apply(&secrets, true)?;
-    steps.extend(remove_other_kinds(&plan)?);
-    Ok(steps)
-}
-
-/// Copies of the timer under its own name, such as a crontab restored from a backup brings.
-fn remove_other_kinds(plan: &Plan) -> anyhow::Result<Vec<String>> {
-    let mut steps = systemd::remove(&plan.timer, &plan.units)?;
-    let has_line =
-        || cron::read().is_ok_and(|table| cron::lines_of(&table, &plan.timer.name).count() > 0);
-    if plan.crontab_line.is_none() && has_line() {
+    // Copies of the timer under its own name, such as a crontab restored from a backup brings.
+    steps.extend(systemd::remove(&plan.timer, &plan.units)?);
+    if plan.crontab_line.is_none() && cron::has_line(&plan.timer.name).unwrap_or(false) {
         steps.extend(cron::put(&plan.timer.name, None)?);
     }
     Ok(steps)
@@ -180,9 +168,4 @@ fn remove(timer: &Timer, successor: Option<&Plan>) -> anyhow::Result<Vec<String>
         steps.extend(files::remove(&timer.record_path())?);
     }
     Ok(steps)
-}
-
-fn ledger_folder(config: &Config) -> Result<PathBuf, Stop> {
-    let ledger = identify(&config.ledger)?;
-    Ok(ledger.parent().unwrap_or(&ledger).to_owned())
 }

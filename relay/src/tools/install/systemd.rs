@@ -1,18 +1,21 @@
 //! systemd's units, and `systemctl`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use askama::Template;
+use serde::Serialize;
 use shared::cli::Stop;
 use shared::text::sanitize;
 
 use super::timer::plain;
-use super::{Kind, Name, Scope, Timer, Unit, account, files, tool};
+use super::{Kind, Name, Scope, Timer, account, files, tool};
+use crate::config::Config;
 
 /// The first line of each unit, which tells ours from one that a person wrote.
 const MARK: &str =
     "# Written by `relay install`. Make changes with `systemctl edit`, or they are lost.";
+const EACH_MINUTE: &str = include_str!("../../../templates/install/timer");
 
 #[derive(Template)]
 #[template(path = "install/service", escape = "none")]
@@ -27,17 +30,18 @@ struct Service<'a> {
     ledger_folder: String,
 }
 
-#[derive(Template)]
-#[template(path = "install/timer", escape = "none")]
-struct Minutely<'a> {
-    mark: &'a str,
+#[derive(Serialize)]
+pub(crate) struct Unit {
+    pub(crate) path: PathBuf,
+    pub(crate) text: String,
 }
 
 pub(super) fn is_ours(unit: &str) -> bool {
     unit.starts_with(MARK)
 }
 
-pub(super) fn units(timer: &Timer, ledger_folder: &Path) -> anyhow::Result<Vec<Unit>> {
+pub(super) fn units(timer: &Timer, config: &Config) -> anyhow::Result<Vec<Unit>> {
+    let ledger_folder = &account::ledger_folder(config)?;
     let (program, secrets) = (without(&timer.program, "\"'")?, timer.secrets_path());
     let arguments = timer.arguments()?.into_iter().map(|word| argument(&word));
     let is_system = timer.scope == Scope::System;
@@ -55,7 +59,7 @@ pub(super) fn units(timer: &Timer, ledger_folder: &Path) -> anyhow::Result<Vec<U
     let unit = |kind, text| Unit { path: folder.join(format!("{}.{kind}", timer.name)), text };
     let mut units = vec![unit("service", service.render()?)];
     if timer.kind == Kind::Timer {
-        units.push(unit("timer", Minutely { mark: MARK }.render()?));
+        units.push(unit("timer", format!("{MARK}\n{EACH_MINUTE}")));
     }
     Ok(units)
 }
@@ -84,24 +88,25 @@ pub(super) fn argument(word: &str) -> String {
 }
 
 fn in_scope<'a>(scope: Scope, arguments: &[&'a str]) -> Vec<&'a str> {
-    (scope == Scope::User).then_some("--user").into_iter().chain(arguments.to_vec()).collect()
+    let user: &[&str] = if scope == Scope::User { &["--user"] } else { &[] };
+    [&["systemctl"], user, arguments].concat()
 }
 
 fn systemctl(scope: Scope, arguments: &[&str]) -> anyhow::Result<Vec<u8>> {
-    tool::run("systemctl", &in_scope(scope, arguments), &[])
+    tool::run(&in_scope(scope, arguments), &[])
 }
 
 /// Whether there is a systemd to talk to: in a container there is often only `systemctl`.
-pub(crate) fn is_running(scope: Scope) -> bool {
+pub(super) fn is_running(scope: Scope) -> bool {
     systemctl(scope, &["show", "--property=Version"]).is_ok()
 }
 
 /// The word that `is-active` or `is-enabled` prints, whatever its exit status.
 pub(super) fn state(scope: Scope, question: &str, unit: &str) -> anyhow::Result<String> {
-    let arguments = in_scope(scope, &[question, "--", unit]);
-    let output = tool::ask("systemctl", &arguments, &[])?;
+    let command = in_scope(scope, &[question, "--", unit]);
+    let output = tool::ask(&command, &[])?;
     let word = match output.stdout.is_empty() {
-        true => tool::succeeded("systemctl", &arguments, output)?,
+        true => tool::succeeded(&command, output)?,
         false => output.stdout,
     };
     Ok(sanitize(&String::from_utf8_lossy(&word)))
@@ -132,9 +137,8 @@ pub(super) fn start(timer: &Timer, changed: bool) -> anyhow::Result<Option<Strin
 
 /// Stops and removes our units of the timer's name, but for those to `keep`.
 pub(super) fn remove(timer: &Timer, keep: &[Unit]) -> anyhow::Result<Vec<String>> {
-    let (mut steps, Some(folder)) = (Vec::new(), timer.scope.units()) else {
-        return Ok(Vec::new());
-    };
+    let Some(folder) = timer.scope.units() else { return Ok(Vec::new()) };
+    let mut steps = Vec::new();
     for unit in ["timer", "service"].map(|kind| format!("{}.{kind}", timer.name)) {
         let path = folder.join(&unit);
         let is_kept = keep.iter().any(|kept| kept.path == path);

@@ -1,4 +1,4 @@
-//! Running `crontab` and `systemctl`.
+//! Running `crontab` and `systemctl`. A command is the program, then its arguments.
 
 use std::io::{Seek, Write};
 use std::process::{Command, Output};
@@ -7,7 +7,8 @@ use anyhow::{Context, ensure};
 use shared::text::sanitize;
 
 /// Any exit status is an answer.
-pub(super) fn ask(program: &str, arguments: &[&str], input: &[u8]) -> anyhow::Result<Output> {
+pub(super) fn ask(command: &[&str], input: &[u8]) -> anyhow::Result<Output> {
+    let (program, arguments) = (command[0], &command[1..]);
     let run = || {
         let mut stdin = tempfile::tempfile()?;
         stdin.write_all(input)?;
@@ -18,17 +19,13 @@ pub(super) fn ask(program: &str, arguments: &[&str], input: &[u8]) -> anyhow::Re
     run().with_context(|| format!("cannot run `{program}` (is it installed?)"))
 }
 
-pub(super) fn run(program: &str, arguments: &[&str], input: &[u8]) -> anyhow::Result<Vec<u8>> {
-    succeeded(program, arguments, ask(program, arguments, input)?)
+pub(super) fn run(command: &[&str], input: &[u8]) -> anyhow::Result<Vec<u8>> {
+    succeeded(command, ask(command, input)?)
 }
 
 /// Its standard output, or its complaint as the error.
-pub(super) fn succeeded(
-    program: &str,
-    arguments: &[&str],
-    output: Output,
-) -> anyhow::Result<Vec<u8>> {
+pub(super) fn succeeded(command: &[&str], output: Output) -> anyhow::Result<Vec<u8>> {
     let complaint = sanitize(&String::from_utf8_lossy(&output.stderr));
-    ensure!(output.status.success(), "`{program} {}` failed: {complaint}", arguments.join(" "));
+    ensure!(output.status.success(), "`{}` failed: {complaint}", command.join(" "));
     Ok(output.stdout)
 }

@@ -1,14 +1,14 @@
 //! What `migrate` tells a person: warnings, and the next steps.
 
-use std::fmt;
+use std::collections::BTreeSet;
 
 use shared::text::sanitize;
 
-use super::context::{Context, Objection};
+use super::context::Context;
 use super::jobs::Jobs;
 use super::places::{Kind, Place};
 use crate::config::Guard;
-use crate::github::workflow::{SLOT_EXPRESSION, Workflow};
+use crate::github::workflow::SLOT_EXPRESSION;
 
 pub(super) const STEPS: &str = "\
 permissions:
@@ -29,35 +29,31 @@ steps:
       OUTCOME: ${{ job.status }}
 ";
 
-impl fmt::Display for Objection {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NoSchedule => f.write_str(
-                "it has no `schedule` with a cron line, so there is nothing to take over; \
-                 to add the listener all the same, pass --force",
-            ),
-            Self::Unguarded => f.write_str(
-                "`runner` does not guard its steps, so any dispatch would be a real run, a test included; \
-                 put in the `runner begin` and `runner finish` steps first, or pass --force",
-            ),
-            Self::NoListener { event_type } => write!(
-                f,
-                "it has no `repository_dispatch` listener for `{event_type}`, so without `schedule` nothing would \
-                 start it; run `--stage add` first, name the job's type with --event-type, or pass --force"
-            ),
-        }
-    }
+/// Why a change needs `--force`.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Objection {
+    #[error(
+        "it has no `schedule` with a cron line, so there is nothing to take over; \
+         to add the listener all the same, pass --force"
+    )]
+    NoSchedule,
+    /// Unlike the others, this does not stop a preview, which is how to learn what to do about it.
+    #[error(
+        "`runner` does not guard its steps, so any dispatch would be a real run, a test included; \
+         put in the `runner begin` and `runner finish` steps first, or pass --force"
+    )]
+    Unguarded,
+    #[error(
+        "it has no `repository_dispatch` listener for `{event_type}`, so without `schedule` nothing would \
+         start it; run `--stage add` first, name the job's type with --event-type, or pass --force"
+    )]
+    NoListener { event_type: String },
 }
 
-pub(super) fn on_listeners(
-    workflow: &Workflow,
-    shared: bool,
-    types: &[&str],
-    context: &Context<'_>,
-) -> Vec<String> {
+pub(super) fn on_listeners(shared: bool, types: &[&str], context: &Context) -> Vec<String> {
     let mut notes = Vec::new();
     if shared {
-        let listed = workflow.listener().into_iter().flat_map(|listener| &listener.types);
+        let listed = context.workflow.listener().into_iter().flat_map(|listener| &listener.types);
         let others: Vec<_> =
             listed.map(String::as_str).filter(|name| !types.contains(name)).collect();
         let others = match others.as_slice() {
@@ -69,7 +65,7 @@ pub(super) fn on_listeners(
              a comparison widened here tests `github.event.action` too; do the same in any that you widen."
         ));
     }
-    for (file, other) in context.neighbours {
+    for (file, other) in &context.neighbours {
         if let Some(name) = types.iter().find(|name| other.listens_for(name)) {
             notes.push(format!(
                 "{} would be started by `{name}` too, tests included. Give it `types:` that leave that out.",
@@ -77,53 +73,47 @@ pub(super) fn on_listeners(
             ));
         }
     }
-    if context.repo.is_none() && workflow.has_schedule() {
+    if context.repo.is_none() && context.workflow.has_schedule() {
         notes.push("Fill in the job's `repo`, or pass --repo OWNER/NAME.".to_owned());
     }
     notes
 }
 
 pub(super) fn on_places(places: &[Place], jobs: &Jobs) -> Vec<String> {
-    let job = jobs.names().first().copied().unwrap_or("JOB");
-    let advice = [
-        (
-            Kind::Comparison,
+    let job = jobs.first_name().unwrap_or("JOB");
+    let advice = |kind| match kind {
+        Kind::Comparison => {
             "A comparison with 'schedule' is not true of a dispatch; `--stage add` widens it."
-                .to_owned(),
-        ),
-        (
-            Kind::EventName,
+                .to_owned()
+        }
+        Kind::EventName => {
             "In the relay's runs the event's name is `repository_dispatch`, not `schedule`."
-                .to_owned(),
+                .to_owned()
+        }
+        Kind::CronLine => format!(
+            "`github.event.schedule` is empty in the relay's runs, and cannot be widened. Each cron line has a \
+             job of its own, in order, so test for it beside the line: `startsWith({SLOT_EXPRESSION}, '{job}@')`."
         ),
-        (
-            Kind::CronLine,
-            format!(
-                "`github.event.schedule` is empty in the relay's runs, and cannot be widened. Each cron line has a \
-                 job of its own, in order, so test for it beside the line: `startsWith({SLOT_EXPRESSION}, '{job}@')`."
-            ),
-        ),
-        (
-            Kind::OtherDispatch,
+        Kind::OtherDispatch => {
             "A comparison with 'repository_dispatch' now meets the relay's runs too; \
              `github.event.action` tells the types apart."
-                .to_owned(),
-        ),
-    ];
-    let met = advice.into_iter().filter(|(kind, _)| places.iter().any(|place| place.kind == *kind));
-    met.map(|(_, note)| note).collect()
+                .to_owned()
+        }
+    };
+    let met: BTreeSet<Kind> = places.iter().map(|place| place.kind).collect();
+    met.into_iter().map(advice).collect()
 }
 
 const REVIEW_FIRST: &str =
     "Change each line listed above that would treat the relay's run differently.";
 
-pub(super) fn after_add(jobs: &Jobs, to_review: bool, context: &Context<'_>) -> Vec<String> {
+pub(super) fn after_add(jobs: &Jobs, to_review: bool, context: &Context) -> Vec<String> {
     let mut steps = Vec::from_iter(to_review.then(|| REVIEW_FIRST.to_owned()));
     if !jobs.notes.is_empty() {
         steps.push("Deal with the notes above.".to_owned());
     }
     steps.push("Merge the change into the default branch.".to_owned());
-    let Some(job) = jobs.names().first().copied() else { return steps };
+    let Some(job) = jobs.first_name() else { return steps };
     steps.push(match jobs.yields {
         true => "Add the job to relay.toml. It sends nothing on its own while the workflow has `schedule`.",
         false => "Add the job to relay.toml. Both triggers then fire, and the claim lets one of them run.",
@@ -133,7 +123,7 @@ pub(super) fn after_add(jobs: &Jobs, to_review: bool, context: &Context<'_>) -> 
         Guard::Derive | Guard::Claim => format!("Prove the path with a dry run: `relay send {job} --wait`."),
     });
     let event_type =
-        context.event_type.map(|name| format!(" --event-type {name}")).unwrap_or_default();
+        context.event_type.as_ref().map(|name| format!(" --event-type {name}")).unwrap_or_default();
     steps.push(format!(
         "Remove `schedule`: `relay migrate {} --stage switch{event_type} --write`.",
         context.path

@@ -1,6 +1,6 @@
 //! Migrating a workflow file on the disk.
 
-use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
@@ -9,11 +9,8 @@ use shared::cli::Stop;
 use shared::github::Repo;
 use shared::time::Clock;
 
-use super::checkout::{Checkout, MAX_BYTES};
-use super::context::{Context, Objection};
-use super::{Migration, Stage, migrate};
-use crate::config::WorkflowFile;
-use crate::github::workflow::Workflow;
+use super::context::{Context, MAX_BYTES};
+use super::{Migration, Objection, Stage, migrate};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -55,8 +52,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Report> {
     let bytes = shared::config::read_bytes(&args.workflow, MAX_BYTES).map_err(Stop::bad_input)?;
     let text = String::from_utf8(bytes)
         .map_err(|_| Stop::bad_input(format!("{path} is not UTF-8 text; save it as UTF-8")))?;
-    let migration =
-        plan(args, &path, &text).map_err(|why| Stop::bad_input(format!("{path}: {why}")))?;
+    let migration = plan(args, &text).map_err(|why| Stop::bad_input(format!("{path}: {why}")))?;
 
     let objection = migration.objection.as_ref().filter(|_| !args.force);
     let refusal = objection.filter(|objection| args.write || **objection != Objection::Unguarded);
@@ -72,30 +68,14 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Report> {
     Ok(Report { file: path, stage: args.stage, changed, written, refused, diff, migration })
 }
 
-fn plan(args: &Args, path: &str, text: &str) -> Result<Migration, String> {
-    let name = args.workflow.file_name().unwrap_or_default().to_string_lossy();
-    let file = WorkflowFile::try_from(name.into_owned())?;
-    let checkout = Checkout::around(&args.workflow);
-    let runner = checkout.runner_config(&Workflow::parse(text)?)?;
-    let repo = args.repo.clone().or_else(|| checkout.origin());
-    let context = Context {
-        file: file.as_str(),
-        path,
-        repo: repo.as_ref(),
-        event_type: args.event_type.as_deref(),
-        runner: runner.as_ref(),
-        neighbours: &checkout.neighbours(),
-        now: Clock::System.now(),
-    };
-    migrate(args.stage, text, &context)
+fn plan(args: &Args, text: &str) -> Result<Migration, String> {
+    let alone = Context::new(&args.workflow, text, Clock::System.now())?;
+    let given = Context { repo: args.repo.clone(), event_type: args.event_type.clone(), ..alone };
+    migrate(args.stage, text, &given.with_checkout(&args.workflow)?)
 }
 
-/// Swaps the file whole, so that a full disk cannot leave half a workflow.
+/// Writes through a link, and keeps the file's mode.
 fn replace(path: &Path, text: &str) -> std::io::Result<()> {
-    let path = path.canonicalize()?;
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().set_permissions(path.metadata()?.permissions())?;
-    file.persist(&path)?;
-    Ok(())
+    let mode = path.metadata()?.permissions().mode();
+    shared::config::replace_file(&path.canonicalize()?, text.as_bytes(), mode)
 }

@@ -1,5 +1,6 @@
 //! The relay's jobs that stand in for a workflow's cron lines, and how the two may overlap.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use chrono::TimeDelta;
@@ -40,15 +41,11 @@ pub(super) struct Jobs {
 }
 
 impl Jobs {
-    pub(super) fn plan(
-        workflow: &Workflow,
-        tree: &Value,
-        context: &Context<'_>,
-    ) -> Result<Self, String> {
-        let stem = job_name(context.file);
+    pub(super) fn plan(tree: &Value, context: &Context) -> Result<Self, String> {
+        let (workflow, stem) = (&context.workflow, job_name(context.file.as_str()));
         let named = workflow.runner_call().and_then(|call| call.batch.as_deref());
-        let batch_for = |selector| context.runner?.pick(named, selector, context.now).ok();
-        let type_for = |batch: Option<&Batch<Rule>>| event_type(workflow, context, batch, &stem);
+        let batch_for = |selector| context.runner.as_ref()?.pick(named, selector, context.now).ok();
+        let type_for = |batch: Option<&Batch<Rule>>| event_type(context, batch, &stem);
 
         let mut plan = Self {
             jobs: Vec::new(),
@@ -57,20 +54,19 @@ impl Jobs {
             yields: false,
             notes: Vec::new(),
         };
-        plan.choose_guard(workflow, tree, context);
+        plan.choose_guard(tree, context);
         let lines = distinct_schedules(workflow)?;
         let schedules = plan.when_work_is_due(lines, batch_for(None), context.now);
-        for (index, line) in schedules.iter().enumerate() {
+        for (number, line) in (1..).zip(&schedules) {
             let batch = batch_for(Some(Selector::Cron(&line.rule().cron)));
             let recorded = plan.guard == Guard::Claim
-                && context.runner.is_some_and(|config| config.keeps_records_in(context.repo));
+                && context
+                    .runner
+                    .as_ref()
+                    .is_some_and(|config| config.keeps_records_in(context.repo.as_ref()));
             let schedule = plan.meet(line, &schedules, batch, context.now);
             plan.jobs.push(Job {
-                name: if schedules.len() == 1 {
-                    stem.clone()
-                } else {
-                    format!("{stem}-{}", index + 1)
-                },
+                name: if schedules.len() == 1 { stem.clone() } else { format!("{stem}-{number}") },
                 event_type: type_for(batch)?,
                 schedule,
                 calendar_keys: batch.map(calendar_keys).unwrap_or_default(),
@@ -122,10 +118,10 @@ impl Jobs {
     }
 
     /// `begin` and `derive` only decide. They protect nothing unless some step reads the decision.
-    fn choose_guard(&mut self, workflow: &Workflow, tree: &Value, context: &Context<'_>) {
+    fn choose_guard(&mut self, tree: &Value, context: &Context) {
         let reads = |output: &str| work_reads(tree, output);
-        let command = workflow.runner_call().map_or("", |call| call.command.as_str());
-        self.guard = match workflow.runner_use() {
+        let command = context.workflow.runner_call().map_or("", |call| call.command.as_str());
+        self.guard = match context.workflow.runner_use() {
             RunnerUse::None => Guard::None,
             RunnerUse::Claim if command == "run" || reads("real_run") => Guard::Claim,
             RunnerUse::Derive if reads("real_run") => Guard::Derive,
@@ -140,7 +136,8 @@ impl Jobs {
                  `if: steps.ID.outputs.real_run == 'true'`."
             ));
         }
-        if self.guard == Guard::Claim && context.runner.is_some_and(|config| !config.keeps_claims())
+        if self.guard == Guard::Claim
+            && context.runner.as_ref().is_some_and(|config| !config.keeps_claims())
         {
             self.guard = Guard::Derive;
             self.note("The runner's state has `kind = \"none\"`, so it makes no claims.");
@@ -211,38 +208,31 @@ impl Jobs {
         line.clone()
     }
 
-    pub(super) fn names(&self) -> Vec<&str> {
-        self.jobs.iter().map(|job| job.name.as_str()).collect()
+    pub(super) fn first_name(&self) -> Option<&str> {
+        self.jobs.first().map(|job| job.name.as_str())
     }
 
     pub(super) fn event_types(&self) -> Vec<&str> {
-        let mut types: Vec<&str> = self.jobs.iter().map(|job| job.event_type.as_str()).collect();
-        types.sort_unstable();
-        types.dedup();
-        if types.is_empty() { vec![&self.default_type] } else { types }
+        let types: BTreeSet<&str> = self.jobs.iter().map(|job| job.event_type.as_str()).collect();
+        if types.is_empty() { vec![&self.default_type] } else { Vec::from_iter(types) }
     }
 
-    pub(super) fn to_toml(&self, context: &Context<'_>) -> Option<String> {
+    pub(super) fn to_toml(&self, context: &Context) -> Option<String> {
         let quoted = |text: &str| toml::Value::from(text).to_string();
-        let repo = context.repo.map_or_else(|| "OWNER/NAME".to_owned(), ToString::to_string);
-        let guard = match self.guard {
-            Guard::None => "none",
-            Guard::Derive => "derive",
-            Guard::Claim => "claim",
-        };
+        let repo = context.repo.as_ref().map_or("OWNER/NAME".to_owned(), ToString::to_string);
+        let file = quoted(context.file.as_str());
         let table = |job: &Job| {
             let batch = job.batch.as_ref().map(|batch| format!("batch = {}, ", quoted(batch)));
-            let follow =
-                format!("{{ {}workflow = {} }}", batch.unwrap_or_default(), quoted(context.file));
+            let follow = format!("{{ {}workflow = {file} }}", batch.unwrap_or_default());
             let keys = [
                 ("repo", quoted(&repo)),
                 ("event_type", quoted(&job.event_type)),
-                ("schedule", quoted(&job.schedule.rule().cron.to_string())),
+                ("schedule", quoted(job.schedule.rule().cron.as_str())),
                 ("timezone", quoted(job.schedule.rule().zone.name())),
             ];
             let calendar = job.calendar_keys.iter().map(|(key, value)| (*key, value.to_string()));
-            let watch = [("guard", quoted(guard)), ("follow", follow)];
-            let yields = self.yields.then(|| ("yield_to_schedule", quoted(context.file)));
+            let watch = [("guard", quoted(&self.guard.to_string())), ("follow", follow)];
+            let yields = self.yields.then(|| ("yield_to_schedule", file.clone()));
             let mut text = format!("[jobs.{}]\n", job.name);
             for (key, value) in keys.into_iter().chain(calendar).chain(watch).chain(yields) {
                 let _ = writeln!(text, "{key} = {value}");
@@ -278,22 +268,24 @@ fn calendar_keys(batch: &Batch<Rule>) -> Vec<(&'static str, toml::Value)> {
 
 /// The type that was asked for, else the batch's, else one from an earlier `add`, else a new one.
 fn event_type(
-    workflow: &Workflow,
-    context: &Context<'_>,
+    context: &Context,
     batch: Option<&Batch<Rule>>,
     stem: &str,
 ) -> Result<String, String> {
     let fresh = format!("{stem}{TYPE_SUFFIX}");
-    let listed = workflow.listener().map_or(&[][..], |listener| &listener.types);
+    let listed = context.workflow.listener().map_or(&[][..], |listener| &listener.types);
     let earlier = match listed {
         // Before the first `add`, a listed type is some other sender's.
-        _ if !workflow.run_name_carries_slot() => None,
+        _ if !context.workflow.run_name_carries_slot() => None,
         [only] => Some(only),
         _ if listed.contains(&fresh) => None,
         _ => listed.iter().find(|name| name.ends_with(TYPE_SUFFIX)),
     };
-    let given =
-        context.event_type.or_else(|| batch?.event_type.as_deref()).or(earlier.map(String::as_str));
+    let given = context
+        .event_type
+        .as_deref()
+        .or_else(|| batch?.event_type.as_deref())
+        .or(earlier.map(String::as_str));
     let name = given.map_or(fresh, str::to_owned);
     let awkward = |c: char| c.is_control() || matches!(c, '\'' | '"' | '\\');
     if (1..=100).contains(&name.chars().count()) && !name.contains(awkward) {

@@ -1,7 +1,6 @@
 //! Moving a workflow from `schedule` to the relay, in two stages. Text in, text and advice out.
 
 mod advice;
-mod checkout;
 mod context;
 mod expression;
 pub(crate) mod file;
@@ -16,8 +15,8 @@ use yaml_serde::Value;
 
 use crate::config::Guard;
 use crate::github::workflow::Workflow;
+pub(crate) use advice::Objection;
 use context::Context;
-pub(crate) use context::Objection;
 use jobs::Jobs;
 use places::Kind;
 pub(crate) use places::Place;
@@ -36,7 +35,6 @@ pub(crate) enum Stage {
 pub(crate) struct Migration {
     #[serde(skip)]
     pub(crate) text: String,
-    /// Why the change needs `--force`.
     #[serde(skip)]
     pub(crate) objection: Option<Objection>,
     guard: Guard,
@@ -50,17 +48,13 @@ pub(crate) struct Migration {
     pub(crate) next: Vec<String>,
 }
 
-pub(crate) fn migrate(
-    stage: Stage,
-    text: &str,
-    context: &Context<'_>,
-) -> Result<Migration, String> {
+fn migrate(stage: Stage, text: &str, context: &Context) -> Result<Migration, String> {
     let (bom, body) = text.split_at(text.len() - text.trim_start_matches('\u{feff}').len());
-    let (workflow, source) = (Workflow::parse(body)?, Source::parse(body)?);
-    let jobs = Jobs::plan(&workflow, &source.tree, context)?;
+    let source = Source::parse(body)?;
+    let jobs = Jobs::plan(&source.tree, context)?;
     let mut migration = match stage {
-        Stage::Add => add(&workflow, &source, &jobs, context)?,
-        Stage::Switch => switch(&workflow, &source, &jobs, context)?,
+        Stage::Add => add(&source, &jobs, context)?,
+        Stage::Switch => switch(&source, &jobs, context)?,
     };
     if migration.text == body {
         migration.objection = None;
@@ -69,13 +63,8 @@ pub(crate) fn migrate(
     Ok(migration)
 }
 
-fn add(
-    workflow: &Workflow,
-    source: &Source,
-    jobs: &Jobs,
-    context: &Context<'_>,
-) -> Result<Migration, String> {
-    let types = jobs.event_types();
+fn add(source: &Source, jobs: &Jobs, context: &Context) -> Result<Migration, String> {
+    let (workflow, types) = (&context.workflow, jobs.event_types());
     let shared_listener = workflow.listener().is_some_and(|listener| {
         listener.types.is_empty()
             || listener.types.iter().any(|name| !types.contains(&name.as_str()))
@@ -99,7 +88,7 @@ fn add(
     let widened: Vec<_> =
         scan.places.into_iter().filter(|place| place.kind == Kind::Comparison).collect();
     let mut notes = jobs.notes.clone();
-    notes.extend(advice::on_listeners(workflow, shared_listener, &types, context));
+    notes.extend(advice::on_listeners(shared_listener, &types, context));
     notes.extend(advice::on_places(&review, jobs));
     let unguarded = jobs.guard == Guard::None;
     Ok(Migration {
@@ -118,17 +107,13 @@ fn add(
     })
 }
 
-fn switch(
-    workflow: &Workflow,
-    source: &Source,
-    jobs: &Jobs,
-    context: &Context<'_>,
-) -> Result<Migration, String> {
+fn switch(source: &Source, jobs: &Jobs, context: &Context) -> Result<Migration, String> {
     let text = source.edited(triggers::unschedule(source)?);
     let (after, review) = reread(source, &text, "schedule")?;
     if after.has_schedule() {
         return Err(UNUSUAL.to_owned());
     }
+    let workflow = &context.workflow;
     let unheard = jobs.event_types().into_iter().find(|name| !workflow.listens_for(name));
     let mut notes = advice::on_places(&review, jobs);
     if after.has_workflow_dispatch() && !workflow.has_workflow_dispatch() {

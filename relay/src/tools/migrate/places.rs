@@ -25,7 +25,7 @@ static MENTION: LazyLock<Regex> = LazyLock::new(|| {
     .expect("a valid regex")
 });
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Kind {
     /// A plain comparison with `'schedule'`, which `add` widens.
@@ -54,8 +54,7 @@ pub(super) struct Scan {
 
 /// `only` is the relay's event types, where the workflow listens for others too.
 pub(super) fn scan(source: &Source, only: Option<&[&str]>) -> Result<Scan, String> {
-    let mut routes = Vec::new();
-    collect(&source.tree, &Route::default(), false, &mut routes);
+    let routes = mentions(&source.tree, Route::default(), false);
     if routes.len() > MAX_VALUES {
         return Err(format!(
             "over {MAX_VALUES} of its values name the event; work that out once, under `env`, and try again"
@@ -75,33 +74,23 @@ pub(super) fn scan(source: &Source, only: Option<&[&str]>) -> Result<Scan, Strin
 }
 
 /// Finds each string with a mention, and whether it is a job's or a step's `if:`.
-fn collect(
-    value: &Value,
-    route: &Route<'static>,
-    is_condition: bool,
-    found: &mut Vec<(Route<'static>, bool)>,
-) {
+fn mentions<'a>(value: &'a Value, route: Route<'a>, is_condition: bool) -> Vec<(Route<'a>, bool)> {
     match value {
-        Value::String(text) if MENTION.is_match(text) => found.push((route.clone(), is_condition)),
+        Value::String(text) if MENTION.is_match(text) => vec![(route, is_condition)],
         Value::Sequence(items) => {
-            for (index, item) in items.iter().enumerate() {
-                collect(item, &route.with_key(index), false, found);
-            }
+            let within = |(index, item)| mentions(item, route.with_key(index), false);
+            items.iter().enumerate().flat_map(within).collect()
         }
         Value::Mapping(entries) => {
             let is_job_or_step =
                 ["run", "uses", "steps"].iter().any(|key| entries.contains_key(key));
-            for (key, item) in entries.iter().filter_map(|(key, item)| Some((key.as_str()?, item)))
-            {
-                collect(
-                    item,
-                    &route.with_key(key.to_owned()),
-                    is_job_or_step && key == "if",
-                    found,
-                );
-            }
+            let named = entries.iter().filter_map(|(key, item)| Some((key.as_str()?, item)));
+            let within = |(key, item): (&'a str, _)| {
+                mentions(item, route.with_key(key), is_job_or_step && key == "if")
+            };
+            named.flat_map(within).collect()
         }
-        _ => {}
+        _ => Vec::new(),
     }
 }
 

@@ -2,8 +2,6 @@
 
 use shared::time::Timestamp;
 
-use std::collections::BTreeMap;
-
 use super::*;
 
 const NAME: &str = "run-name: ${{ github.event.client_payload.relay.slot }}\n";
@@ -12,16 +10,8 @@ const WIDE: &str =
     "(github.event_name == 'schedule' || github.event_name == 'repository_dispatch')";
 
 fn run(stage: Stage, text: &str) -> Result<Migration, String> {
-    let context = Context {
-        file: "d.yml",
-        path: "d.yml",
-        repo: None,
-        event_type: Some("d"),
-        runner: None,
-        neighbours: &BTreeMap::new(),
-        now: Timestamp::UNIX_EPOCH,
-    };
-    migrate(stage, text, &context)
+    let alone = Context::new("d.yml".as_ref(), text, Timestamp::UNIX_EPOCH)?;
+    migrate(stage, text, &Context { event_type: Some("d".to_owned()), ..alone })
 }
 
 /// Also with CRLF and a byte order mark, without the last line end, and a second time.

@@ -36,11 +36,10 @@ fn add_types(source: &Source, last: usize, names: &[String]) -> Result<Vec<Edit>
         return Ok(vec![Edit::insert(list.start, "["), Edit::insert(list.end, more + "]")]);
     }
     let last = source.value(&route.with_key(last))?;
-    Ok(vec![if source.is_flow(&list) {
-        Edit::insert(last.end, more)
-    } else {
-        source
-            .insert_below(&last, &names.iter().map(|name| format!("- {name}")).collect::<Vec<_>>())
+    let items: Vec<_> = names.iter().map(|name| format!("- {name}")).collect();
+    Ok(vec![match source.is_flow(&list) {
+        true => Edit::insert(last.end, more),
+        false => source.insert_below(&last, &items),
     }])
 }
 

@@ -7,11 +7,26 @@ use serde::de::{DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use super::Refusal;
 use crate::text::{sanitize, suggest};
 
 /// Four times what GitHub delivers, for a payload given on the command line.
 const MAX_BYTES: usize = 256 * 1024;
+
+/// Why an event is not acted on.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message} [{id}]")]
+pub struct Refusal {
+    /// A stable word, listed in the manual.
+    pub id: &'static str,
+    /// The field, the cause and the fix.
+    pub message: String,
+}
+
+impl Refusal {
+    pub fn new(id: &'static str, message: impl Into<String>) -> Self {
+        Self { id, message: message.into() }
+    }
+}
 
 /// The keys of a payload, each of them once.
 #[derive(Clone, Debug, Default)]

@@ -10,9 +10,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use chrono::{NaiveDate, TimeDelta};
-pub use fields::Fields;
 use fields::{Field, refuse_value};
-pub use params::Params;
+pub use fields::{Fields, Refusal};
+use params::{DISPATCH_KEYS, MANUAL_KEYS};
+pub use params::{Params, is_reserved};
 use serde::Serialize;
 
 use crate::payload::{Envelope, RELAY_KEY};
@@ -20,9 +21,6 @@ use crate::record::Environment;
 use crate::slot::{Slot, check_name};
 use crate::text::sanitize;
 
-const DISPATCH_KEYS: [&str; 3] = ["mode", "dry_run", RELAY_KEY];
-const MANUAL_KEYS: [&str; 7] =
-    ["mode", "dry_run", "environment", "confirm_dml", "target", "slot", "batch"];
 /// A schedule for 29 February can wait eight years; nothing waits longer.
 const LONGEST_GAP: TimeDelta = TimeDelta::days(3660);
 
@@ -36,11 +34,7 @@ pub enum Mode {
 
 impl fmt::Display for Mode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Run => "run",
-            Self::Test => "test",
-            Self::Recovery => "recovery",
-        })
+        self.serialize(f)
     }
 }
 
@@ -63,29 +57,6 @@ pub enum NamedSlot {
     Date(NaiveDate),
     New,
 }
-
-/// Why an event is not acted on.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Refusal {
-    /// A stable word, listed in the manual.
-    pub id: &'static str,
-    /// The field, the cause and the fix.
-    pub message: String,
-}
-
-impl Refusal {
-    pub fn new(id: &'static str, message: impl Into<String>) -> Self {
-        Self { id, message: message.into() }
-    }
-}
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} [{}]", self.message, self.id)
-    }
-}
-
-impl std::error::Error for Refusal {}
 
 /// Checks the `client_payload` of a `repository_dispatch`.
 pub fn dispatch(payload: &Fields, params: &Params) -> Result<Order, Refusal> {
@@ -165,11 +136,6 @@ pub fn batch_input(inputs: &Fields) -> Result<Option<String>, Refusal> {
 pub fn asks_for_dry_run(payload: &Fields) -> bool {
     mode(payload.get("mode"), &[Mode::Test]) == Ok(Mode::Test)
         || flag(payload.get("dry_run")) == Ok(true)
-}
-
-/// Whether `key` means something to the runner itself, and so cannot be a param.
-pub fn is_reserved(key: &str) -> bool {
-    DISPATCH_KEYS.iter().chain(&MANUAL_KEYS).any(|own| own.eq_ignore_ascii_case(key))
 }
 
 fn mode(field: Option<Field>, allowed: &[Mode]) -> Result<Mode, Refusal> {

@@ -1,4 +1,4 @@
-//! A batch's own payload keys.
+//! The runner's own payload keys, and those that a batch adds.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -6,8 +6,18 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Fields, Refusal, is_reserved};
+use super::fields::{Fields, Refusal};
+use crate::payload::RELAY_KEY;
 use crate::slot::check_name;
+
+pub(super) const DISPATCH_KEYS: [&str; 3] = ["mode", "dry_run", RELAY_KEY];
+pub(super) const MANUAL_KEYS: [&str; 7] =
+    ["mode", "dry_run", "environment", "confirm_dml", "target", "slot", "batch"];
+
+/// Whether `key` means something to the runner itself, and so cannot be a param.
+pub fn is_reserved(key: &str) -> bool {
+    DISPATCH_KEYS.iter().chain(&MANUAL_KEYS).any(|own| own.eq_ignore_ascii_case(key))
+}
 
 /// Further payload keys, each with the values that it may take. The first value is the default.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]

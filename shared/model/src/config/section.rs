@@ -44,6 +44,10 @@ impl<'a> Section<'a> {
         self.document.problem(offset, self.path_to(key), message)
     }
 
+    fn problem_at(&self, offset: usize, message: impl Display) -> Problem {
+        self.document.problem(offset, self.path.clone(), message)
+    }
+
     /// Takes out one key's value.
     pub fn take_value<T: DeserializeOwned>(
         &mut self,
@@ -80,11 +84,7 @@ impl<'a> Section<'a> {
         entries
             .filter_map(|(name, value)| {
                 if let Err(message) = check_name(name.get_ref()) {
-                    problems.push(self.document.problem(
-                        name.span().start,
-                        parent.path.clone(),
-                        message,
-                    ));
+                    problems.push(parent.problem_at(name.span().start, message));
                     return None;
                 }
                 let section = self.child(parent.path_to(name.get_ref()), value, problems)?;
@@ -99,11 +99,8 @@ impl<'a> Section<'a> {
         let Some(value) = self.table.remove(key) else { return Vec::new() };
         let start = value.span().start;
         let DeValue::Array(items) = value.into_inner() else {
-            problems.push(self.document.problem(
-                start,
-                path.clone(),
-                format!("this is a list; start each entry with [[{path}]]"),
-            ));
+            let fix = format!("this is a list; start each entry with [[{path}]]");
+            problems.push(self.document.problem(start, path, fix));
             return Vec::new();
         };
         let items = items.into_iter().enumerate();
@@ -135,13 +132,13 @@ impl<'a> Section<'a> {
             let Some(key) = self.key_at_fault::<T>(&error, &set_aside) else {
                 // A key that was set aside is now missing, and has been reported.
                 if error.missing.is_none_or(|key| !set_aside.contains(&key)) {
-                    problems.push(self.document.problem(self.start, self.path.clone(), &error));
+                    problems.push(self.problem_at(self.start, &error));
                 }
                 break;
             };
             let mut problem = self.problem(key, &error);
             if let Some(offset) = error.offset.filter(|offset| *offset != self.start) {
-                problem.line = self.document.problem(offset, String::new(), "").line;
+                problem.line = self.problem_at(offset, "").line;
             }
             problems.push(problem);
             set_aside.push(key);
@@ -188,11 +185,8 @@ impl<'a> Section<'a> {
     ) -> Option<Self> {
         let start = value.span().start;
         let DeValue::Table(table) = value.into_inner() else {
-            problems.push(self.document.problem(
-                start,
-                path.clone(),
-                format!("this is a table; start it with [{path}]"),
-            ));
+            let fix = format!("this is a table; start it with [{path}]");
+            problems.push(self.document.problem(start, path, fix));
             return None;
         };
         Some(Self { document: self.document, path, start, table })

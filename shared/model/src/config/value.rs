@@ -1,7 +1,7 @@
 //! A TOML value as serde's input. toml's own deserializer would turn every error into text; this
 //! one keeps what went wrong, and says it in a configuration's terms.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 
 use serde::de::value::{MapAccessDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{Deserializer, Error, Expected, IntoDeserializer, Unexpected, Visitor};
@@ -11,7 +11,8 @@ use toml_datetime::de::DatetimeDeserializer;
 
 use crate::text::{sanitize, suggest};
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("{message}")]
 pub(super) struct ValueError {
     message: String,
     /// The required key that is absent, if that is the mistake.
@@ -70,14 +71,6 @@ impl Error for ValueError {
         Self::custom(format!("found {found}, expected {expected}"))
     }
 }
-
-impl Display for ValueError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for ValueError {}
 
 pub(super) struct Value<'a>(pub(super) Spanned<DeValue<'a>>);
 

@@ -51,13 +51,7 @@ impl FromStr for Repo {
     }
 }
 
-impl TryFrom<String> for Repo {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
+crate::string_conversions!(Repo);
 
 impl fmt::Display for Repo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -112,13 +106,7 @@ impl FromStr for ApiUrl {
     }
 }
 
-impl TryFrom<String> for ApiUrl {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
+crate::string_conversions!(ApiUrl);
 
 impl fmt::Display for ApiUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

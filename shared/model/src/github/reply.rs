@@ -88,24 +88,15 @@ impl fmt::Display for Reply {
 }
 
 /// A request that got no status. The text never holds the URL.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NoReply {
     /// Nothing left this host.
+    #[error("no connection ({0})")]
     NotSent(String),
     /// The request may have been acted on.
+    #[error("no answer ({0})")]
     Lost(String),
 }
-
-impl fmt::Display for NoReply {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotSent(why) => write!(f, "no connection ({why})"),
-            Self::Lost(why) => write!(f, "no answer ({why})"),
-        }
-    }
-}
-
-impl std::error::Error for NoReply {}
 
 #[cfg(test)]
 mod tests {

@@ -172,19 +172,7 @@ impl fmt::Debug for Cron {
     }
 }
 
-impl TryFrom<String> for Cron {
-    type Error = String;
-
-    fn try_from(line: String) -> Result<Self, String> {
-        line.parse()
-    }
-}
-
-impl From<Cron> for String {
-    fn from(cron: Cron) -> Self {
-        cron.as_str().to_owned()
-    }
-}
+crate::string_conversions!(Cron);
 
 #[cfg(test)]
 mod tests {

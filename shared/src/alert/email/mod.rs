@@ -8,16 +8,14 @@ use std::path::Path;
 use lettre::message::Mailbox;
 use lettre::message::header::ContentType;
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde::{Deserializer, de};
+use serde::{Deserialize, Deserializer, de};
 use uuid::Uuid;
 
 use super::Undelivered;
 use super::message::{Message, cut};
 use crate::cli::Stop;
 use crate::secret::UrlSource;
-use crate::text::Language;
-use crate::text::sanitize;
+use crate::text::{Language, sanitize};
 use crate::time::Timestamp;
 
 /// Of the text before it is encoded. Far under any provider's limit.

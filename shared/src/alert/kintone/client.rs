@@ -15,8 +15,7 @@ use url::Url;
 use crate::alert::web::{self, Reply, Request};
 use crate::alert::{Id, Undelivered};
 use crate::cli::Stop;
-use crate::secret::ReadSecret;
-use crate::secret::{Secret, SecretSource, UrlSource};
+use crate::secret::{ReadSecret, Secret, SecretSource, UrlSource};
 use crate::text::sanitize;
 
 /// The most that a key field, a one-line text with duplicates prohibited, can hold.

@@ -16,8 +16,7 @@ use super::{Id, Undelivered};
 use crate::cli::Stop;
 use crate::secret::{SecretSource, UrlSource};
 use crate::text::Language;
-use crate::time::Timestamp;
-use crate::time::iso;
+use crate::time::{Timestamp, iso};
 
 /// Of one record's text. kintone takes more, but nobody would read it in a form.
 const MAX_BYTES: usize = 64_000;
