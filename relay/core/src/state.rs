@@ -108,7 +108,7 @@ pub struct Pause {
 }
 
 impl Pause {
-    pub(crate) fn covers(&self, at: Timestamp) -> bool {
+    pub fn covers(&self, at: Timestamp) -> bool {
         self.since <= at && self.until.is_none_or(|until| at < until)
     }
 }

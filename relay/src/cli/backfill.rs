@@ -5,7 +5,7 @@ use std::sync::Arc;
 use shared::cli::{Exit, print_json, table};
 use shared::say;
 
-use super::Global;
+use super::global::Global;
 use super::time::Now;
 use crate::config::Config;
 use crate::engine::When;

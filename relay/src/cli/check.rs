@@ -7,7 +7,7 @@ use shared::config::Problems;
 use shared::say;
 use shared::zone::rules_edition;
 
-use super::Global;
+use super::global::Global;
 use super::time::Now;
 use crate::config::Config;
 

@@ -2,7 +2,7 @@
 
 use shared::cli::Exit;
 
-use super::Global;
+use super::global::Global;
 use super::time::Now;
 use crate::engine::daemon;
 use crate::tools::doctor::self_check;

@@ -2,7 +2,7 @@
 
 use shared::cli::{Exit, print};
 
-use super::Global;
+use super::global::Global;
 use crate::tools::drift;
 pub(super) use crate::tools::drift::Args;
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 use shared::cli::{Exit, print_json, table};
 use shared::say;
 
-use super::Global;
+use super::global::Global;
 use super::time::Now;
 use crate::config::Job;
 use crate::engine::When;

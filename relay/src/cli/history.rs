@@ -5,7 +5,7 @@ use shared::cli::{Exit, print_json, table};
 use shared::say;
 use shared::zone::Zone;
 
-use super::Global;
+use super::global::Global;
 use crate::config::Config;
 use crate::engine::When;
 use crate::engine::status::history::{self, Line, Query, Zones};

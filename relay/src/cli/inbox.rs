@@ -6,11 +6,11 @@ use std::path::PathBuf;
 
 use inbox::{Config, Cursor, Format, KeyStatus, List, Scope, Store, TokenInfo};
 use serde_json::json;
-use shared::cli::{Exit, Stop, print_json, table};
+use shared::cli::{Exit, Stop, table};
 use shared::say;
 use shared::time::Clock;
 
-use super::Global;
+use super::global::Global;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -77,37 +77,27 @@ enum TokenCommand {
 pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let (config, json) = (Config::load(&global.config)?, global.json);
     match args.command {
-        Command::Add { file } => report(
-            &inbox::add_file(&file, &config, Clock::System.now())?,
-            json,
-            ToString::to_string,
-        ),
+        Command::Add { file } => {
+            let answer = inbox::add_file(&file, &config, Clock::System.now())?;
+            global.print(&answer, || say!("{answer}"))
+        }
         Command::Serve { listen } => inbox::serve(listen, config, |at| announce(at, json)).await,
         Command::Explain { request } => {
             let explanation =
                 Store::open_if_there(&config)?.explain(&request, Clock::System.now())?;
-            report(&explanation, json, |explanation| explanation.to_string().trim_end().to_owned())
+            global.print(&explanation, || say!("{}", explanation.to_string().trim_end()))
         }
         Command::Export { format: Format::Csv, .. } if json => {
             Err(Stop::bad_input("--json and --format csv ask for two formats; keep one").into())
         }
         Command::Export { after, format, list } => export(&config, list, after, format),
-        Command::Status => report(&*Store::open_if_there(&config)?.status()?, json, status_table),
-        Command::Token(command) => token(command, &config, json),
+        Command::Status => {
+            let keys = Store::open_if_there(&config)?.status()?;
+            global.print(&keys, || say!("{}", status_table(&keys)))
+        }
+        Command::Token(command) => token(command, &config, global),
     }?;
     Ok(Exit::Done)
-}
-
-fn report<T: serde::Serialize + ?Sized>(
-    result: &T,
-    json: bool,
-    plain: impl FnOnce(&T) -> String,
-) -> anyhow::Result<()> {
-    if json {
-        return print_json(&result);
-    }
-    say!("{}", plain(result));
-    Ok(())
 }
 
 /// One line either way, for whatever started the server to wait for.
@@ -125,19 +115,22 @@ fn export(config: &Config, list: List, after: Cursor, format: Format) -> anyhow:
     }
 }
 
-fn token(command: TokenCommand, config: &Config, json: bool) -> anyhow::Result<()> {
+fn token(command: TokenCommand, config: &Config, global: &Global) -> anyhow::Result<()> {
     let now = Clock::System.now();
     match command {
         TokenCommand::Issue { name, scope } => {
             let token = Store::open(config)?.issue_token(&name, scope, now)?;
             tracing::info!("`{name}` may {scope}; keep the token now, as it is not shown again");
             let issued = json!({ "name": name, "scope": scope, "token": token.expose() });
-            report(&issued, json, |_| token.expose().to_owned())
+            global.print(&issued, || say!("{}", token.expose()))
         }
-        TokenCommand::List => report(&*Store::open_if_there(config)?.tokens()?, json, token_table),
+        TokenCommand::List => {
+            let tokens = Store::open_if_there(config)?.tokens()?;
+            global.print(&tokens, || say!("{}", token_table(&tokens)))
+        }
         TokenCommand::Revoke { name } => {
             let revoked = Store::open_if_there(config)?.revoke_token(&name, now)?;
-            report(&revoked, json, |_| format!("`{name}` is revoked"))
+            global.print(&revoked, || say!("`{name}` is revoked"))
         }
     }
 }

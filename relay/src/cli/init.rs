@@ -6,7 +6,7 @@ use shared::say;
 use shared::schedule::Cron;
 use shared::zone::Zone;
 
-use super::Global;
+use super::global::Global;
 use crate::config::{Guard, PLACEHOLDER_REPO};
 use crate::tools::init;
 

@@ -4,7 +4,7 @@ use serde::Serialize;
 use shared::cli::{Exit, print_json};
 use shared::say;
 
-use super::Global;
+use super::global::Global;
 use crate::config::Config;
 pub(super) use crate::tools::install::Args;
 use crate::tools::install::{self, Kind, Name, Plan, Scope, Timer};

@@ -3,7 +3,7 @@
 use shared::cli::{Exit, Stop, print};
 use shared::say;
 
-use super::Global;
+use super::global::Global;
 pub(super) use crate::tools::migrate::file::Args;
 use crate::tools::migrate::file::{self, Report};
 use crate::tools::migrate::{Migration, Objection, Stage};

@@ -2,22 +2,21 @@
 
 mod backfill;
 mod check;
-mod completions;
 mod daemon;
 mod doctor;
 mod drift;
 mod explain;
+mod global;
 mod history;
 mod inbox;
 mod init;
 mod install;
-mod man;
 mod migrate;
 mod pause;
 mod ping;
 mod plan;
+mod reference;
 mod resume;
-mod schema;
 mod send;
 mod status;
 mod tick;
@@ -27,8 +26,10 @@ mod uninstall;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
-use shared::cli::{Exit, LogArgs, block_on, conclude, print_json};
+use clap::{CommandFactory, Parser};
+use shared::cli::{Exit, LogArgs, block_on, conclude};
+
+use self::global::Global;
 
 /// Starts GitHub Actions batches on time and on business days, and alerts when it cannot.
 #[derive(Debug, Parser)]
@@ -40,34 +41,6 @@ struct Cli {
     log: LogArgs,
     #[command(subcommand)]
     command: Command,
-}
-
-/// The options that every command takes.
-#[derive(Debug, clap::Args)]
-pub(crate) struct Global {
-    /// The configuration file
-    #[arg(
-        long,
-        global = true,
-        env = "RELAY_CONFIG",
-        default_value = "relay.toml",
-        value_name = "FILE"
-    )]
-    pub(crate) config: PathBuf,
-    /// Print the result as JSON
-    #[arg(long, global = true)]
-    pub(crate) json: bool,
-}
-
-impl Global {
-    /// Prints a command's result as JSON, or else has `text` print it.
-    fn print(&self, result: &impl serde::Serialize, text: impl FnOnce()) -> anyhow::Result<()> {
-        if self.json {
-            return print_json(result);
-        }
-        text();
-        Ok(())
-    }
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -114,9 +87,12 @@ enum Command {
     /// Print the JSON Schema of the configuration
     Schema,
     /// Print completions for a shell
-    Completions(completions::Args),
+    Completions { shell: clap_complete::Shell },
     /// Write the man pages
-    Man(man::Args),
+    Man {
+        /// Where to write them, a page for each command
+        folder: PathBuf,
+    },
 }
 
 impl Command {
@@ -141,9 +117,9 @@ impl Command {
             Self::Drift(args) => drift::run(args, global).await,
             Self::Migrate(args) => migrate::run(args, global).await,
             Self::Inbox(args) => inbox::run(args, global).await,
-            Self::Schema => schema::run(),
-            Self::Completions(args) => completions::run(args),
-            Self::Man(args) => man::run(args),
+            Self::Schema => reference::schema(),
+            Self::Completions { shell } => reference::completions(Cli::command(), shell),
+            Self::Man { folder } => reference::man(Cli::command(), &folder),
         }
     }
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use shared::cli::{Exit, print_json};
 use shared::say;
 
-use super::Global;
+use super::global::Global;
 use super::time::Now;
 use crate::config::{Config, Guard};
 use crate::engine::control::pause::Until;

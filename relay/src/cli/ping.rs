@@ -3,7 +3,7 @@
 use shared::cli::Exit;
 use shared::say;
 
-use super::Global;
+use super::global::Global;
 use crate::config::Config;
 use crate::tools::ping::{CAVEAT, Reach, ping};
 

@@ -7,7 +7,7 @@ use shared::say;
 use shared::schedule::Due;
 use shared::time::{Clock, iso};
 
-use super::Global;
+use super::global::Global;
 use crate::config::Job;
 pub(super) use crate::tools::planner::slots::Args;
 use crate::tools::planner::{self, ics, months};

@@ -5,7 +5,7 @@ use shared::say;
 use shared::text::sanitize;
 use shared::time::{Timestamp, iso};
 
-use super::Global;
+use super::global::Global;
 use super::time::Now;
 use crate::config::Config;
 use crate::engine::status::{Contents, JobReport, Report, words};

@@ -1,11 +1,12 @@
 //! `relay tick`
 
 use relay_core::{SlotRow, Status};
-use serde::Serialize;
-use shared::cli::{Exit, print_json};
+use serde_json::json;
+use shared::alert::Alert;
+use shared::cli::Exit;
 use shared::say;
 
-use super::Global;
+use super::global::Global;
 use super::time::Now;
 use crate::config::Config;
 use crate::engine::pass::{self, Report};
@@ -21,21 +22,6 @@ pub(crate) struct Args {
     now: Now,
 }
 
-#[derive(Serialize)]
-struct Outcome<'a> {
-    dry_run: bool,
-    /// The slots that this pass changed.
-    slots: Vec<SlotView<'a>>,
-    alerts: Vec<Raised<'a>>,
-}
-
-#[derive(Serialize)]
-struct Raised<'a> {
-    kind: &'a str,
-    summary: &'a str,
-    slots: &'a [String],
-}
-
 pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let report = if args.dry_run {
         let config = Config::load_usable(&global.config)?;
@@ -46,24 +32,17 @@ pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
         let clock = args.now.for_writing(&config)?;
         pass::tick(config, clock, self_check).await?
     };
-    show(&report, args.dry_run, global)?;
+    let slots: Vec<_> = report.slots.values().map(SlotView::from).collect();
+    let raised =
+        |it: &Alert| json!({ "kind": it.kind, "summary": it.summary.en, "slots": it.slots });
+    let alerts: Vec<_> = report.alerts.iter().map(raised).collect();
+    let outcome = json!({ "dry_run": args.dry_run, "slots": slots, "alerts": alerts });
+    global.print(&outcome, || show(&report, args.dry_run))?;
     Ok(report.exit())
 }
 
 /// An idle pass prints nothing, so that cron has nothing to mail.
-fn show(report: &Report, dry_run: bool, global: &Global) -> anyhow::Result<()> {
-    if global.json {
-        let alerts = report.alerts.iter().map(|alert| Raised {
-            kind: &alert.kind,
-            summary: &alert.summary.en,
-            slots: &alert.slots,
-        });
-        return print_json(&Outcome {
-            dry_run,
-            slots: report.slots.values().map(SlotView::from).collect(),
-            alerts: alerts.collect(),
-        });
-    }
+fn show(report: &Report, dry_run: bool) {
     let line = |row: &SlotRow| match row.status() {
         Status::Sending if dry_run => "would be sent".to_owned(),
         Status::Checking if dry_run => {
@@ -74,10 +53,7 @@ fn show(report: &Report, dry_run: bool, global: &Global) -> anyhow::Result<()> {
     report.slots.values().for_each(|row| say!("{}  {}", row.slot, line(row)));
     if dry_run {
         report.alerts.iter().for_each(|alert| say!("would alert: {}", alert.summary.en));
-        say!(
-            "Dry run: {}nothing was sent or written.",
-            if report.slots.is_empty() { "nothing is due; " } else { "" }
-        );
+        let idle = if report.slots.is_empty() { "nothing is due; " } else { "" };
+        say!("Dry run: {idle}nothing was sent or written.");
     }
-    Ok(())
 }

@@ -3,7 +3,7 @@
 use shared::cli::{Exit, print_json};
 use shared::say;
 
-use super::Global;
+use super::global::Global;
 use crate::tools::install::{self, Name, Timer};
 
 #[derive(Debug, clap::Args)]

@@ -19,10 +19,9 @@ pub(crate) async fn load(path: &Path, now: Timestamp) -> Result<Config, Stop> {
     let config = Config::salvage(path)?;
     if config.usable && !config.broken_jobs.is_empty() {
         let sources = config.calendars.fetch_missing(now).await;
-        sources
-            .iter()
-            .filter_map(|source| source.trouble())
-            .for_each(|why| tracing::warn!("{}", why.en));
+        for why in sources.iter().filter_map(|source| source.trouble()) {
+            tracing::warn!("{}", why.en);
+        }
         if sources.iter().any(|source| source.changed) {
             return Config::load(path);
         }

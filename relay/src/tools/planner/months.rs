@@ -21,8 +21,7 @@ fn month(schedule: &Schedule, first: NaiveDate) -> String {
     let mut cells = vec![" ".repeat(CELL); first.weekday().num_days_from_monday() as usize];
     let mut notes = Vec::new();
     for date in first.iter_days().take(first.num_days_in_month().into()) {
-        let day = schedule.calendar().map_or(Day::Open(None), |calendar| calendar.day(date));
-        let plan = schedule.plan(date);
+        let (day, plan) = (schedule.day(date), schedule.plan(date));
         cells.push(cell(date, &day, plan.as_ref()));
         notes.extend(
             notes_on(date, &day, plan.as_ref()).map(|note| format!("{:2} {note}", date.day())),
@@ -62,11 +61,8 @@ fn notes_on(date: NaiveDate, day: &Day, plan: Option<&Plan>) -> impl Iterator<It
     let shift = match plan {
         Some(&Plan::Runs { first, last, .. }) if !(first..=last).contains(&date) => {
             let [from, to] = [first, last].map(|anchor| anchor.format("%a %-d %b"));
-            Some(if first == last {
-                format!("moved from {from}")
-            } else {
-                format!("moved from {from} - {to}")
-            })
+            let until = if first == last { String::new() } else { format!(" - {to}") };
+            Some(format!("moved from {from}{until}"))
         }
         _ => None,
     };

@@ -102,10 +102,9 @@ impl Args {
         let last_slots: BTreeMap<&str, _> =
             slots.iter().map(|slot| (slot.0.name.as_str(), slot)).collect();
         for (name, (job, last)) in last_slots {
-            let Some(calendar) = job.schedule.calendar() else { continue };
             let days = self.first_day(job, now).iter_days().take_while(|day| *day <= last.date);
             for day in days.filter(|day| job.schedule.rule().cron.names(*day)) {
-                if let Day::Off(reason) = calendar.day(day)
+                if let Day::Off(reason) = job.schedule.day(day)
                     && reason.estimated
                 {
                     notes.push(format!("For {name}, {day} is a day off: {reason}."));

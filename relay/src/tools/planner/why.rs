@@ -40,7 +40,7 @@ struct DayOff {
 
 impl Why {
     pub(crate) fn of(schedule: &Schedule, date: NaiveDate) -> Self {
-        let day = day(schedule, date);
+        let day = schedule.day(date);
         let plan = schedule.plan(date);
         let moved_to = schedule.landing(date).filter(|landing| *landing != date);
         let (moved_from, estimated) = match plan {
@@ -56,8 +56,12 @@ impl Why {
             (None, Some(_)) => Verdict::Moved,
             (None, None) => Verdict::NotScheduled,
         };
-        let mut reasons = vec![own_occurrence(schedule, date, &day, moved_to)];
-        reasons.extend(moved_from.iter().flat_map(|anchors| arrivals(schedule, date, *anchors)));
+        let mut reasons = vec![own_occurrence(schedule, date, moved_to)];
+        if let Some([first, last]) = moved_from {
+            let days = first.iter_days().take_while(|day| *day <= last);
+            let anchors = days.filter(|day| *day != date && schedule.rule().cron.names(*day));
+            reasons.extend(anchors.map(|anchor| arrival(schedule, anchor)));
+        }
         match plan {
             Some(Plan::Held(why)) => reasons.push(format!("Its slot is held: {why}.")),
             _ if estimated => {
@@ -77,10 +81,6 @@ impl Why {
     }
 }
 
-fn day(schedule: &Schedule, date: NaiveDate) -> Day {
-    schedule.calendar().map_or(Day::Open(None), |calendar| calendar.day(date))
-}
-
 fn kind_of_day(date: NaiveDate, day: &Day) -> String {
     match day {
         Day::Open(None) => format!("{date} is a business day."),
@@ -91,13 +91,8 @@ fn kind_of_day(date: NaiveDate, day: &Day) -> String {
 }
 
 /// Whether the cron line names the day, and what then becomes of that occurrence.
-fn own_occurrence(
-    schedule: &Schedule,
-    date: NaiveDate,
-    day: &Day,
-    moved_to: Option<NaiveDate>,
-) -> String {
-    let cron = &schedule.rule().cron;
+fn own_occurrence(schedule: &Schedule, date: NaiveDate, moved_to: Option<NaiveDate>) -> String {
+    let (cron, day) = (&schedule.rule().cron, &schedule.day(date));
     if !cron.names(date) {
         return format!("The schedule `{cron}` does not name it.");
     }
@@ -113,27 +108,14 @@ fn own_occurrence(
     format!("The schedule `{cron}` names it{outcome}.")
 }
 
-/// A sentence for each occurrence of another day that lands on `date`.
-fn arrivals(
-    schedule: &Schedule,
-    date: NaiveDate,
-    [first, last]: [NaiveDate; 2],
-) -> impl Iterator<Item = String> {
-    let anchors = first.iter_days().take_while(move |anchor| *anchor <= last);
-    anchors.filter(move |anchor| *anchor != date && schedule.rule().cron.names(*anchor)).map(
-        |anchor| {
-            let day = day(schedule, anchor);
-            let cause = if let Day::Off(reason) = &day {
-                format!("; that is a day off: {reason}")
-            } else {
-                String::new()
-            };
-            format!(
-                "The occurrence of {anchor} is moved here by {}{cause}.",
-                keys_at_work(schedule, &day)
-            )
-        },
-    )
+/// Why the occurrence of another day lands on this one.
+fn arrival(schedule: &Schedule, anchor: NaiveDate) -> String {
+    let day = schedule.day(anchor);
+    let cause = match &day {
+        Day::Off(reason) => format!("; that is a day off: {reason}"),
+        Day::Open(_) | Day::Uncovered => String::new(),
+    };
+    format!("The occurrence of {anchor} is moved here by {}{cause}.", keys_at_work(schedule, &day))
 }
 
 /// The keys that move an occurrence which falls on such a day.

@@ -1,6 +1,6 @@
 //! The coming month, with its holidays.
 
-use chrono::{Datelike, Days, NaiveDate};
+use chrono::{Datelike, Days, NaiveDate, TimeDelta};
 use relay_core::Pause;
 use shared::calendar::{Day, Reason};
 use shared::schedule::{Plan, Schedule};
@@ -33,19 +33,13 @@ impl Month {
         let (first, last) = (first.first_day(), last.last_day());
         // A pause takes a day only if it takes the day's last slot.
         let is_paused = |date: NaiveDate| {
-            let last_slot = || {
-                schedule
-                    .until(zone.start_of(date + Days::new(1)) - chrono::TimeDelta::seconds(1))
-                    .next()
-            };
-            pause.is_some_and(|pause| {
-                matches!(last_slot(), Some(Ok(due)) if pause.since <= due.at && pause.until.is_none_or(|end| due.at < end))
-            })
+            let Some(pause) = pause else { return false };
+            let end = zone.start_of(date + Days::new(1)) - TimeDelta::seconds(1);
+            matches!(schedule.until(end).next(), Some(Ok(last)) if pause.covers(last.at))
         };
         let (mut days, mut notes) = (Vec::new(), Vec::new());
         for date in first.iter_days().take_while(|date| *date <= last) {
-            let day = schedule.calendar().map_or(Day::Open(None), |calendar| calendar.day(date));
-            let plan = schedule.plan(date);
+            let (day, plan) = (schedule.day(date), schedule.plan(date));
             let (class, what) = match (&plan, &day) {
                 _ if date < today => ("past", "past"),
                 (Some(Plan::Runs { .. }), _) if is_paused(date) => ("paused", "paused"),
@@ -65,9 +59,9 @@ impl Month {
                 title: format!("{name}: {what}"),
             });
             // One line is enough for all the days past a calendar's end.
-            let is_news =
+            let is_new =
                 |note: &String| day != Day::Uncovered || notes.iter().all(|(_, told)| told != note);
-            if let Some(note) = note.filter(|note| date >= today && is_news(note)) {
+            if let Some(note) = note.filter(|note| date >= today && is_new(note)) {
                 notes.push((name, note));
             }
         }

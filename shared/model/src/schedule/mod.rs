@@ -19,8 +19,8 @@ pub use self::cron::Cron;
 use self::cron::MINUTES_A_DAY;
 pub use self::shift::Plan;
 use self::walk::Walk;
-use crate::calendar::Calendar;
 pub use crate::calendar::Uncovered;
+use crate::calendar::{Calendar, Day};
 use crate::time::Timestamp;
 use crate::zone::Zone;
 
@@ -167,6 +167,11 @@ impl Schedule {
 
     pub fn calendar(&self) -> Option<&Calendar> {
         self.calendar.as_deref().filter(|_| self.rule.calendar.is_some())
+    }
+
+    /// With no calendar, every day is a business day.
+    pub fn day(&self, date: NaiveDate) -> Day {
+        self.calendar().map_or(Day::Open(None), |calendar| calendar.day(date))
     }
 
     /// The slots strictly after `t`, ascending. It ends after an error.
