@@ -13,4 +13,4 @@ pub mod secret;
 pub mod time;
 pub mod zone;
 
-pub use model::{allowlist, batch, payload, record, same_date, schedule, slot, text};
+pub use model::{allowlist, batch, payload, record, same_date, schedule, slot, text, verdict};

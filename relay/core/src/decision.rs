@@ -24,7 +24,8 @@ pub enum Event<'a> {
     /// The outcome of an [`Action::Dispatch`].
     Answered { at: Timestamp, attempt: u32, answer: Answer },
     /// The outcome of an [`Action::Poll`], and how long the rate limit asks to leave before the next.
-    Polled { poll: PollResult, interval: TimeDelta },
+    /// `closed` are the ledger's slots from [`JobState::closed_slots_from`] on.
+    Polled { poll: PollResult, closed: Vec<SlotRow>, interval: TimeDelta },
     /// The outcome of an [`Action::ReadSchedule`].
     ScheduleRead { at: Timestamp, poll: ScheduleCheck, interval: TimeDelta },
     /// A person asks for this slot, whatever its age. `before` is its row so far.
@@ -77,10 +78,18 @@ pub(crate) struct Decision<'a> {
 }
 
 impl Decision<'_> {
-    /// The indices of the open rows that `test` accepts.
+    /// The indices of the active rows that `test` accepts.
     pub(crate) fn rows_where(&self, test: impl Fn(&SlotRow) -> bool) -> Vec<usize> {
         let rows = self.state.open.iter().enumerate();
-        rows.filter(|(_, row)| row.is_open() && test(row)).map(|(index, _)| index).collect()
+        rows.filter(|(_, row)| row.is_active() && test(row)).map(|(index, _)| index).collect()
+    }
+
+    /// Adds a row, in place of any that the slot had.
+    pub(crate) fn put(&mut self, row: SlotRow) {
+        match self.state.open.iter_mut().rfind(|old| old.is_open() && old.slot.at == row.slot.at) {
+            Some(old) => *old = row,
+            None => self.state.open.push(row),
+        }
     }
 
     /// Tells a person, unless they have just heard the same: `cause` is what counts as the same.

@@ -9,6 +9,7 @@ use model::time::{Span, Timestamp};
 
 use crate::alerts::{self, About, SlotList};
 use crate::decision::{Decision, Pass};
+use crate::edit::lost_by_edit;
 use crate::job::MAX_EARLY;
 use crate::slot::{SlotRow, Status, Unsent};
 use crate::state::written_rule;
@@ -56,7 +57,8 @@ impl Decision<'_> {
             }
         }
         if let Some(at) = last_held.filter(|_| self.job.schedule.is_shifted()) {
-            self.state.stranded = self.job.schedule.last_anchor(at).map(|anchor| (at, anchor));
+            self.state.unsent_shifted =
+                self.job.schedule.last_anchor(at).map(|anchor| (at, anchor));
         }
         self.report(missed, held, pass.previous);
         let mark = self.state.mark;
@@ -87,6 +89,7 @@ impl Decision<'_> {
                     let old = pass.old_schedule.clone().unwrap_or(fallback);
                     self.close_old_schedule(&old, mark, start, missed);
                     self.catch_slot_moved_by_edit(&old, mark.max(start));
+                    self.catch_slot_lost_by_edit(&old, mark.max(start));
                 }
                 mark.max(start)
             }
@@ -160,12 +163,12 @@ impl Decision<'_> {
         if self.state.sent_ahead.contains(&due.at) {
             return;
         }
-        let stranded = self
+        let unsent_shifted = self
             .state
-            .stranded
+            .unsent_shifted
             .filter(|(_, anchor)| repeat.is_some() && *anchor == due.last_anchor);
         let repeats = date_taken.is_none();
-        if let Some(reason) = date_taken.or(repeat.filter(|_| stranded.is_none())) {
+        if let Some(reason) = date_taken.or(repeat.filter(|_| unsent_shifted.is_none())) {
             let mut row = SlotRow::unsent(self.job.slot(due.at), due.date, Unsent::Skipped, reason);
             row.repeats = repeats;
             return self.record(row);
@@ -174,7 +177,7 @@ impl Decision<'_> {
         let shifted = self.job.schedule.is_shifted();
         let (status, note) = if let Some(reason) = self.paused(due.at) {
             (Unsent::Paused, reason)
-        } else if let Some(slot) = stranded.map(|(at, _)| self.job.slot(at)) {
+        } else if let Some(slot) = unsent_shifted.map(|(at, _)| self.job.slot(at)) {
             // A person may have run it since that alert, so it is theirs to decide.
             (
                 Unsent::Missed,
@@ -198,7 +201,7 @@ impl Decision<'_> {
         };
         if status == Unsent::Missed {
             missed.push(&self.job.slot(due.at));
-            self.state.stranded = shifted.then_some((due.at, due.last_anchor));
+            self.state.unsent_shifted = shifted.then_some((due.at, due.last_anchor));
         }
         self.record(SlotRow::unsent(self.job.slot(due.at), due.date, status, note));
     }
@@ -264,11 +267,31 @@ impl Decision<'_> {
         }
     }
 
+    /// And an edit of the cron line or the zone can leave a day, a week or a month without its slot.
+    fn catch_slot_lost_by_edit(&mut self, old: &Schedule, mark: Timestamp) {
+        let Some(due) = lost_by_edit(old, &self.job.schedule, mark, self.now) else { return };
+        let is_known = |row: &SlotRow| row.slot.at == due.at;
+        if self.date_taken(&due).is_some() || self.state.open.iter().any(is_known) {
+            return;
+        }
+        let (why, note) = match self.paused(due.at) {
+            Some(reason) => (Unsent::Paused, reason),
+            None => (Unsent::Missed, "an edit of the schedule moved it into the past".to_owned()),
+        };
+        if self.state.newest.is_none_or(|(at, _)| at < due.at) {
+            let row = SlotRow::unsent(self.job.slot(due.at), due.date, why, note);
+            if why == Unsent::Missed {
+                self.raise(alerts::moved(self.job, &row), "");
+            }
+            self.record(row);
+        }
+    }
+
     fn report_moved(&mut self, due: &Due) {
         // Occurrences that land together count once, so joining a slot that was sent is no loss.
         if self.state.newest.is_none_or(|(at, _)| at < due.at) {
             let row = SlotRow::unsent(self.job.slot(due.at), due.date, Unsent::Missed, MOVED);
-            self.state.stranded = Some((due.at, due.last_anchor));
+            self.state.unsent_shifted = Some((due.at, due.last_anchor));
             self.raise(alerts::moved(self.job, &row), "");
             self.record(row);
         }
@@ -292,9 +315,9 @@ impl Decision<'_> {
             };
             let lead = self.state.open.iter().find_map(just_before);
             let last = self.state.open.iter().rfind(|row| row.status() == Status::Missed);
-            // A range is always news: a reminder could not name its slots.
+            // A range is never held back: a reminder could not name its slots.
             let cause = missed.range_start().unwrap_or_default();
-            self.raise(alerts::missed(self.job, &missed, last, lead), cause);
+            self.raise_from_nth(alerts::missed(self.job, &missed, last, lead), cause);
         }
         if let Some(row) = self
             .state
@@ -316,7 +339,7 @@ impl Decision<'_> {
     /// Records a slot that is not sent, but never over one that was.
     fn record(&mut self, row: SlotRow) {
         if !self.state.sent_ahead.contains(&row.slot.at) {
-            self.state.open.push(row);
+            self.put(row);
         }
     }
 }

@@ -2,11 +2,13 @@
 
 use chrono::TimeDelta;
 use model::time::Timestamp;
+use model::verdict::{STALE_READ, State, Verdict};
 
 use crate::alerts::{self, About, SlotList};
 use crate::decision::{Action, Decision};
 use crate::job::Follow;
-use crate::poll::{Finding, PollResult, STALE_READ};
+use crate::poll::PollResult;
+use crate::recheck::{RECHECK_FOR, RECHECK_INTERVAL};
 use crate::slot::{Phase, Progress, SlotRow, Status};
 
 /// Of the 5,000 requests that a token may make in an hour. The rest is for dispatches and for
@@ -14,9 +16,6 @@ use crate::slot::{Phase, Progress, SlotRow, Status};
 const POLLS_PER_HOUR: i32 = 2000;
 /// Polls that fail for this long are alerted.
 pub const POLL_FAILURE_LIMIT: TimeDelta = TimeDelta::minutes(15);
-/// A slot that went wrong is still looked at, in case a re-run fixes it: this often, for this long.
-const RECHECK_INTERVAL: TimeDelta = TimeDelta::minutes(1);
-pub(crate) const RECHECK_FOR: TimeDelta = TimeDelta::days(3);
 
 /// The time to leave between rounds of polls, when a round takes this many requests.
 pub fn poll_interval(requests: usize) -> TimeDelta {
@@ -28,10 +27,10 @@ impl Decision<'_> {
     pub(crate) fn request_polls(&mut self) {
         let now = self.now;
         let followed = self.rows_where(|row| row.is_followed() && row.is_awake(now));
-        if self.job.follow.is_some() {
-            self.step.actions.extend((!followed.is_empty()).then_some(Action::Poll));
-        } else {
+        if self.job.follow.is_none() {
             followed.into_iter().for_each(|index| self.state.open[index].wake(None));
+        } else if !followed.is_empty() || self.recheck_is_due() {
+            self.step.actions.push(Action::Poll);
         }
         self.watch_yielded();
     }
@@ -40,63 +39,57 @@ impl Decision<'_> {
         let Some(follow) = &self.job.follow else { return };
         let next_look = self.now
             + interval.max(poll.failure().and_then(|failure| failure.wait).unwrap_or_default());
-        let mut unknown = SlotList::default();
-        for index in self.rows_where(SlotRow::is_followed) {
+        let (mut unknown, gives_way) = (SlotList::default(), self.gives_way_to_backfill());
+        for index in 0..self.state.open.len() {
             let row = &self.state.open[index];
-            match poll.finding(self.job, row, self.now) {
-                Some(finding) => self.advance(index, follow, finding, next_look),
-                None => {
-                    unknown.push(&row.slot);
-                    let expired = self.now > sent_at(row) + follow.finish_within.0 + RECHECK_FOR;
-                    let alerted = self
-                        .state
-                        .polls_failing_since
-                        .is_some_and(|since| self.now - since >= POLL_FAILURE_LIMIT);
-                    self.state.open[index].wake(Some(next_look).filter(|_| !(expired && alerted)));
-                }
+            if !row.is_followed() {
+                self.recheck(index, follow, poll);
+            } else if let Some(verdict) = self.job.verdict(row, poll, self.now) {
+                self.advance(index, follow, verdict, next_look);
+            } else {
+                unknown.push(&row.slot);
+                let expired = self.now > sent_at(row) + follow.finish_within.0 + RECHECK_FOR;
+                let since = self.state.polls_failing_since;
+                let alerted = since.is_some_and(|since| self.now - since >= POLL_FAILURE_LIMIT);
+                self.state.open[index].wake(Some(next_look).filter(|_| !(expired && alerted)));
             }
         }
+        self.plan_recheck(poll, next_look);
         self.close_superseded();
         self.report_failed_polls(poll, &unknown);
+        if gives_way && !self.gives_way_to_backfill() {
+            self.send_what_gave_way();
+        }
     }
 
-    fn advance(&mut self, index: usize, follow: &Follow, finding: Finding, next_look: Timestamp) {
-        let (job, now, row) = (self.job, self.now, &mut self.state.open[index]);
+    fn advance(&mut self, index: usize, follow: &Follow, verdict: Verdict, next_look: Timestamp) {
+        let (now, row) = (self.now, &mut self.state.open[index]);
         let Phase::Sent { at, progress: before, .. } = *row.phase() else { return };
         let (start_by, finish_by) = (at + follow.start_within.0, at + follow.finish_within.0);
+        let is_late = now >= finish_by && verdict.run.finished_at.is_none();
         // A stale read may show less than an earlier one did; what has started has started.
-        let found = finding.status.or((before == Progress::Running || before == Progress::Overdue)
-            .then_some(Progress::Running));
-        let progress = match found {
-            None if now >= start_by && matches!(before, Progress::Sent | Progress::Unknown) => {
+        let found = match (verdict.state, before) {
+            (State::NotStarted, Progress::Running | Progress::Overdue) => State::Running,
+            (state, _) => state,
+        };
+        let progress = match (found, before) {
+            (State::NotStarted, Progress::Sent | Progress::Unknown) if now >= start_by => {
                 Progress::NeverStarted
             }
-            None | Some(Progress::Sent) => before,
-            // A re-run of a slot that has ended gets no deadline: its failure stands until it is fixed.
-            Some(Progress::Running)
-                if matches!(before, Progress::Failed | Progress::Cancelled | Progress::DryRun) =>
-            {
-                before
-            }
-            Some(Progress::Running) if now >= finish_by && finding.run.finished_at.is_none() => {
-                Progress::Overdue
-            }
-            Some(status) => status,
+            _ => before.after(found, is_late),
         };
-        let has_run = finding.run.id.is_some() || finding.status.is_some();
-        row.observe(progress, finding.note, has_run.then_some(finding.run));
+        row.observe(progress, verdict);
         let poll_at = match progress {
             Progress::Succeeded => None,
-            // A job that asks for dry runs leaves no trace in the record.
-            _ if found == Some(Progress::Sent) => None,
+            _ if found == State::Untraceable => None,
             Progress::Sent | Progress::Unknown => Some(next_look.min(start_by)),
             // The run has ended, and the record or the list gets time to catch up.
-            Progress::Running if row.run().finished_at.is_some() => row
-                .wake_at()
-                .filter(|_| !row.is_awake(now))
-                .or(Some(next_look.max(now + STALE_READ))),
+            Progress::Running if row.run().finished_at.is_some() => {
+                let waiting = row.wake_at().filter(|_| !row.is_awake(now));
+                waiting.or(Some(next_look.max(now + STALE_READ)))
+            }
             Progress::Running => {
-                Some(if now < finish_by { next_look.min(finish_by) } else { next_look })
+                Some(next_look.min(finish_by)).filter(|_| now < finish_by).or(Some(next_look))
             }
             _ => Some(next_look.max(now + RECHECK_INTERVAL))
                 .filter(|_| now < finish_by + RECHECK_FOR),
@@ -105,27 +98,33 @@ impl Decision<'_> {
         if progress == before {
             return;
         }
-
-        let row = row.clone();
-        let newer_trouble = self
-            .state
-            .open
-            .iter()
-            .any(|other| other.slot.at > row.slot.at && other.status().is_trouble());
         // How the sending stands is for the newest slot to say.
         let is_newest = self.state.newest.is_none_or(|(at, _)| at <= row.slot.at);
-        if before == Progress::Unknown && found.is_some() && is_newest {
+        if before == Progress::Unknown && found != State::NotStarted && is_newest {
+            let (job, row) = (self.job, row.clone());
             self.resolve(About::Dispatch, || alerts::dispatch_recovered(job, &row));
         }
+        self.tell_progress(index, follow);
+    }
+
+    /// Alerts what a slot has just come to, if that is bad, or the end of a trouble.
+    pub(crate) fn tell_progress(&mut self, index: usize, follow: &Follow) {
+        let (job, row) = (self.job, self.state.open[index].clone());
         if let Some(alert) = alerts::run_trouble(job, &row, follow) {
-            self.raise(alert, "");
-        } else if row.status() == Status::Succeeded && !newer_trouble {
-            self.resolve(About::Run, || alerts::run_recovered(job, &row));
+            return self.raise_from_nth(alert, "");
+        }
+        let is_bad = |other: &&SlotRow| other.is_open() && other.status().is_trouble();
+        let bad: Vec<&SlotRow> = self.state.open.iter().filter(is_bad).collect();
+        if row.status() == Status::Succeeded && bad.iter().all(|it| it.slot.at < row.slot.at) {
+            let mut still_open = SlotList::default();
+            let kept = bad.into_iter().filter(|it| job.keep_open && it.is_problem());
+            kept.for_each(|it| still_open.push(&it.slot));
+            self.resolve(About::Run, || alerts::run_recovered(job, &row, &still_open));
         }
     }
 
-    /// A slot that ended badly has been alerted; once a newer one has ended, that one is the news.
-    /// One that is still running is followed on, since how it ends is news too.
+    /// Once a newer slot has ended, one that ended badly is left to [`Self::recheck`], which reads no
+    /// pages of runs. One that is still running is followed on.
     fn close_superseded(&mut self) {
         let has_ended = |row: &SlotRow| {
             row.sent_at().is_some()

@@ -9,10 +9,13 @@ pub mod alerts;
 mod answer;
 mod decision;
 mod due;
+mod edit;
 mod follow;
 mod job;
 mod pace;
 mod poll;
+mod problems;
+mod recheck;
 mod reconcile;
 mod run_search;
 mod send;
@@ -21,6 +24,8 @@ mod state;
 mod throttle;
 mod yielding;
 
+use std::collections::HashMap;
+
 pub use answer::{Answer, Cause, Failure, RunLink};
 use decision::Decision;
 pub use decision::{Action, Event, Pass, Step};
@@ -28,34 +33,44 @@ pub use due::MARK_TOLERANCE;
 pub use follow::{POLL_FAILURE_LIMIT, poll_interval};
 pub use job::{App, Credential, Follow, Guard, Job, MAX_EARLY, Mode, Target, WorkflowFile, plain};
 use model::time::Timestamp;
+pub use model::verdict::{Run, RunInfo, RunState};
 pub use pace::{BURST, PER_HOUR, Pace};
-pub use poll::{PollResult, Run, RunState, ScheduleCheck, Source};
+pub use poll::{PollResult, ScheduleCheck, Source};
 pub use reconcile::{JobList, reconcile_jobs};
 pub use run_search::{RUNS_PER_PAGE, RunSearch, RunSource};
-pub use slot::{Phase, Progress, RunInfo, SlotRow, Status, Unsent};
+pub use slot::{Phase, Problem, Progress, SlotRow, Status, Unsent};
 pub use state::{JobState, Pause};
 pub use throttle::AlertThrottle;
 
-pub fn decide(job: &Job, state: &mut JobState, event: Event, now: Timestamp) -> Step {
-    let before = state.open.clone();
+pub fn decide(job: &Job, state: &mut JobState, mut event: Event, now: Timestamp) -> Step {
+    if let Event::Polled { closed, .. } = &mut event {
+        state.open.extend(closed.drain(..).filter(|row| !row.is_open()));
+        state.open.sort_by_key(|row| row.slot.at);
+    }
+    let before: HashMap<_, _> = state.open.iter().map(|row| (row.slot.at, row.clone())).collect();
     let mut decision = Decision { job, state, now, step: Step::default() };
     match event {
         Event::Pass(mut pass) => {
             decision.take_over_dead_requests(pass.alone);
             decision.take_due(&mut pass);
             decision.send_ready();
+            decision.note_unsent(&before);
             decision.request_polls();
             let reminders = decision.state.throttle.reminders(now);
             decision.step.alerts.extend(reminders);
         }
         Event::Wake => decision.send_ready(),
         Event::Answered { at, attempt, answer } => decision.answered(at, attempt, answer),
-        Event::Polled { poll, interval } => decision.polled(&poll, interval),
+        Event::Polled { poll, interval, .. } => decision.polled(&poll, interval),
         Event::ScheduleRead { at, poll, interval } => decision.schedule_read(at, &poll, interval),
         Event::ByHand { due, before } => decision.send_by_hand(&due, before),
     }
+    decision.note_unsent(&before);
+    decision.state.open.sort_by_key(|row| row.slot.at);
+    decision.track_problems(&before);
     let mut step = decision.step;
-    step.rows = state.open.iter().filter(|row| !before.contains(row)).cloned().collect();
+    let has_changed = |row: &&SlotRow| before.get(&row.slot.at) != Some(row);
+    step.rows = state.open.iter().filter(has_changed).cloned().collect();
     state.open.retain(SlotRow::is_open);
     step
 }

@@ -55,6 +55,14 @@ pub fn reconcile_jobs(list: &JobList, states: &mut HashMap<String, JobState>) ->
             && let Some(former) = states.get_mut(&name)
         {
             state.take_over(&name, former);
+            // Its open problems stay in sight, under the name that a person can act on.
+            for row in former.open.iter_mut().filter(|row| row.is_problem()) {
+                let mut moved = row.clone();
+                (moved.slot.job, row.problem) = (job.name.clone(), None);
+                moved.abandon("the job was renamed");
+                done.rows.push(moved.clone());
+                state.open.push(moved);
+            }
             done.retire(name, states);
         }
         states.insert(job.name.clone(), JobState { identity, ..state });
@@ -75,7 +83,7 @@ impl JobState {
         self.mark = self.mark.max(former.mark);
         self.newest = self.newest.max(former.newest);
         self.anchor = self.anchor.max(former.anchor);
-        self.stranded = self.stranded.max(former.stranded);
+        self.unsent_shifted = self.unsent_shifted.max(former.unsent_shifted);
     }
 }
 

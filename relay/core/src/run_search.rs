@@ -2,9 +2,11 @@
 
 use chrono::TimeDelta;
 use model::time::Timestamp;
+use model::verdict::Run;
 
 use crate::answer::Failure;
-use crate::poll::Run;
+use crate::job::Job;
+use crate::recheck::runs_to_recheck;
 use crate::slot::SlotRow;
 
 pub const RUNS_PER_PAGE: usize = 100;
@@ -29,10 +31,13 @@ pub struct RunSearch {
 }
 
 impl RunSearch {
-    /// Far enough back for these followed slots.
-    pub fn for_slots<'a>(rows: impl Iterator<Item = &'a SlotRow> + Clone, now: Timestamp) -> Self {
-        let since = rows.clone().filter_map(SlotRow::sent_at).min().unwrap_or(now);
-        Self { since, known: rows.filter_map(|row| row.run().id).collect() }
+    /// What a job's open slots need; `None` if none of them needs the runs.
+    pub fn for_slots(job: &Job, open: &[SlotRow], now: Timestamp) -> Option<Self> {
+        let followed = open.iter().filter(|row| row.is_followed());
+        let since = followed.clone().filter_map(SlotRow::sent_at).min();
+        let known: Vec<u64> =
+            followed.filter_map(|row| row.run().id).chain(runs_to_recheck(job, open)).collect();
+        (since.is_some() || !known.is_empty()).then(|| Self { since: since.unwrap_or(now), known })
     }
 
     /// Newest first.

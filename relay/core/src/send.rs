@@ -5,12 +5,13 @@ use model::exit::Exit;
 use model::payload::Envelope;
 use model::schedule::Due;
 use model::time::Timestamp;
+use model::verdict::RunInfo;
 
 use crate::alerts::{self, About, Next, SlotList};
 use crate::answer::{Answer, Cause, Failure};
 use crate::decision::{Action, Decision};
 use crate::job::Guard;
-use crate::slot::{RunInfo, SlotRow, Status, Tries, Unsent};
+use crate::slot::{Problem, SlotRow, Status, Tries, Unsent};
 
 /// The wait before each retry, and so their number. The first leaves the alert time to go out.
 const BACKOFF: [TimeDelta; 3] =
@@ -19,6 +20,10 @@ const BACKOFF: [TimeDelta; 3] =
 const RETRY_WINDOW: TimeDelta = TimeDelta::minutes(2);
 /// How soon a later pass looks again for a token that was missing.
 const CREDENTIAL_WAIT: TimeDelta = TimeDelta::seconds(10);
+/// How soon a slot that waits for a backfill's run is looked at again.
+const GIVE_WAY: TimeDelta = TimeDelta::seconds(30);
+/// It waits no longer than until this is left of `catch_up`: time for a five-minute timer to come.
+const LAST_TURN: TimeDelta = TimeDelta::minutes(6);
 
 impl Decision<'_> {
     /// Takes up a slot for sending at `turn`. Older ones that still wait give way to it.
@@ -27,7 +32,7 @@ impl Decision<'_> {
             self.give_up(index, "a newer slot was due", missed);
         }
         self.state.newest = self.state.newest.max(Some((due.at, due.date)));
-        self.state.open.push(SlotRow::waiting(self.job.slot(due.at), due.date, turn));
+        self.put(SlotRow::waiting(self.job.slot(due.at), due.date, turn));
         if turn > self.now {
             self.step.actions.push(Action::WakeAt(turn));
         }
@@ -37,7 +42,7 @@ impl Decision<'_> {
         if Some(due.at) > self.state.mark {
             self.state.sent_ahead.insert(due.at);
         }
-        if let Some((_, anchor)) = self.state.stranded.take_if(|(at, _)| *at == due.at) {
+        if let Some((_, anchor)) = self.state.unsent_shifted.take_if(|(at, _)| *at == due.at) {
             self.state.anchor = self.state.anchor.max(Some(anchor));
         }
         self.state.newest = self.state.newest.max(Some((due.at, due.date)));
@@ -45,6 +50,9 @@ impl Decision<'_> {
         let mut row = SlotRow::waiting(self.job.slot(due.at), due.date, self.now);
         row.attempts = before.map_or(0, |row| row.attempts);
         row.earlier = before.filter(|row| row.is_taken()).map(SlotRow::deciding_status);
+        row.by_hand = true;
+        // Sending it again repairs nothing yet.
+        row.problem = before.and_then(|row| row.problem).filter(|it| *it == Problem::Open);
         self.state.open.push(row);
         self.dispatch(self.state.open.len() - 1);
     }
@@ -64,6 +72,7 @@ impl Decision<'_> {
 
     pub(crate) fn send_ready(&mut self) {
         let (now, mut missed) = (self.now, SlotList::default());
+        let gives_way = self.gives_way_to_backfill();
         for index in self.rows_where(|row| row.status() == Status::Waiting && row.is_awake(now)) {
             let row = &self.state.open[index];
             if row.tries().is_none()
@@ -76,6 +85,9 @@ impl Decision<'_> {
                 self.give_up(index, "`catch_up` ran out", &mut missed);
             } else if row.sent_at().is_some() && self.job.guard != Guard::Claim {
                 self.give_up(index, "the job lost its `guard = \"claim\"`", &mut missed);
+            } else if row.tries().is_none() && gives_way && now + LAST_TURN < self.last_chance(row)
+            {
+                self.state.open[index].wake(Some(now + GIVE_WAY));
             } else if row.tries().is_none() && self.job.yield_to_schedule.is_some() {
                 self.check_schedule(index);
             } else {
@@ -84,27 +96,41 @@ impl Decision<'_> {
         }
         if !missed.is_empty() {
             let last = self.state.open.iter().rfind(|row| row.status() == Status::Missed);
-            self.raise(alerts::missed(self.job, &missed, last, None), "");
+            self.raise_from_nth(alerts::missed(self.job, &missed, last, None), "");
         }
     }
 
-    /// The one place where a dispatch is born, always beside the row that admits to it.
+    /// Whether a slot that was sent by hand is running, so that the runner would turn another away.
+    pub(crate) fn gives_way_to_backfill(&self) -> bool {
+        let is_running = |row: &SlotRow| {
+            matches!(row.status(), Status::Sending | Status::Sent | Status::Running)
+        };
+        self.job.guard == Guard::Claim
+            && self.job.follow.is_some()
+            && !self.rows_where(|row| row.by_hand && is_running(row)).is_empty()
+    }
+
+    pub(crate) fn send_what_gave_way(&mut self) {
+        for index in self.rows_where(|row| row.status() == Status::Waiting && row.tries().is_none())
+        {
+            self.state.open[index].wake(Some(self.now));
+        }
+        self.send_ready();
+    }
+
+    /// The one place that makes a dispatch, always beside the row that admits to it.
     pub(crate) fn dispatch(&mut self, index: usize) {
-        let row = &mut self.state.open[index];
+        let (schedule, row) = (&self.job.schedule, &mut self.state.open[index]);
         if !row.start_request(self.now) {
             return;
         }
         self.step.actions.push(Action::Dispatch(Envelope {
             slot: row.slot.clone(),
             date: Some(row.date),
-            next: self
-                .job
-                .schedule
-                .after(row.slot.at)
-                .next()
-                .and_then(Result::ok)
-                .map(|next| next.at),
+            next: schedule.after(row.slot.at).next().and_then(Result::ok).map(|next| next.at),
             attempt: Some(row.attempts),
+            resent: (row.attempts > 1).then(|| row.earlier.is_some() || row.sent_at().is_some()),
+            occurrences: schedule.occurrences(row.slot.at).filter(|_| schedule.is_shifted()),
         }));
     }
 

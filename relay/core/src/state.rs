@@ -30,7 +30,8 @@ pub struct JobState {
     pub(crate) anchor: Option<Timestamp>,
     /// The newest shifted slot that was held or missed, with its occurrence, which a change of
     /// calendar may yet give another slot.
-    pub(crate) stranded: Option<(Timestamp, Timestamp)>,
+    #[serde(rename = "stranded")]
+    pub(crate) unsent_shifted: Option<(Timestamp, Timestamp)>,
     /// Pauses that the mark has not yet passed.
     pub pauses: Vec<Pause>,
     /// Whether the last look found the workflow's `schedule` gone.
@@ -42,9 +43,32 @@ pub struct JobState {
     pub polls_failing_since: Option<Timestamp>,
     #[serde(rename = "stories")]
     pub throttle: AlertThrottle,
-    /// The slots that something is still to happen to. The ledger keeps them with the other slots.
+    /// The newest slot that ended well.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) last_good: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Recheck::is_unused")]
+    pub(crate) recheck: Recheck,
+    /// The slots that are active or an open problem, oldest first. The ledger keeps them with the other slots.
     #[serde(skip)]
     pub open: Vec<SlotRow>,
+}
+
+/// Reading the record for the slots that are not being followed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Recheck {
+    pub(crate) at: Option<Timestamp>,
+    pub(crate) often_until: Option<Timestamp>,
+    /// The newest record that the closed slots were held against: when it was made, and its revision.
+    pub(crate) seen: Option<(Timestamp, u64)>,
+    /// Whether a slot has closed since.
+    pub(crate) has_new_slots: bool,
+}
+
+impl Recheck {
+    fn is_unused(&self) -> bool {
+        self.at.is_none()
+    }
 }
 
 /// What a job is known by, apart from its name and schedule.
@@ -96,7 +120,8 @@ impl JobState {
         self.mark = self.mark.min(Some(now));
         self.sent_ahead.extend(sent);
         self.newest = self.newest.filter(|(at, _)| *at <= now).max(taken);
-        (self.anchor, self.stranded) = (None, None);
+        (self.anchor, self.unsent_shifted) = (None, None);
+        self.last_good = self.last_good.min(Some(now));
     }
 }
 

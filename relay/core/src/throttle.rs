@@ -1,6 +1,6 @@
 //! Keeping repeats from drowning the first alert.
 //!
-//! News goes out at once. The same again is held, and its slots are named in the next reminder or
+//! Anything new goes out at once. The same again is held, and its slots are named in the next reminder or
 //! in the recovery, so that nothing is dropped.
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -3,12 +3,13 @@
 use chrono::TimeDelta;
 use model::exit::Exit;
 use model::time::Timestamp;
+use model::verdict::{Run, RunInfo};
 
 use crate::alerts;
 use crate::decision::{Action, Decision};
-use crate::follow::RECHECK_FOR;
-use crate::poll::{Run, ScheduleCheck};
-use crate::slot::{RunInfo, SlotRow, Status, Unsent};
+use crate::poll::ScheduleCheck;
+use crate::recheck::RECHECK_FOR;
+use crate::slot::{SlotRow, Status, Unsent};
 
 /// A slot taken up later than this may have been run by a `schedule` that has gone since.
 const PROMPT: TimeDelta = TimeDelta::minutes(2);
@@ -110,7 +111,7 @@ impl Decision<'_> {
     /// A `schedule` run does not say which slot it is for, so each counts for one, oldest first.
     fn run_of<'r>(&self, at: Timestamp, runs: &'r [Run]) -> Option<&'r Run> {
         let is_earlier =
-            |row: &&SlotRow| row.is_open() && row.status() == Status::Yielded && row.slot.at < at;
+            |row: &&SlotRow| row.is_active() && row.status() == Status::Yielded && row.slot.at < at;
         let mut earlier: Vec<Timestamp> =
             self.state.open.iter().filter(is_earlier).map(|row| row.slot.at).collect();
         earlier.sort_unstable();

@@ -1,5 +1,6 @@
 //! The command line: a file per command.
 
+mod ack;
 mod backfill;
 mod check;
 mod daemon;
@@ -72,6 +73,8 @@ enum Command {
     Pause(pause::Args),
     /// End a pause
     Resume(resume::Args),
+    /// Close an open problem without repairing it
+    Ack(ack::Args),
     /// Send past slots, oldest first
     Backfill(backfill::Args),
     /// Set up the timer: systemd or cron
@@ -111,6 +114,7 @@ impl Command {
             Self::Explain(args) => explain::run(args, global).await,
             Self::Pause(args) => pause::run(args, global),
             Self::Resume(args) => resume::run(args, global),
+            Self::Ack(args) => ack::run(args, global),
             Self::Backfill(args) => backfill::run(args, global).await,
             Self::Install(args) => install::run(args, global).await,
             Self::Uninstall(args) => uninstall::run(args, global).await,

@@ -35,11 +35,17 @@ fn print(report: &Report) {
     if !report.jobs.is_empty() {
         let header = ["JOB", "STATE", "LAST SLOT", "OUTCOME", "LATE", "NEXT SLOT"];
         say!("{}\n", table(header, report.jobs.iter().map(row)));
+        let described =
+            report.jobs.iter().filter_map(|it| Some((it.name, it.job?.description.as_ref()?)));
+        let lines: String = described.map(|(name, text)| format!("{name}: {text}\n")).collect();
+        if !lines.is_empty() {
+            say!("{lines}");
+        }
     }
     say!("{}. {}", report.headline(), report.summary());
     for problem in &report.problems {
         let about = sanitize(problem.job.unwrap_or("relay"));
-        say!("\n{about}: {}\n  {}", problem.message, problem.hint);
+        say!("\n{about}: {}\n  {}", problem.message, problem.hint.replace('\n', "\n  "));
     }
     for job in &report.jobs {
         if let Some(pause) = job.pause {

@@ -17,7 +17,12 @@ use shared::time::Span;
 use shared::zone::Zone;
 
 use super::json_table::JsonTable;
+use super::siblings::IDLE_POLL;
 use super::{App, Credential, Follow, Guard, Job, MAX_EARLY, Target, WorkflowFile};
+
+/// A ten-minute job is then silent for most of a day.
+const MAX_ALERT_AFTER: usize = 100;
+const MAX_DESCRIPTION_CHARS: usize = 200;
 
 /// One job: what to send, where, and when.
 // Required keys are optional here, so that a mistake in one does not hide the job's other mistakes.
@@ -65,6 +70,14 @@ pub(super) struct JobKeys {
     yield_to_schedule: Option<WorkflowFile>,
     /// The channels that hear of this job. The default is all.
     alerts: Option<Vec<String>>,
+    /// A line for people, shown in `status`, alerts and the page.
+    description: Option<String>,
+    /// Whether each bad slot stays a problem until it is repaired or acknowledged, rather than until
+    /// a later one succeeds. The default is true for a job with at most one slot a day.
+    keep_open: Option<bool>,
+    /// Alert from this many bad slots in a row: 1 (the default) to 100. A failed dispatch is always
+    /// alerted at once.
+    alert_after: Option<usize>,
     /// A token for this job alone.
     token: Option<SecretSource>,
     /// A GitHub App for this job alone.
@@ -118,14 +131,31 @@ impl Compiler<'_> {
         self.channels(keys.alerts.as_deref());
         let follow = follow.and_then(|section| self.follow(section, &keys));
         let credential = Credential::from_keys(keys.token, keys.app, self.section, self.problems);
-        let repo = keys.repo?;
+        let alert_after = keys.alert_after.unwrap_or(1);
+        if !(1..=MAX_ALERT_AFTER).contains(&alert_after) {
+            self.error("alert_after", format!("write 1 to {MAX_ALERT_AFTER}"));
+        }
+        if keys
+            .description
+            .as_ref()
+            .is_some_and(|text| text.chars().count() > MAX_DESCRIPTION_CHARS)
+        {
+            self.error("description", format!("keep it to {MAX_DESCRIPTION_CHARS} characters"));
+        }
+        let (repo, schedule) = (keys.repo?, schedule?);
         Some(Job {
             name: self.name.to_owned(),
             page: self.file.api_url.page_of(&repo),
             repo,
             credential: credential.unwrap_or_else(|| self.file.credential.clone()),
             target: target?,
-            schedule: schedule?,
+            description: keys.description.as_deref().map(sanitize).filter(|text| !text.is_empty()),
+            keep_open: keys.keep_open.unwrap_or(schedule.has_one_time_of_day()),
+            alert_after,
+            // These two are set once all jobs are known.
+            is_alone_on_its_dates: false,
+            idle_poll: IDLE_POLL,
+            schedule,
             catch_up,
             early,
             guard: keys.guard,

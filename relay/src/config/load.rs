@@ -163,6 +163,8 @@ fn compile(document: &Document, path: &Path, downloads: Downloads) -> Config {
         }
     }
 
+    super::siblings::relate(&mut jobs);
+
     let usable = !syntax.has_errors() && !general.has_errors();
     problems.append(general);
     if syntax.has_errors() {

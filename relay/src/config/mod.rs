@@ -5,6 +5,7 @@ mod json_table;
 mod lint;
 pub(crate) mod listen;
 mod load;
+mod siblings;
 
 use std::path::PathBuf;
 

@@ -1,7 +1,7 @@
 //! A slot as commands show it. These JSON fields are public; the ledger's own are not.
 
 use chrono::NaiveDate;
-use relay_core::{SlotRow, Status};
+use relay_core::{Problem, SlotRow, Status};
 use serde::Serialize;
 use shared::time::{Span, Timestamp};
 
@@ -22,6 +22,7 @@ pub(crate) struct SlotView<'a> {
     started_at: Option<Timestamp>,
     finished_at: Option<Timestamp>,
     run_url: Option<&'a str>,
+    problem: Option<Problem>,
 }
 
 impl<'a> From<&'a SlotRow> for SlotView<'a> {
@@ -39,6 +40,7 @@ impl<'a> From<&'a SlotRow> for SlotView<'a> {
             started_at: row.run().started_at,
             finished_at: row.run().finished_at,
             run_url: row.run().url.as_deref(),
+            problem: row.problem,
         }
     }
 }

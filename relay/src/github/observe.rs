@@ -44,9 +44,9 @@ impl<'a> Observer<'a> {
     /// Reads both of the job's sources, far enough back for `rows`.
     pub(crate) async fn poll(&self, job: &Job, rows: &[SlotRow]) -> PollResult {
         // Runs first: the record, read after, then knows at least as much as a finished run shows.
-        let runs = match job.follow.as_ref().and_then(|follow| follow.workflow.as_ref()) {
-            Some(file) => {
-                let search = RunSearch::for_slots(rows.iter(), self.hub.clock.now());
+        let file = job.follow.as_ref().and_then(|follow| follow.workflow.as_ref());
+        let runs = match file.zip(RunSearch::for_slots(job, rows, self.hub.clock.now())) {
+            Some((file, search)) => {
                 source(search.read(&WorkflowRuns { observer: self, job, file }).await)
             }
             None => Source::Unused,

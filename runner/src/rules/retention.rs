@@ -2,13 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use shared::record::{Entry, EntryState, Failure, Pruned, Record, Skipped, TaskState};
+use shared::record::{Entry, EntryState, Failure, KEPT_CLAIMS, Pruned, Record, Skipped, TaskState};
 use shared::time::Timestamp;
 
 use super::change::Change;
 
-/// Two months of a daily batch, which is twice as long as GitHub offers a re-run.
-const KEPT_CLAIMS: usize = 60;
 /// Over all claims. It binds only where a long batch keeps failing, and holds the size in check.
 const KEPT_TASK_ROWS: usize = 2000;
 /// The newest claims list every task; an older success lists only what was not plain success.

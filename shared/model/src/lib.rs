@@ -18,4 +18,5 @@ pub mod secret;
 pub mod slot;
 pub mod text;
 pub mod time;
+pub mod verdict;
 pub mod zone;

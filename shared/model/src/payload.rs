@@ -3,6 +3,7 @@
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
+use crate::schedule::Occurrences;
 use crate::slot::Slot;
 use crate::time::Timestamp;
 
@@ -22,4 +23,16 @@ pub struct Envelope {
     /// 1 for the first sending of this slot.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attempt: Option<u32>,
+    /// On a later attempt: false if GitHub certainly took none of the earlier ones.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resent: Option<bool>,
+    /// Given where a calendar can move slots.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub occurrences: Option<Occurrences>,
+}
+
+impl From<Slot> for Envelope {
+    fn from(slot: Slot) -> Self {
+        Self { slot, date: None, next: None, attempt: Some(1), resent: None, occurrences: None }
+    }
 }

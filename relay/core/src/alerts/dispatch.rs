@@ -5,10 +5,10 @@ use model::text;
 use model::text::Text;
 use model::time::Timestamp;
 
-use super::{About, RECOVERED, about_slot, send_by_hand};
+use super::{About, RECOVERED, about_slot, next_step};
 use crate::answer::{Cause, Failure};
 use crate::job::{Credential, Job, Target};
-use crate::slot::{SlotRow, Status};
+use crate::slot::SlotRow;
 
 /// What follows a failed dispatch.
 #[derive(Clone, Copy, Debug)]
@@ -75,18 +75,6 @@ pub(crate) fn dispatch_recovered(job: &Job, row: &SlotRow) -> Alert {
         hint: accepted_is_not_run(),
         ..about_slot(job, row, About::Dispatch, RECOVERED, summary, &[])
     }
-}
-
-fn next_step(job: &Job, row: &SlotRow) -> Text {
-    let look = if row.status() == Status::Unknown {
-        text!(
-            "A run may have started all the same: look for it first.",
-            "実行が始まっている可能性があります。先に実行履歴を確認してください。"
-        )
-    } else {
-        Text::default()
-    };
-    Text::join([&look, &send_by_hand(job, &row.slot)], "\n")
 }
 
 fn accepted_is_not_run() -> Text {

@@ -2,6 +2,7 @@
 
 mod dispatch;
 mod fold;
+mod next_step;
 mod relay;
 mod run;
 mod slot_list;
@@ -11,9 +12,10 @@ pub use dispatch::likely_cause;
 pub(crate) use dispatch::{Next, dispatch_failed, dispatch_recovered, gave_up};
 pub use fold::fold;
 pub(crate) use fold::with_repeats;
+pub use next_step::next_step;
 pub(crate) use relay::job_removed;
 pub use relay::{Condition, relay_failed, relay_recovered};
-pub(crate) use run::{polls_failed, polls_recovered, run_recovered, run_trouble};
+pub(crate) use run::{polls_failed, polls_recovered, run_by_another, run_recovered, run_trouble};
 pub(crate) use slot_list::SlotList;
 pub(crate) use slots::{
     clock_recovered, left_behind, mark_ahead, missed, moved, schedule_unknown, uncovered,
@@ -60,6 +62,7 @@ fn about_job(job: &Job, about: About, kind: &str, summary: Text) -> Alert {
         topic: about.topic(job),
         resolved: kind == RECOVERED,
         summary: Text::join([&Text::verbatim(&job.name), &summary], ": "),
+        detail: Text::verbatim(job.description.as_deref().unwrap_or_default()),
         link: Some(job.runs_page()),
         ..Alert::default()
     }
@@ -81,17 +84,9 @@ fn about_slot(
     );
     let alert = about_job(job, about, kind, summary);
     Alert {
-        detail: Text::join([&which].into_iter().chain(detail.iter().copied()), "\n"),
+        detail: Text::join([&alert.detail, &which].into_iter().chain(detail.iter().copied()), "\n"),
         slots: vec![slot.to_string()],
         link: row.run().url.clone().or(alert.link),
         ..alert
     }
-}
-
-fn send_by_hand(job: &Job, slot: &dyn std::fmt::Display) -> Text {
-    let name = &job.name;
-    text!(
-        "If it should still run: relay send {name} --real --slot {slot}",
-        "実行が必要な場合: relay send {name} --real --slot {slot}"
-    )
 }

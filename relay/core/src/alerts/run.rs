@@ -5,42 +5,29 @@ use model::text;
 use model::text::Text;
 use model::time::Timestamp;
 
-use super::{About, RECOVERED, SlotList, about_job, about_slot, send_by_hand};
+use super::{About, RECOVERED, SlotList, about_job, about_slot, next_step};
 use crate::answer::Failure;
-use crate::job::{Follow, Guard, Job};
+use crate::job::{Follow, Job};
 use crate::slot::{SlotRow, Status};
 
-/// The alert for a followed slot's status, if that is bad news.
+/// The alert for a followed slot's status, if that is a bad one.
 pub(crate) fn run_trouble(job: &Job, row: &SlotRow, follow: &Follow) -> Option<Alert> {
-    let (name, start_within, finish_within) =
-        (&job.name, follow.start_within, follow.finish_within);
-    let (kind, summary, hint) = match row.status() {
+    let (start_within, finish_within) = (follow.start_within, follow.finish_within);
+    let (kind, summary) = match row.status() {
         Status::NeverStarted => (
             "never_started",
             text!(
                 "sent, but never started within {start_within}",
                 "送信しましたが、{start_within} 以内に実行が始まりませんでした"
             ),
-            text!(
-                "See that an enabled workflow on the default branch listens for this event, and that no run is stuck in the queue: relay doctor {name}",
-                "デフォルトブランチの有効なワークフローがこのイベントを受けているか、実行がキューで止まっていないか確認してください: relay doctor {name}"
-            ),
         ),
-        Status::Failed => {
-            ("run_failed", text!("the run failed", "実行が失敗しました"), how_to_fix(job))
+        Status::Failed => ("run_failed", text!("the run failed", "実行が失敗しました")),
+        Status::Cancelled => {
+            ("run_cancelled", text!("the run was cancelled", "実行がキャンセルされました"))
         }
-        Status::Cancelled => (
-            "run_cancelled",
-            text!("the run was cancelled", "実行がキャンセルされました"),
-            how_to_fix(job),
-        ),
         Status::Overdue => (
             "run_overdue",
             text!("still running after {finish_within}", "{finish_within} を過ぎても実行中です"),
-            text!(
-                "Open the run and see whether it is stuck. If it needs longer, raise `finish_within`.",
-                "実行が止まっていないか確認してください。時間が足りない場合は `finish_within` を延ばしてください。"
-            ),
         ),
         Status::DryRun => (
             "dry_run",
@@ -48,56 +35,55 @@ pub(crate) fn run_trouble(job: &Job, row: &SlotRow, follow: &Follow) -> Option<A
                 "the run succeeded as a dry run, but a real one was due",
                 "本番実行の予定でしたが、ドライランとして成功しました"
             ),
-            Text::join(
-                [
-                    &text!(
-                        "The record has no claim for this slot. Check what the workflow passes to the runner, and `follow.batch`.",
-                        "レコードにこのスロットのクレームがありません。ワークフローが runner に渡す値と `follow.batch` を確認してください。"
-                    ),
-                    &send_by_hand(job, &row.slot),
-                ],
-                "\n",
-            ),
         ),
-        Status::TurnedAway => (
+        Status::TurnedAway if row.note().is_empty() => (
             "turned_away",
             text!(
                 "not run: another slot was still running",
                 "別のスロットが実行中だったため、実行されませんでした"
             ),
-            send_by_hand(job, &row.slot),
+        ),
+        Status::TurnedAway => (
+            "turned_away",
+            text!(
+                "not run: other work has its claim",
+                "別の処理がクレーム済みのため、実行されませんでした"
+            ),
         ),
         _ => return None,
     };
-    Some(Alert {
-        hint,
-        ..about_slot(job, row, About::Run, kind, summary, &[&Text::verbatim(row.note())])
-    })
+    let alert = about_slot(job, row, About::Run, kind, summary, &[&Text::verbatim(row.note())]);
+    Some(Alert { hint: next_step(job, row), ..alert })
 }
 
-fn how_to_fix(job: &Job) -> Text {
-    if job.guard == Guard::Claim {
-        text!(
-            "Read the run's log. Then press Re-run, or run the workflow with mode = recovery: what has succeeded is not repeated.",
-            "実行ログを確認し、Re-run を押すか mode = recovery で実行してください。成功済みのタスクは繰り返されません。"
-        )
-    } else {
-        text!(
-            "Read the run's log, and see what it has already written before you run it again.",
-            "実行ログを確認し、再実行の前に書き込み済みの内容を確かめてください。"
-        )
+pub(crate) fn run_recovered(job: &Job, row: &SlotRow, still_open: &SlotList) -> Alert {
+    let summary = text!("recovered: the run succeeded", "復旧しました: 実行が成功しました");
+    let alert =
+        about_slot(job, row, About::Run, RECOVERED, summary, &[&Text::verbatim(row.note())]);
+    if still_open.is_empty() {
+        return alert;
+    }
+    let name = &job.name;
+    let lead = text!("Still not done:", "未完了のスロット:");
+    Alert {
+        detail: Text::join(
+            [&alert.detail, &Text::join([&lead, &still_open.describe()], " ")],
+            "\n",
+        ),
+        hint: text!(
+            "To see how to repair them: relay status {name}",
+            "修復方法の確認: relay status {name}"
+        ),
+        ..alert
     }
 }
 
-pub(crate) fn run_recovered(job: &Job, row: &SlotRow) -> Alert {
-    about_slot(
-        job,
-        row,
-        About::Run,
-        RECOVERED,
-        text!("recovered: the run succeeded", "復旧しました: 実行が成功しました"),
-        &[&Text::verbatim(row.note())],
-    )
+pub(crate) fn run_by_another(job: &Job, row: &SlotRow) -> Alert {
+    let summary = text!(
+        "recovered: the slot that was not sent has been run",
+        "復旧しました: 未送信のスロットは実行済みです"
+    );
+    about_slot(job, row, About::Unsent, RECOVERED, summary, &[])
 }
 
 pub(crate) fn polls_failed(

@@ -6,7 +6,8 @@ use model::text;
 use model::text::Text;
 use model::time::{Span, Timestamp};
 
-use super::{About, RECOVERED, SlotList, about_job, about_slot, send_by_hand};
+use super::next_step::{send_all, send_by_hand};
+use super::{About, RECOVERED, SlotList, about_job, about_slot};
 use crate::answer::Failure;
 use crate::job::Job;
 use crate::slot::SlotRow;
@@ -22,13 +23,14 @@ pub(crate) fn missed(
         Some(_) => text!("a slot was missed", "スロットを逃しました"),
         None => text!("slots were missed", "複数のスロットを逃しました"),
     };
-    let cause = match lead {
-        Some(lead) => {
-            let (lead, minutes) = (Span(lead), (lead.num_seconds() + 59) / 60);
-            let minutes = minutes.max(1);
+    let minutes = lead.map(|lead| ((lead.num_seconds() + 59) / 60).max(1));
+    // `check` takes `early` only under half the time between two slots.
+    let is_allowed = |minutes: &i64| TimeDelta::minutes(minutes * 2) < job.schedule.shortest_gap();
+    let cause = match lead.map(Span).zip(minutes.filter(is_allowed)) {
+        Some((lead, minutes)) => {
             text!(
-                "A pass came {lead} before one. If the timer fires ahead, set early = \"{minutes}m\" or more on the job.",
-                "スロットの {lead} 前に起動していました。タイマーが早く動く場合は、ジョブに early = \"{minutes}m\" 以上を設定してください。"
+                "A pass came {lead} before one. If the timer fires ahead, set early = \"{minutes}m\" on the job.",
+                "スロットの {lead} 前に起動していました。タイマーが早く動く場合は、ジョブに early = \"{minutes}m\" を設定してください。"
             )
         }
         None => text!(
@@ -37,7 +39,7 @@ pub(crate) fn missed(
         ),
     };
     Alert {
-        hint: Text::join([&cause, &recover(job, slots)], "\n"),
+        hint: Text::join([&cause, &send_all(job, slots)], "\n"),
         ..unsent(job, "missed", summary, slots, last)
     }
 }
@@ -47,7 +49,7 @@ pub(crate) fn uncovered(job: &Job, slots: &SlotList, last: &SlotRow) -> Alert {
         text!("held: the calendar has run out", "保留しました: カレンダーの収録範囲を超えています");
     let fix = text!("Extend the calendar.", "カレンダーを更新してください。");
     Alert {
-        hint: Text::join([&fix, &recover(job, slots)], "\n"),
+        hint: Text::join([&fix, &send_all(job, slots)], "\n"),
         ..unsent(job, "held", summary, slots, Some(last))
     }
 }
@@ -58,28 +60,18 @@ fn unsent(job: &Job, kind: &str, summary: Text, slots: &SlotList, last: Option<&
         let (due, note) = (job.zone().show(row.slot.at), row.note());
         text!("The one due {due}: {note}.", "予定 {due} のスロット: {note}")
     });
+    let alert = about_job(job, About::Unsent, kind, summary);
     Alert {
-        detail: Text::join([&which, &why.unwrap_or_default()], "\n"),
+        detail: Text::join([&alert.detail, &which, &why.unwrap_or_default()], "\n"),
         slots: slots.ids().to_vec(),
-        ..about_job(job, About::Unsent, kind, summary)
-    }
-}
-
-fn recover(job: &Job, slots: &SlotList) -> Text {
-    let name = &job.name;
-    match slots.only() {
-        Some(slot) => send_by_hand(job, &slot),
-        None => text!(
-            "If they should still run: relay backfill {name} --from DATE --to DATE",
-            "実行が必要な場合: relay backfill {name} --from DATE --to DATE"
-        ),
+        ..alert
     }
 }
 
 pub(crate) fn moved(job: &Job, row: &SlotRow) -> Alert {
     let summary = text!(
-        "a change of calendar moved a slot into the past",
-        "カレンダーの変更でスロットが過去に移動しました"
+        "a change of calendar or schedule moved a slot into the past",
+        "カレンダーかスケジュールの変更でスロットが過去に移動しました"
     );
     Alert {
         hint: send_by_hand(job, &row.slot),

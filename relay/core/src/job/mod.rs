@@ -34,6 +34,16 @@ pub struct Job {
     pub follow: Option<Follow>,
     pub yield_to_schedule: Option<WorkflowFile>,
     pub alerts: Option<Vec<String>>,
+    /// A line for people.
+    pub description: Option<String>,
+    /// Whether a bad slot stays a problem after a later one has succeeded.
+    pub keep_open: bool,
+    /// How many slots in a row must be bad for an alert; at least 1.
+    pub alert_after: usize,
+    /// Whether neither it nor another job has a second slot of its batch on any day.
+    pub is_alone_on_its_dates: bool,
+    /// How often its record is read while nothing is under way or wrong.
+    pub idle_poll: TimeDelta,
 }
 
 impl Job {
@@ -43,6 +53,12 @@ impl Job {
 
     pub fn slot(&self, at: Timestamp) -> Slot {
         Slot::new(&self.name, at)
+    }
+
+    /// Whether the batch's record tells what became of its slots.
+    pub fn reads_record(&self) -> bool {
+        self.follow.as_ref().is_some_and(|follow| follow.batch.is_some())
+            && !self.target.asks_for_dry_run()
     }
 
     /// The workflow that the job starts, as far as the configuration says.

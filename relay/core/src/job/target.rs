@@ -116,6 +116,17 @@ impl Target {
         says("mode", "test") || says("dry_run", "true")
     }
 
+    /// The values that it sends, among which are those for the batch's `params`.
+    pub fn params(&self) -> BTreeMap<String, String> {
+        match self {
+            Self::Event { payload, .. } => payload
+                .iter()
+                .filter_map(|(key, value)| Some((key.clone(), plain(value)?)))
+                .collect(),
+            Self::Workflow { inputs, .. } => inputs.clone(),
+        }
+    }
+
     /// Which of the batch's records the runner will write.
     pub fn environment(&self) -> Environment {
         match self {
@@ -132,10 +143,10 @@ impl Target {
     pub fn over_limits(&self, job: &str) -> Vec<(&'static str, String)> {
         let at = Timestamp::UNIX_EPOCH;
         let envelope = Envelope {
-            slot: Slot::new(job, at),
             date: Some(at.date_naive()),
             next: Some(at),
             attempt: Some(99),
+            ..Slot::new(job, at).into()
         };
         let mut found = Vec::new();
         let (key, bytes) = match self {

@@ -5,7 +5,7 @@ mod row;
 mod status;
 mod stored;
 
+pub use phase::Phase;
 pub(crate) use phase::Tries;
-pub use phase::{Phase, RunInfo};
-pub use row::SlotRow;
+pub use row::{Problem, SlotRow};
 pub use status::{Progress, Status, Unsent};

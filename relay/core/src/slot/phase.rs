@@ -1,14 +1,15 @@
 //! The stages of a slot's life, each with just the data that it has.
 //!
 //! ```text
-//! Waiting ─▶ Sending ─▶ Sent ─▶ (its progress, as polls show it)
-//!  │ ▲ │        │ └─▶ Waiting, for another try
-//!  │ │ ▼        ▼
-//!  │ Checking ─▶ Unsent      Checking ─▶ Sending, or Yielded ─▶ Unsent
-//!  └───────────────▲
+//! Waiting  ─▶ Sending, Checking, Unsent
+//! Checking ─▶ Sending, Yielded, Unsent, Waiting
+//! Sending  ─▶ Sent, Waiting (for another try)
+//! Yielded  ─▶ Unsent, Claimed
+//! Unsent   ─▶ Claimed
 //! ```
 
 use model::time::Timestamp;
+use model::verdict::RunInfo;
 
 use super::status::{Progress, Status, Unsent};
 
@@ -28,6 +29,8 @@ pub enum Phase {
         run: RunInfo,
         poll_at: Option<Timestamp>,
     },
+    /// The relay did not send it, but the record has its claim: by `schedule`, a person or another relay.
+    Claimed { progress: Progress, note: String, run: RunInfo },
     /// Left to the workflow's own `schedule`.
     Yielded { note: String, run: RunInfo, poll_at: Option<Timestamp> },
     /// GitHub took no request.
@@ -46,22 +49,13 @@ pub struct Tries {
     pub(crate) error: String,
 }
 
-/// What is known of a slot's run.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct RunInfo {
-    pub id: Option<u64>,
-    pub url: Option<String>,
-    pub started_at: Option<Timestamp>,
-    pub finished_at: Option<Timestamp>,
-}
-
 impl Phase {
     pub(super) fn status(&self) -> Status {
         match self {
             Self::Waiting { .. } => Status::Waiting,
             Self::Checking { .. } => Status::Checking,
             Self::Sending { .. } => Status::Sending,
-            Self::Sent { progress, .. } => (*progress).into(),
+            Self::Sent { progress, .. } | Self::Claimed { progress, .. } => (*progress).into(),
             Self::Yielded { .. } => Status::Yielded,
             Self::Unsent { why, .. } => (*why).into(),
         }

@@ -3,8 +3,10 @@
 use chrono::{NaiveDate, TimeDelta};
 use model::slot::Slot;
 use model::time::Timestamp;
+use model::verdict::{RunInfo, State, Verdict};
+use serde::{Deserialize, Serialize};
 
-use super::phase::{Phase, RunInfo, Tries};
+use super::phase::{Phase, Tries};
 use super::status::{Progress, Status, Unsent};
 use crate::answer::{Cause, Failure};
 
@@ -23,13 +25,33 @@ pub struct SlotRow {
     pub earlier: Option<Status>,
     /// Whether it was skipped because its cron occurrence had a slot on another day.
     pub repeats: bool,
+    /// Whether a person sent it.
+    pub by_hand: bool,
+    pub problem: Option<Problem>,
     pub(super) phase: Phase,
+}
+
+/// Whether a slot that went wrong still asks for a person.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Problem {
+    Open,
+    Acknowledged,
 }
 
 /// The transitions. One that does not apply to the present phase changes nothing.
 impl SlotRow {
     fn new(slot: Slot, date: NaiveDate, phase: Phase) -> Self {
-        Self { slot, date, attempts: 0, earlier: None, repeats: false, phase }
+        Self {
+            slot,
+            date,
+            attempts: 0,
+            earlier: None,
+            repeats: false,
+            by_hand: false,
+            problem: None,
+            phase,
+        }
     }
 
     pub(crate) fn waiting(slot: Slot, date: NaiveDate, until: Timestamp) -> Self {
@@ -109,7 +131,7 @@ impl SlotRow {
             Phase::Waiting { .. } | Phase::Checking { .. } | Phase::Yielded { .. } => {
                 Phase::Unsent { why, note }
             }
-            Phase::Sending { .. } | Phase::Sent { .. } | Phase::Unsent { .. } => return,
+            _ => return,
         };
     }
 
@@ -120,14 +142,25 @@ impl SlotRow {
         }
     }
 
-    /// Sent → Sent, by what a poll showed. A note stays with the progress that it explains.
-    pub(crate) fn observe(&mut self, seen: Progress, why: String, seen_run: Option<RunInfo>) {
-        let Phase::Sent { progress, note, run, .. } = &mut self.phase else { return };
-        if *progress != seen {
-            (*progress, *note) = (seen, why);
+    /// Unsent, Yielded → Claimed; and the progress of a slot that is Sent or Claimed.
+    pub(crate) fn observe(&mut self, seen: Progress, verdict: Verdict) {
+        if let Phase::Unsent { .. } | Phase::Yielded { .. } = self.phase {
+            let (progress, note, run) = (Progress::Sent, String::new(), RunInfo::default());
+            self.phase = Phase::Claimed { progress, note, run };
         }
-        if let Some(seen_run) = seen_run {
-            *run = seen_run;
+        let (Phase::Sent { progress, note, run, .. } | Phase::Claimed { progress, note, run }) =
+            &mut self.phase
+        else {
+            return;
+        };
+        // A note stays with the end that it explains, while a re-run is under way too.
+        let failed_again =
+            verdict.state == State::Failed && verdict.run.finished_at != run.finished_at;
+        if *progress != seen || failed_again {
+            (*progress, *note) = (seen, verdict.explanation());
+        }
+        if verdict.run != RunInfo::default() {
+            *run = verdict.run;
         }
     }
 
@@ -136,13 +169,14 @@ impl SlotRow {
         match &mut self.phase {
             Phase::Waiting { until, .. } => *until = at.unwrap_or(*until),
             Phase::Sent { poll_at, .. } | Phase::Yielded { poll_at, .. } => *poll_at = at,
-            Phase::Checking { .. } | Phase::Sending { .. } | Phase::Unsent { .. } => {}
+            _ => {}
         }
     }
 
     /// Closes it, as its job has gone. Says whether nobody would hear of its end.
     pub(crate) fn abandon(&mut self, why: &str) -> bool {
-        let is_untold = !self.status().is_trouble() && self.status() != Status::Yielded;
+        let is_untold =
+            self.is_active() && !self.status().is_trouble() && self.status() != Status::Yielded;
         let may_have_left = self.may_have_left();
         match &mut self.phase {
             Phase::Waiting { tries: Some(tries), .. } | Phase::Sending { tries, .. }
@@ -175,9 +209,10 @@ impl SlotRow {
     /// Why it stands so; often empty.
     pub fn note(&self) -> &str {
         match &self.phase {
-            Phase::Sent { note, .. } | Phase::Yielded { note, .. } | Phase::Unsent { note, .. } => {
-                note
-            }
+            Phase::Sent { note, .. }
+            | Phase::Claimed { note, .. }
+            | Phase::Yielded { note, .. }
+            | Phase::Unsent { note, .. } => note,
             _ => self.tries().map_or("", |tries| &tries.error),
         }
     }
@@ -194,7 +229,9 @@ impl SlotRow {
         const NONE: &RunInfo =
             &RunInfo { id: None, url: None, started_at: None, finished_at: None };
         match &self.phase {
-            Phase::Sent { run, .. } | Phase::Yielded { run, .. } => run,
+            Phase::Sent { run, .. } | Phase::Claimed { run, .. } | Phase::Yielded { run, .. } => {
+                run
+            }
             _ => NONE,
         }
     }
@@ -206,7 +243,7 @@ impl SlotRow {
             | Phase::Checking { until }
             | Phase::Sending { until, .. } => Some(until),
             Phase::Sent { poll_at, .. } | Phase::Yielded { poll_at, .. } => poll_at,
-            Phase::Unsent { .. } => None,
+            Phase::Claimed { .. } | Phase::Unsent { .. } => None,
         }
     }
 
@@ -218,8 +255,30 @@ impl SlotRow {
         }
     }
 
-    pub fn is_open(&self) -> bool {
+    /// Whether the relay has something still to do for it.
+    pub fn is_active(&self) -> bool {
         self.wake_at().is_some()
+    }
+
+    pub fn is_problem(&self) -> bool {
+        self.problem == Some(Problem::Open)
+    }
+
+    /// Whether every pass is to have it at hand.
+    pub fn is_open(&self) -> bool {
+        self.is_active()
+            || self.is_problem()
+            || matches!(self.phase, Phase::Claimed { progress: Progress::Running, .. })
+    }
+
+    /// Whether it has succeeded; or, where its run is not followed, has been handed over.
+    pub fn ended_well(&self) -> bool {
+        match self.status() {
+            Status::Succeeded => true,
+            Status::Sent => !self.is_active(),
+            Status::Yielded => self.run().id.is_some(),
+            _ => false,
+        }
     }
 
     pub(crate) fn is_awake(&self, now: Timestamp) -> bool {
@@ -238,7 +297,7 @@ impl SlotRow {
 
     /// Whether its batch may have run or is about to, by a request or by the workflow's `schedule`.
     pub fn is_taken(&self) -> bool {
-        self.may_have_left() || self.is_open() || self.status() == Status::Yielded
+        self.may_have_left() || !matches!(self.phase, Phase::Unsent { .. })
     }
 
     /// The status that tells whether it has run: a resend that GitHub never took undoes nothing.

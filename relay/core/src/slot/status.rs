@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use model::verdict::State;
 use serde::{Deserialize, Serialize};
 
 /// The names are stored, and shown in JSON. [`Status::ALL`] says what each means.
@@ -46,7 +47,7 @@ impl Status {
         (Self::NeverStarted, "No run started in time"),
         (Self::Overdue, "Still running past its deadline"),
         (Self::DryRun, "The run succeeded without claiming the slot"),
-        (Self::TurnedAway, "The runner skipped it, since another slot was still running"),
+        (Self::TurnedAway, "The runner did not run it: another slot was running, or had its claim"),
         (Self::Skipped, "Not to be sent, for the reason noted"),
         (Self::Paused, "Fell inside a pause"),
         (Self::Yielded, "Left to GitHub's `schedule`"),
@@ -105,4 +106,24 @@ part_of_status! {
 part_of_status! {
     /// Why a slot was not sent.
     Unsent: Refused, GaveUp, Skipped, Paused, Missed, Held
+}
+
+impl Progress {
+    /// Where a slot stands after a verdict. `is_late` says that it should have finished by now.
+    pub(crate) fn after(self, verdict: State, is_late: bool) -> Self {
+        match (verdict, self) {
+            (State::NotStarted | State::Untraceable, _) => self,
+            // While a slot that has ended is run again, its end stands, and no deadline applies.
+            (State::Running, Self::Failed | Self::Cancelled | Self::DryRun | Self::Succeeded) => {
+                self
+            }
+            (State::Running, _) if is_late => Self::Overdue,
+            (State::Running, _) => Self::Running,
+            (State::Succeeded, _) => Self::Succeeded,
+            (State::Failed, _) => Self::Failed,
+            (State::Cancelled, _) => Self::Cancelled,
+            (State::TurnedAway | State::Displaced, _) => Self::TurnedAway,
+            (State::Unclaimed, _) => Self::DryRun,
+        }
+    }
 }

@@ -3,10 +3,11 @@
 use chrono::NaiveDate;
 use model::slot::Slot;
 use model::time::Timestamp;
+use model::verdict::RunInfo;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::phase::{Phase, RunInfo, Tries};
-use super::row::SlotRow;
+use super::phase::{Phase, Tries};
+use super::row::{Problem, SlotRow};
 use super::status::{Progress, Status, Unsent};
 
 #[derive(Serialize, Deserialize)]
@@ -34,6 +35,10 @@ struct Stored {
     earlier: Option<Status>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     repeats: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    by_hand: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    problem: Option<Problem>,
     #[serde(skip_serializing_if = "Option::is_none")]
     tries: Option<StoredTries>,
 }
@@ -62,6 +67,8 @@ impl Serialize for SlotRow {
             wake_at: self.wake_at(),
             earlier: self.earlier,
             repeats: self.repeats,
+            by_hand: self.by_hand,
+            problem: self.problem,
             tries: (self.tries()).map(|&Tries { first_at, last_at, failed, .. }| StoredTries {
                 first_at,
                 last_at,
@@ -75,14 +82,14 @@ impl Serialize for SlotRow {
 impl<'de> Deserialize<'de> for SlotRow {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let stored = Stored::deserialize(deserializer)?;
-        let Stored { date, status, attempts, earlier, repeats, .. } = stored;
+        let Stored { date, status, attempts, earlier, repeats, by_hand, problem, .. } = stored;
         let slot = stored.slot.clone();
         let phase = stored.into_phase().ok_or_else(|| {
             de::Error::custom(format!(
                 "{slot} is `{status}`, but lacks the times that go with that"
             ))
         })?;
-        Ok(Self { slot, date, attempts, earlier, repeats, phase })
+        Ok(Self { slot, date, attempts, earlier, repeats, by_hand, problem, phase })
     }
 }
 
@@ -103,6 +110,7 @@ impl Stored {
             Status::Sending => Phase::Sending { until: wake_at?, tries: tries? },
             Status::Yielded => Phase::Yielded { note, run, poll_at: wake_at },
             _ if let Some(why) = Unsent::of(status) => Phase::Unsent { why, note },
+            _ if sent_at.is_none() => Phase::Claimed { progress: Progress::of(status)?, note, run },
             _ => Phase::Sent {
                 at: sent_at?,
                 progress: Progress::of(status)?,

@@ -45,3 +45,26 @@ fn after_a_slot_has_left_neither_the_clock_nor_an_edit_sends_its_date_again() {
         assert_eq!(relay.pass(now), step, "{cron} at {now}");
     }
 }
+
+#[test]
+fn an_edit_is_told_only_if_it_leaves_a_period_short() {
+    for (old, new, now, step) in [
+        ("0 18 25 * *", "0 18 20 * *", "22 12:00", "20 18:00 missed, !moved"),
+        ("0 18 25 * *", "0 18 23 * *", "22 12:00", ""),
+        ("0 18 25 * *", "0 18 10,20 * *", "22 12:00", "20 18:00 missed, !moved"),
+        // July had its slot on the 1st.
+        ("0 18 1 * *", "0 18 20 * *", "22 12:00", ""),
+        ("0 18 * * FRI", "0 18 * * TUE", "15 12:00", "14 18:00 missed, !moved"),
+        ("0 18 * * SUN", "0 18 * * THU", "15 12:00", ""),
+        ("0 21 * * *", "0 9 * * *", "13 12:00", "13 09:00 missed, !moved"),
+        ("0 21 * * *", "0 13 * * *", "13 12:00", ""),
+        ("0 21 * * *", "0 9,21 * * *", "13 12:00", ""),
+        ("0 18 1 9 *", "0 18 1 3 *", "13 12:00", "01 18:00 missed, !moved"),
+    ] {
+        let mut relay = Relay::new(Guard::None);
+        (relay.state, relay.job.schedule) = (JobState::default(), schedule(old));
+        relay.pass("13 08:00");
+        relay.job.schedule = schedule(new);
+        assert_eq!(relay.pass(now), step, "{old} to {new}");
+    }
+}

@@ -51,6 +51,11 @@ impl Relay {
             follow: None,
             yield_to_schedule: None,
             alerts: None,
+            description: None,
+            keep_open: true,
+            alert_after: 1,
+            is_alone_on_its_dates: true,
+            idle_poll: TimeDelta::minutes(5),
         };
         let mut relay = Self { job, state: JobState::default() };
         assert_eq!(relay.pass("13 08:00"), "");
@@ -80,7 +85,7 @@ impl Relay {
     }
 
     fn poll(&mut self, now: &str, poll: PollResult) -> String {
-        self.step(now, Event::Polled { poll, interval: TimeDelta::seconds(4) })
+        self.step(now, Event::Polled { poll, closed: Vec::new(), interval: TimeDelta::seconds(4) })
     }
 
     fn step(&mut self, now: &str, event: Event) -> String {

@@ -29,6 +29,8 @@ pub(crate) enum Plan {
     Wait,
     Skip,
     NeedsRecovery,
+    /// The runner would refuse it, or turn it away.
+    NotPossible,
 }
 
 #[derive(Serialize)]
@@ -52,6 +54,7 @@ impl Line {
         let action = match known.eligibility {
             Eligibility::NeedsRecovery => Plan::NeedsRecovery,
             Eligibility::Succeeded => Plan::Skip,
+            Eligibility::Displaced | Eligibility::TooOld => Plan::NotPossible,
             // A run that was killed leaves its claim open.
             Eligibility::UnderWay if has_ended => Plan::NeedsRecovery,
             Eligibility::UnderWay => Plan::Wait,
@@ -77,6 +80,7 @@ impl Line {
             Plan::Wait => "wait",
             Plan::Skip => "skip",
             Plan::NeedsRecovery => "needs recovery",
+            Plan::NotPossible => "not possible",
         }
     }
 }
@@ -117,9 +121,9 @@ impl Control<'_> {
             let mut line = Line::new(job, &known);
             let stopped = match line.action {
                 Plan::Send | Plan::Wait => self.send_and_wait(relay, &known, &mut line).await?,
-                Plan::NeedsRecovery | Plan::Skip => Exit::Done,
+                Plan::NeedsRecovery | Plan::NotPossible | Plan::Skip => Exit::Done,
             };
-            let needs_person = line.action == Plan::NeedsRecovery;
+            let needs_person = matches!(line.action, Plan::NeedsRecovery | Plan::NotPossible);
             exit = exit.max(if needs_person { Exit::Failed } else { stopped });
             progress(number, count, &line);
             lines.push(line);
@@ -167,6 +171,7 @@ impl Control<'_> {
     ) -> anyhow::Result<Exit> {
         let (job, mut exit) = (self.job, Exit::Done);
         if line.action == Plan::Send {
+            wait::await_others(relay, job, &line.slot).await?;
             exit = self.dispatch(relay, known, "backfill").await?;
             if job.follow.is_none() {
                 tokio::time::sleep(SPACING).await;
@@ -178,15 +183,16 @@ impl Control<'_> {
             .filter(|_| line.action == Plan::Wait)
             .map_or(&line.slot, |row| &row.slot);
         let row = wait::await_end(relay, job, slot).await?;
-        let ended_well = |row: &SlotRow| {
-            row.status() == Status::Succeeded || (row.status() == Status::Sent && !row.is_open())
-        };
         // Of a run that another sender started, only the record knows.
         if let Some(row) =
             row.as_ref().filter(|row| line.action == Plan::Send || row.may_have_left())
         {
             (line.status, line.note) = (Some(row.status()), view::outcome(row));
         }
-        Ok(if row.as_ref().is_some_and(ended_well) { Exit::Done } else { exit.max(Exit::Failed) })
+        Ok(if row.as_ref().is_some_and(SlotRow::ended_well) {
+            Exit::Done
+        } else {
+            exit.max(Exit::Failed)
+        })
     }
 }

@@ -2,8 +2,9 @@
 
 use relay_core::{SlotRow, Source, Status};
 use serde::Serialize;
-use shared::record::{Fate, FateState, Record};
+use shared::record::Record;
 use shared::schedule::Due;
+use shared::verdict::{State, Verdict};
 
 use crate::config::{Guard, Job};
 use crate::engine::view;
@@ -21,6 +22,10 @@ pub(crate) enum Eligibility {
     Succeeded,
     /// Claimed, and not finished well: another dispatch would be turned away.
     NeedsRecovery,
+    /// The runner would turn it away for good: a claim for other work has its place.
+    Displaced,
+    /// The runner would refuse it: it is older than the claims that the record keeps.
+    TooOld,
 }
 
 #[derive(Debug)]
@@ -28,7 +33,7 @@ pub(crate) struct KnownSlot {
     pub(crate) due: Due,
     /// The ledger's row for it, or for the slot that took its date.
     pub(crate) row: Option<SlotRow>,
-    pub(crate) fate: Option<Fate>,
+    pub(crate) verdict: Option<Verdict>,
     pub(crate) eligibility: Eligibility,
 }
 
@@ -39,17 +44,28 @@ impl KnownSlot {
         row: Option<SlotRow>,
         record: &Source<Option<Record>>,
     ) -> Self {
-        let fate = record.seen().and_then(|record| record.as_ref()?.fate(due.at, due.date));
-        let eligibility = match fate.as_ref().map(|fate| fate.state) {
-            Some(FateState::Succeeded) => Eligibility::Succeeded,
-            Some(FateState::Running) => Eligibility::UnderWay,
-            Some(FateState::Failed | FateState::Cancelled) => Eligibility::NeedsRecovery,
-            Some(FateState::TurnedAway) => Eligibility::Sendable,
-            None => row.as_ref().map_or(Eligibility::Sendable, |row| {
-                by_ledger(row, job.guard, record.seen().is_some())
-            }),
+        let is_read = record.seen().is_some();
+        let record = record.seen().and_then(Option::as_ref);
+        let verdict = record.and_then(|record| job.verdict_on(&due, record));
+        let eligibility = match verdict.as_ref().map(|verdict| verdict.state) {
+            Some(State::Succeeded) => Eligibility::Succeeded,
+            Some(State::Running) => Eligibility::UnderWay,
+            Some(State::Failed | State::Cancelled) => Eligibility::NeedsRecovery,
+            Some(State::Displaced) => Eligibility::Displaced,
+            Some(_) => Eligibility::Sendable,
+            None => {
+                row.as_ref().map_or(Eligibility::Sendable, |row| by_ledger(row, job.guard, is_read))
+            }
         };
-        Self { due, row, fate, eligibility }
+        let is_too_old = |record: &Record| {
+            record.has_forgotten(due.at, due.date, job.schedule.has_one_time_of_day())
+                || record.has_no_room_before(due.at)
+        };
+        let eligibility = match eligibility {
+            Eligibility::Sendable if record.is_some_and(is_too_old) => Eligibility::TooOld,
+            other => other,
+        };
+        Self { due, row, verdict, eligibility }
     }
 
     pub(crate) fn describe(&self) -> String {
@@ -63,17 +79,18 @@ impl KnownSlot {
             },
             Some(row) => format!("its date went to {}: {}", row.slot, view::outcome(row)),
         };
-        let Some(fate) = &self.fate else { return ledger };
-        let state = match fate.state {
-            FateState::Running => "claimed and running",
-            FateState::Succeeded => "claimed and succeeded",
-            FateState::Failed => "claimed and failed",
-            FateState::Cancelled => "claimed and cancelled",
-            FateState::TurnedAway => "turned away",
+        let recorded = match &self.verdict {
+            _ if self.eligibility == Eligibility::TooOld => {
+                "older than the claims that it keeps".to_owned()
+            }
+            None => return ledger,
+            Some(Verdict { state: State::Displaced, note, .. }) => note.clone(),
+            Some(Verdict { state, run, .. }) => {
+                let claimed = if *state == State::TurnedAway { "" } else { "claimed and " };
+                format!("{claimed}{state} {}", run.url.as_deref().unwrap_or_default())
+            }
         };
-        format!("{ledger}; the record: {state} {}", fate.run_url.as_deref().unwrap_or_default())
-            .trim_end()
-            .to_owned()
+        format!("{ledger}; the record: {}", recorded.trim_end())
     }
 }
 
@@ -86,7 +103,7 @@ fn by_ledger(row: &SlotRow, guard: Guard, unclaimed: bool) -> Eligibility {
         (Refused | GaveUp | Skipped | Paused | Missed | Held | DryRun | TurnedAway, _) => {
             Eligibility::Sendable
         }
-        (Waiting | Checking | Sending | Running | Overdue, _) if row.is_open() => {
+        (Waiting | Checking | Sending | Running | Overdue, _) if row.is_active() => {
             Eligibility::UnderWay
         }
         (Succeeded, _) => Eligibility::Succeeded,

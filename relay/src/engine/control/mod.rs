@@ -2,6 +2,7 @@
 //!
 //! An act is a method of [`Control`]. It returns what happened, and the caller prints that.
 
+mod ack;
 pub(crate) mod backfill;
 mod known;
 pub(crate) mod pause;

@@ -2,12 +2,13 @@
 
 use chrono::{TimeDelta, Timelike};
 use relay_core::alerts::likely_cause;
-use relay_core::{Answer, RunState, Status};
+use relay_core::{Answer, Status};
 use serde::Serialize;
 use shared::cli::{Exit, Stop};
 use shared::payload::Envelope;
 use shared::slot::Slot;
 use shared::time::Clock;
+use shared::verdict::{State, Verdict};
 
 use super::known::{Eligibility, KnownSlot};
 use super::{Control, slots, wait};
@@ -58,12 +59,7 @@ impl Control<'_> {
         let now = clock.now();
         // Real slots fall on whole minutes, so this id is never one of theirs.
         let slot = job.slot(if now.second() == 0 { now + TimeDelta::seconds(1) } else { now });
-        let envelope = Envelope {
-            slot: slot.clone(),
-            date: Some(job.zone().date(now)),
-            next: None,
-            attempt: Some(1),
-        };
+        let envelope = Envelope { date: Some(job.zone().date(now)), ..slot.clone().into() };
         let hub = Hub::new(config, clock);
         self.log(&Ledger::open(&config.ledger)?, "send", format!("test {slot}"), now)?;
         let run = match hub.dispatch(job, &envelope, Mode::Test).await {
@@ -133,9 +129,15 @@ impl Control<'_> {
 
 /// Why the slot must not be sent, and what to do instead.
 fn obstacle(job: &Job, known: &KnownSlot, again: bool) -> Option<&'static str> {
-    let claimed = job.guard == Guard::Claim || known.fate.is_some();
+    let claimed = job.guard == Guard::Claim || known.verdict.is_some();
     match known.eligibility {
         Eligibility::Sendable | Eligibility::Doubtful => None,
+        Eligibility::Displaced => {
+            Some("The runner would turn it away: it needs a batch of its own.")
+        }
+        Eligibility::TooOld => Some(
+            "The runner would refuse it. If it has not run, run each task by hand with mode = recovery and its name as target.",
+        ),
         Eligibility::UnderWay => {
             Some("It is under way: wait for it to end. If its run has died, use mode = recovery.")
         }
@@ -165,20 +167,24 @@ impl Outcome {
                     format!("sent, but its run cannot be read ({why}); look at this page");
             }
         };
-        let (status, note) = match run.as_ref().map(|run| &run.state) {
-            None => (
-                Status::NeverStarted,
-                format!("no run has this slot in its name; try `relay doctor {}`", job.name),
-            ),
-            Some(RunState::Queued) => (Status::NeverStarted, "the run is still queued".to_owned()),
-            Some(RunState::InProgress) => (Status::Overdue, "the run is still going".to_owned()),
-            Some(RunState::Succeeded) => (Status::Succeeded, "the run succeeded".to_owned()),
-            Some(RunState::Cancelled) => (Status::Cancelled, "the run was cancelled".to_owned()),
-            Some(RunState::Failed(conclusion)) => {
-                (Status::Failed, format!("the run failed: it concluded `{conclusion}`"))
-            }
+        let verdict = run.as_ref().map(Verdict::of_run);
+        let status = match verdict.as_ref().map(|verdict| verdict.state) {
+            Some(State::Succeeded) => Status::Succeeded,
+            Some(State::Failed) => Status::Failed,
+            Some(State::Cancelled) => Status::Cancelled,
+            Some(State::Running) => Status::Overdue,
+            _ => Status::NeverStarted,
         };
-        self.note = note;
+        self.note = match (verdict, status) {
+            (None, _) => {
+                format!("no run has this slot in its name; try `relay doctor {}`", job.name)
+            }
+            (Some(verdict), Status::Failed) => format!("the run failed: {}", verdict.note),
+            (Some(verdict), Status::NeverStarted) => verdict.note,
+            (_, Status::Overdue) => "the run is still going".to_owned(),
+            (_, Status::Cancelled) => "the run was cancelled".to_owned(),
+            _ => "the run succeeded".to_owned(),
+        };
         self.conclude(status);
         if let Some(run) = run {
             self.url = run.url;

@@ -42,6 +42,15 @@ fn due_of(row: &SlotRow) -> Due {
     Due { at, date: row.date, first_anchor: at, last_anchor: at, estimated: false }
 }
 
+/// Reads a slot id, an instant or a local date.
+pub(super) fn parse_when(named: &str, job: &Job) -> Result<When, String> {
+    match named.contains('@').then(|| named.parse::<Slot>()).transpose()? {
+        Some(slot) if slot.job != job.name => Err(format!("{slot} is not a slot of {}", job.name)),
+        Some(slot) => Ok(When::Instant(slot.at)),
+        None => named.parse(),
+    }
+}
+
 /// The slot that `named` gives by id, instant or date, or else the latest.
 pub(super) fn choose(
     named: Option<&str>,
@@ -59,14 +68,7 @@ pub(super) fn choose(
         return Ok(latest.map_err(Stop::bad_input)?);
     };
     let refuse = |why: String| Stop::bad_input(format!("--slot: {why}"));
-    let when =
-        match named.contains('@').then(|| named.parse::<Slot>()).transpose().map_err(refuse)? {
-            Some(slot) if slot.job != *name => {
-                Err(refuse(format!("{slot} is not a slot of {name}")))?
-            }
-            Some(slot) => When::Instant(slot.at),
-            None => named.parse().map_err(refuse)?,
-        };
+    let when = parse_when(named, job).map_err(refuse)?;
     let (start, end) = (when.start(job.zone()), when.end(job.zone()));
     let mut found = match ledger.slot(&job.slot(start))?.filter(|_| start == end) {
         Some(row) => vec![due_of(&row)],

@@ -44,6 +44,14 @@ pub(crate) async fn await_end(
     Ok(relay.ledger.slot(slot)?)
 }
 
+/// Waits for the job's other slots that are under way, since the runner takes one at a time.
+pub(crate) async fn await_others(relay: &Relay, job: &Job, slot: &Slot) -> anyhow::Result<()> {
+    for row in relay.ledger.job_state(&job.name)?.open.iter().filter(|row| row.slot != *slot) {
+        await_end(relay, job, &row.slot).await?;
+    }
+    Ok(())
+}
+
 /// Waits for the run of a dispatch that the ledger does not follow. Gives it as it stood at its end
 /// or at a deadline, `None` if none came, and an error if the runs cannot be read.
 pub(crate) async fn await_run(

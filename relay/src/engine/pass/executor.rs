@@ -17,10 +17,12 @@ use super::delivery::GATHER_BEFORE_RETRY;
 use crate::config::{Credential, Job, Mode};
 use crate::engine::{Driver, Relay};
 use crate::github::Observer;
-use crate::ledger::Lock;
+use crate::ledger::{Lock, SlotFilter};
 
 /// A wait that ends this much too soon is the wall clock drifting; any more, and it was put back.
 const DRIFT: TimeDelta = TimeDelta::seconds(1);
+/// Far more slots than the record has claims, for those in between that have none.
+const MAX_RECHECKED: u32 = 1000;
 
 type Outcome<'a> = Option<(&'a Job, Event<'static>)>;
 
@@ -140,10 +142,18 @@ impl<'a> Executor<'a> {
     pub(super) fn decide(
         &mut self,
         job: &'a Job,
-        event: Event,
+        mut event: Event,
         now: Timestamp,
     ) -> anyhow::Result<()> {
-        self.decide_from(job, self.relay.ledger.job_state(&job.name)?, event, now)
+        let ledger = &self.relay.ledger;
+        let state = ledger.job_state(&job.name)?;
+        if let Event::Polled { poll, closed, .. } = &mut event
+            && let from @ Some(_) = state.closed_slots_from(poll)
+        {
+            let limit = Some(MAX_RECHECKED);
+            *closed = ledger.slots(&SlotFilter { from, limit, ..SlotFilter::job(&job.name) })?;
+        }
+        self.decide_from(job, state, event, now)
     }
 
     fn decide_from(
@@ -191,11 +201,11 @@ impl<'a> Executor<'a> {
             Action::Poll => {
                 let turn = relay.polling.get(&job.name).and_then(|lock| lock.try_lock().ok());
                 let Some(turn) = turn else { return Ok(()) };
-                let mut rows = relay.ledger.job_state(&job.name)?.open;
-                rows.retain(SlotRow::is_followed);
+                let rows = relay.ledger.job_state(&job.name)?.open;
                 async move {
                     let _turn = turn;
-                    Some(Event::Polled { poll: observer.poll(job, &rows).await, interval })
+                    let poll = observer.poll(job, &rows).await;
+                    Some(Event::Polled { poll, closed: Vec::new(), interval })
                 }
                 .boxed_local()
             }

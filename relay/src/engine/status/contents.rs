@@ -38,12 +38,9 @@ impl Contents {
         let states = ledger.job_states()?;
         let open_topics = ledger.relay_state()?.throttle.open_topics().map(str::to_owned).collect();
 
-        let mut statuses = Vec::from_iter(Status::all());
-        statuses.retain(|status| is_meant_to_run(*status));
-        let filter = SlotFilter { statuses: &statuses, limit: Some(1), ..SlotFilter::default() };
         let mut last = HashMap::new();
         for name in config.jobs.iter().map(|job| &job.name).chain(&config.broken_jobs) {
-            let row = ledger.slots(&SlotFilter { job: Some(name), ..filter })?.pop();
+            let row = last_slot(ledger, name)?;
             last.extend(row.map(|row| (name.clone(), row)));
         }
 
@@ -63,7 +60,20 @@ impl Contents {
     }
 }
 
-/// A day off or a pause says nothing of whether the job works, and must not hide a failure.
-fn is_meant_to_run(status: Status) -> bool {
-    !matches!(status, Status::Skipped | Status::Paused)
+/// The newest slot that was meant to run: a day off or a pause says nothing of whether the job works.
+pub(crate) fn last_slot(ledger: &Ledger, job: &str) -> anyhow::Result<Option<SlotRow>> {
+    let meant = Status::all().filter(|status| !matches!(status, Status::Skipped | Status::Paused));
+    let statuses = &Vec::from_iter(meant);
+    Ok(ledger.slots(&SlotFilter { statuses, limit: Some(1), ..SlotFilter::job(job) })?.pop())
+}
+
+/// A job's open problems, newest first. A bad last slot is one even if it is from before problems
+/// were kept.
+pub(crate) fn slots_in_trouble<'a>(
+    state: Option<&'a JobState>,
+    last: Option<&'a SlotRow>,
+) -> impl Iterator<Item = &'a SlotRow> {
+    let unmarked = last.filter(|row| row.status().is_trouble() && row.problem.is_none());
+    let open = state.into_iter().flat_map(|state| state.open.iter().rev());
+    unmarked.into_iter().chain(open.filter(|row| row.is_problem()))
 }

@@ -19,6 +19,7 @@ struct ReportView<'a> {
 #[derive(Serialize)]
 struct JobView<'a> {
     job: &'a str,
+    description: Option<&'a str>,
     state: State,
     repo: Option<String>,
     schedule: Option<String>,
@@ -47,6 +48,7 @@ impl Serialize for JobReport<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let view = JobView {
             job: self.name,
+            description: self.job.and_then(|job| job.description.as_deref()),
             state: self.state,
             repo: self.job.map(|job| job.repo.to_string()),
             schedule: self.job.map(|job| job.schedule.rule().cron.to_string()),

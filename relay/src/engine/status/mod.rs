@@ -9,7 +9,7 @@ pub(crate) mod words;
 
 use std::collections::HashSet;
 
-pub(crate) use contents::{Backlog, Contents};
+pub(crate) use contents::{Backlog, Contents, last_slot, slots_in_trouble};
 pub(crate) use problem::{Kind, OpenProblem};
 use relay_core::{Pause, SlotRow};
 use serde::Serialize;

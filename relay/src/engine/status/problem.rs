@@ -3,14 +3,15 @@
 use std::fmt;
 
 use chrono::TimeDelta;
-use relay_core::alerts::Condition;
+use relay_core::alerts::{Condition, next_step};
 use relay_core::{JobState, MARK_TOLERANCE, POLL_FAILURE_LIMIT, SlotRow, Status};
 use serde::Serialize;
 use shared::config::Problem;
+use shared::slot::Slot;
 use shared::time::Timestamp;
 
-use super::{Backlog, Contents, words};
-use crate::config::{Config, Guard, Job};
+use super::{Backlog, Contents, slots_in_trouble, words};
+use crate::config::{Config, Job};
 
 /// A slot gets `catch_up`, kept between these, for a pass to take it up: time for a pass that is
 /// under way, and for a timer that fires every five minutes.
@@ -18,6 +19,8 @@ const LEAST_GRACE: TimeDelta = TimeDelta::minutes(1);
 const MOST_GRACE: TimeDelta = TimeDelta::minutes(5);
 /// An alert that no try has failed is on its way for this long, and stuck after that.
 const DELIVERY_TIME: TimeDelta = TimeDelta::minutes(2);
+/// Two working weeks of a daily job.
+const MAX_SLOTS_SHOWN: usize = 10;
 
 /// These JSON fields are public; the wording is not.
 #[derive(Debug, Serialize)]
@@ -25,6 +28,8 @@ pub(crate) struct OpenProblem<'a> {
     pub(crate) kind: Kind,
     /// `None` for the relay as a whole.
     pub(crate) job: Option<&'a str>,
+    /// The one slot that it is about, if any.
+    pub(crate) slot: Option<Slot>,
     pub(crate) message: String,
     pub(crate) hint: String,
 }
@@ -50,7 +55,7 @@ impl fmt::Display for Kind {
 
 impl OpenProblem<'_> {
     fn new(kind: Kind, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { kind, job: None, message: message.into(), hint: hint.into() }
+        Self { kind, job: None, slot: None, message: message.into(), hint: hint.into() }
     }
 }
 
@@ -138,34 +143,35 @@ pub(super) fn of_job<'a>(
     now: Timestamp,
 ) -> Vec<OpenProblem<'a>> {
     let found = [
-        last.and_then(|row| in_trouble(job, row)),
         past_due(job, state, last, last_pass, now),
         state.and_then(|state| mark_ahead(job, state, now)),
         state.and_then(|state| blind(job, state, now)),
     ];
-    found.into_iter().flatten().map(|found| OpenProblem { job: Some(&job.name), ..found }).collect()
+    let slots = in_trouble(job, &Vec::from_iter(slots_in_trouble(state, last)));
+    slots
+        .into_iter()
+        .chain(found.into_iter().flatten())
+        .map(|found| OpenProblem { job: Some(&job.name), ..found })
+        .collect()
 }
 
-fn in_trouble(job: &Job, row: &SlotRow) -> Option<OpenProblem<'static>> {
-    if !row.status().is_trouble() {
-        return None;
-    }
-    let (name, slot) = (&job.name, &row.slot);
-    let hint = match row.status() {
-        Status::Failed | Status::Cancelled if job.guard == Guard::Claim => {
-            "Read the run's log, then start the workflow by hand with mode `recovery`.".to_owned()
-        }
-        Status::Failed | Status::Cancelled | Status::Overdue | Status::DryRun => {
-            "Read the run's log.".to_owned()
-        }
-        Status::Refused | Status::GaveUp | Status::NeverStarted => {
-            format!("Look for the cause: relay doctor {name}")
-        }
-        Status::Unknown => "Look for its run on GitHub before you send it again.".to_owned(),
-        _ => format!("If it should still run: relay send {name} --real --slot {slot}"),
+/// The newest few one by one, and the rest as one.
+fn in_trouble(job: &Job, rows: &[&SlotRow]) -> Vec<OpenProblem<'static>> {
+    let name = &job.name;
+    let problem = |row: &&SlotRow| {
+        let (slot, what) = (&row.slot, words::what_happened(row));
+        let hint =
+            format!("{}\nTo leave it undone: relay ack {name} {slot}", next_step(job, row).en);
+        let message = format!("Slot of {}: {what}", job.zone().show(slot.at));
+        OpenProblem { slot: Some(slot.clone()), ..OpenProblem::new(Kind::Slot, message, hint) }
     };
-    let (due, what) = (job.zone().show(slot.at), words::what_happened(row));
-    Some(OpenProblem::new(Kind::Slot, format!("Slot of {due}: {what}"), hint))
+    let (shown, older) = rows.split_at(rows.len().min(MAX_SLOTS_SHOWN));
+    let rest = older.last().map(|oldest| {
+        let (count, since) = (words::count(older.len(), "older slot"), job.zone().show(oldest.slot.at));
+        let hint = format!("To list them: relay history {name} --trouble\nTo leave them all undone: relay ack {name}");
+        OpenProblem::new(Kind::Slot, format!("Also not done: {count}, since {since}."), hint)
+    });
+    shown.iter().map(problem).chain(rest).collect()
 }
 
 /// A slot that no pass has taken up, or that one took up and left unsent.

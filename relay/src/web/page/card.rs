@@ -34,7 +34,7 @@ impl Tone {
             Status::Succeeded => Self::Good,
             Status::Paused => Self::Paused,
             Status::Skipped | Status::Yielded => Self::Off,
-            _ if row.is_open() => Self::Busy,
+            _ if row.is_active() || row.status() == Status::Running => Self::Busy,
             _ => Self::Sent,
         }
     }
@@ -66,6 +66,7 @@ pub(super) struct Card<'a> {
 }
 
 pub(super) struct Setup {
+    pub(super) description: Option<String>,
     pub(super) repo: String,
     pub(super) cron: String,
     pub(super) zone: String,
@@ -104,6 +105,7 @@ impl<'a> Card<'a> {
                 State::Ok => Tone::Good,
             },
             setup: report.job.map(|job| Setup {
+                description: job.description.clone(),
                 repo: job.repo.to_string(),
                 cron: job.schedule.rule().cron.to_string(),
                 zone: zone.name().to_owned(),

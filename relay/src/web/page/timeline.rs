@@ -36,7 +36,7 @@ impl Timeline {
             };
             zone.local(at).format(format).to_string()
         };
-        let absent = match (row.is_open(), row.sent_at()) {
+        let absent = match (row.is_active(), row.sent_at()) {
             (true, _) => "not yet",
             (false, Some(_)) if job.follow.is_none() => "not followed",
             (false, _) => "",

@@ -170,10 +170,7 @@ impl<'a> Decision<'a> {
             return Err(refused("slot_ahead", message));
         }
         let holder = self.holder();
-        let forgotten = self.record.pruned.is_some_and(|pruned| {
-            let by_date = if run_slot.takes_date { pruned.date } else { pruned.taken_date };
-            slot.at <= pruned.through || Some(date) <= by_date
-        });
+        let forgotten = self.record.has_forgotten(slot.at, date, run_slot.takes_date);
         let revived = forgotten && !one_off;
         // Naming a task asks for it whether or not it ran before.
         if revived && (plan::only(self.batch, &holder).is_none() || self.run.is_rerun()) {
@@ -182,12 +179,17 @@ impl<'a> Decision<'a> {
         if let Some(running) = self.record.claims.iter().find(|it| it.is_running(self.now)) {
             return self.turn_away(run_slot, &running.slot);
         }
+        let defaults = self.batch.params.defaults();
+        let custom =
+            self.request.params.iter().filter(|(name, value)| defaults.get(*name) != Some(value));
         self.take(Entry {
             slot: slot.clone(),
             date,
             takes_date: run_slot.takes_date,
             one_off,
             params: self.request.params.clone(),
+            custom_params: custom.map(|(name, _)| name.clone()).collect(),
+            occurrences: None,
             next: run_slot.next,
             state: EntryState::Running,
             claimed_at: self.now,

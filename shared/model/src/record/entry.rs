@@ -1,14 +1,14 @@
 //! One claimed slot, as the record keeps it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::Not;
 
-use chrono::NaiveDate;
+use chrono::{NaiveDate, NaiveDateTime};
 use serde::{Deserialize, Serialize};
 
-use super::{Fate, FateState};
 use crate::same_date::UsedDate;
+use crate::schedule::Occurrences;
 use crate::slot::Slot;
 use crate::time::Timestamp;
 
@@ -23,6 +23,12 @@ pub struct Entry {
     pub one_off: bool,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub params: BTreeMap<String, String>,
+    /// The params whose value is not the batch's default, for a reader that lacks `runner.toml`.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub custom_params: BTreeSet<String>,
+    /// Given where a calendar can move slots.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub occurrences: Option<Occurrences>,
     /// When the slot after this one is due, if that is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub next: Option<Timestamp>,
@@ -127,20 +133,9 @@ impl Entry {
         self.state == EntryState::Running && now < self.holder.expires_at
     }
 
-    pub(super) fn fate(&self) -> Fate {
-        let (state, started_at) = match self.state {
-            EntryState::Running => (FateState::Running, self.holder.started_at),
-            EntryState::Succeeded => (FateState::Succeeded, self.claimed_at),
-            EntryState::Failed | EntryState::Interrupted => (FateState::Failed, self.claimed_at),
-            EntryState::Cancelled => (FateState::Cancelled, self.claimed_at),
-        };
-        Fate {
-            state,
-            started_at,
-            finished_at: self.finished_at,
-            run_id: self.holder.run_id.clone(),
-            run_url: self.holder.run_url.clone(),
-        }
+    /// Whether it has done the work of this cron occurrence, on whatever day.
+    pub fn has_occurrence(&self, local: NaiveDateTime) -> bool {
+        self.occurrences.is_some_and(|occurrences| occurrences.contains(local))
     }
 }
 

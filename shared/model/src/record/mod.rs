@@ -12,7 +12,6 @@ pub use entry::{Entry, EntryState, Holder, TaskRow, TaskState};
 use serde::{Deserialize, Serialize};
 
 use crate::github::{Contents, Reply};
-use crate::same_date::UsedDate;
 use crate::slot::Slot;
 use crate::text::sanitize;
 use crate::time::Timestamp;
@@ -21,6 +20,8 @@ use crate::time::Timestamp;
 pub const BRANCH: &str = "runner-state";
 /// The format that this release reads and writes.
 pub const VERSION: u32 = 1;
+/// Two months of a daily batch, which is twice as long as GitHub offers a re-run.
+pub const KEPT_CLAIMS: usize = 60;
 
 /// A record's file, on [`BRANCH`] or in a state folder.
 pub fn path(batch: &str, environment: Environment) -> String {
@@ -130,27 +131,6 @@ pub struct Failure {
     pub output: Option<String>,
 }
 
-/// What became of a slot.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fate {
-    pub state: FateState,
-    /// When it was first claimed; while a re-run or a recovery is running, when that began.
-    pub started_at: Timestamp,
-    pub finished_at: Option<Timestamp>,
-    pub run_id: Option<String>,
-    pub run_url: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FateState {
-    Running,
-    Succeeded,
-    Failed,
-    Cancelled,
-    /// Another slot was running.
-    TurnedAway,
-}
-
 impl Record {
     pub fn new(batch: &str, environment: Environment, now: Timestamp) -> Self {
         Self {
@@ -208,33 +188,24 @@ impl Record {
         Ok((Self::from_json(&contents.bytes()?)?, contents.sha))
     }
 
-    /// What became of a slot: found by its instant, or by its date where the claim took the date.
-    pub fn fate(&self, at: Timestamp, date: NaiveDate) -> Option<Fate> {
-        let claimed = self
-            .claims
-            .iter()
-            .find(|entry| entry.slot.at == at)
-            .or_else(|| self.claims.iter().find(|entry| entry.used_date().covers(date, false)));
-        claimed.map(Entry::fate).or_else(|| {
-            let skipped = self.skipped.iter().rfind(|skipped| {
-                let used =
-                    UsedDate { date: skipped.date, takes_date: skipped.takes_date, one_off: false };
-                skipped.slot.at == at || used.covers(date, false)
-            })?;
-            Some(Fate {
-                state: FateState::TurnedAway,
-                started_at: skipped.at,
-                finished_at: Some(skipped.at),
-                run_id: skipped.run_id.clone(),
-                run_url: skipped.run_url.clone(),
-            })
+    /// Whether a claim on this slot may be among those that have been dropped.
+    pub fn has_forgotten(&self, at: Timestamp, date: NaiveDate, takes_date: bool) -> bool {
+        self.pruned.is_some_and(|pruned| {
+            let by_date = if takes_date { pruned.date } else { pruned.taken_date };
+            at <= pruned.through || Some(date) <= by_date
         })
+    }
+
+    /// Whether a claim on a slot this old could only be kept by dropping a newer one.
+    pub fn has_no_room_before(&self, at: Timestamp) -> bool {
+        self.claims.iter().filter(|entry| entry.slot.at > at).count() >= KEPT_CLAIMS
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::verdict::{Expected, State, by_record};
 
     /// As the first release wrote it. Every later one must read it.
     const FIRST_FORMAT: &str = r#"{
@@ -258,14 +229,17 @@ mod tests {
     #[test]
     fn a_slot_is_found_by_its_instant_or_by_a_date_taken_whole() {
         let record = Record::from_json(FIRST_FORMAT.as_bytes()).unwrap();
-        let fate = |at: &str| {
-            let at: Timestamp = at.parse().unwrap();
-            record.fate(at, at.date_naive()).map(|fate| fate.state)
+        let state = |at: &str| {
+            let (slot, params) = (Slot::new("daily", at.parse().unwrap()), &BTreeMap::new());
+            let date = slot.at.date_naive();
+            let slot =
+                Expected { slot: &slot, date, is_only_of_date: true, occurrence: None, params };
+            by_record(&slot, &record, None).map(|verdict| verdict.state)
         };
-        assert_eq!(fate("2026-07-13T12:15:00Z"), Some(FateState::Cancelled));
-        assert_eq!(fate("2026-07-13T12:00:00Z"), Some(FateState::Cancelled));
-        assert_eq!(fate("2026-07-14T12:15:00Z"), Some(FateState::TurnedAway));
-        assert_eq!(fate("2026-07-14T12:00:00Z"), None);
+        assert_eq!(state("2026-07-13T12:15:00Z"), Some(State::Cancelled));
+        assert_eq!(state("2026-07-13T12:00:00Z"), Some(State::Cancelled));
+        assert_eq!(state("2026-07-14T12:15:00Z"), Some(State::TurnedAway));
+        assert_eq!(state("2026-07-14T12:00:00Z"), None);
         assert_eq!(Record::from_json(record.to_json().as_bytes()).unwrap(), record);
     }
 

@@ -5,6 +5,7 @@
 //! that land together are one slot.
 
 mod cron;
+mod occurrences;
 mod shift;
 mod walk;
 mod wall_clock;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::cron::Cron;
 use self::cron::MINUTES_A_DAY;
+pub use self::occurrences::Occurrences;
 pub use self::shift::Plan;
 use self::walk::Walk;
 pub use crate::calendar::Uncovered;
@@ -220,6 +222,26 @@ impl Schedule {
         let mut days = (-REACH_DAYS..=REACH_DAYS).rev().map(|days| date + TimeDelta::days(days));
         let anchor = days.find(|day| self.landing(*day) == Some(date))?;
         Some(wall_clock::once(&self.rule.zone, anchor, time.try_into().ok()?))
+    }
+
+    /// What the slot at `at` stands for; `None` if there is no such slot.
+    pub fn occurrences(&self, at: Timestamp) -> Option<Occurrences> {
+        let local = self.rule.zone.local(at).naive_local();
+        let Plan::Runs { first, last, .. } = self.plan(local.date())? else { return None };
+        let is_named = self
+            .rule
+            .cron
+            .times()
+            .any(|time| u32::from(time) * 60 == local.num_seconds_from_midnight());
+        is_named.then(|| Occurrences {
+            first: first.and_time(local.time()),
+            last: last.and_time(local.time()),
+        })
+    }
+
+    /// In minutes from midnight, if there is just one.
+    pub fn sole_time_of_day(&self) -> Option<u16> {
+        self.rule.cron.times().next().filter(|_| self.has_one_time_of_day())
     }
 
     pub fn has_one_time_of_day(&self) -> bool {

@@ -173,11 +173,11 @@ impl World {
     }
 
     /// What a relay's poll sees.
-    pub(crate) fn poll(&mut self, relay: usize) -> PollResult {
-        let followed = self.relays[relay].ledger.open.values().filter(|row| row.is_followed());
-        let search = RunSearch::for_slots(followed, self.relays[relay].clock(self.now));
+    pub(crate) fn poll(&mut self, relay: usize, job: &Job) -> PollResult {
+        let open: Vec<_> = self.relays[relay].ledger.open.values().cloned().collect();
+        let search = RunSearch::for_slots(job, &open, self.relays[relay].clock(self.now));
         let mut poll = PollResult { runs: Source::Unused, record: Source::Unused };
-        if self.scenario.reads_runs() {
+        if let Some(search) = search.filter(|_| self.scenario.reads_runs()) {
             poll.runs = self.list_runs(&search);
         }
         if self.scenario.reads_record() {

@@ -172,8 +172,11 @@ impl World {
                 (Event::Answered { at, attempt, answer }, self.latency())
             }
             Action::Poll => {
-                let poll = self.poll(id.relay);
-                (Event::Polled { poll, interval: POLL_INTERVAL }, self.latency())
+                let poll = self.poll(id.relay, edition.job());
+                (
+                    Event::Polled { poll, closed: Vec::new(), interval: POLL_INTERVAL },
+                    self.latency(),
+                )
             }
             Action::ReadSchedule(at) => {
                 let poll = self.schedule_check(at);

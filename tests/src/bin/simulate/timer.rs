@@ -35,7 +35,8 @@ impl World {
             let lead = if is_early { self.dice.up_to(MINUTE * 15) } else { TimeDelta::zero() };
             return if to_slot < DAY * 2 { (to_slot + delay - lead).max(MINUTE) } else { DAY };
         }
-        let is_busy = !relay.ledger.open.is_empty() || !relay.passes.is_empty();
+        let is_busy =
+            relay.ledger.open.values().any(|row| row.is_active()) || !relay.passes.is_empty();
         let to_look = if is_busy { (self.now - relay.news_at) * 3 + MINUTE } else { DAY };
         let at = clock + (to_slot - job.early).min(to_look).min(DAY);
         at.duration_round_up(MINUTE).unwrap_or(at) + delay - clock

@@ -181,12 +181,14 @@ impl World {
     /// What is not yet as it must be, some time after the faults stopped at `calm`.
     fn unsettled(&self, calm: Timestamp) -> Option<Violation> {
         let by_relay = self.relays.iter().enumerate().find_map(|(index, relay)| {
-            let (promise, what) = match relay.ledger.open.values().find(|row| row.slot.at <= calm) {
-                Some(row) => {
-                    (Promise::Settles, format!("{} stays open, {}", row.slot, row.status()))
-                }
-                None => (Promise::NeverSilent, relay.account.first_silent(self)?),
-            };
+            let (promise, what) =
+                match relay.ledger.open.values().find(|row| row.is_active() && row.slot.at <= calm)
+                {
+                    Some(row) => {
+                        (Promise::Settles, format!("{} stays open, {}", row.slot, row.status()))
+                    }
+                    None => (Promise::NeverSilent, relay.account.first_silent(self)?),
+                };
             Some(Violation { promise, what: format!("relay {index}: {what}") })
         });
         // Alerting on every slot would be loud enough, so the job must also work again.

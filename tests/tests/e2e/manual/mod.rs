@@ -102,3 +102,14 @@ fn every_link_leads_to_a_file_and_a_heading() {
         }
     }
 }
+
+#[test]
+fn every_source_file_that_the_architecture_names_exists() {
+    let (path, page) =
+        pages().into_iter().find(|(path, _)| path.ends_with("architecture.md")).unwrap();
+    let named = Regex::new(r"`((?:relay|runner|shared|tests)/[\w/.]*)`").unwrap();
+    assert!(named.find_iter(&page).count() > 30);
+    for (_, [file]) in named.captures_iter(&page).map(|it| it.extract()) {
+        assert!(path.with_file_name("..").join(file).exists(), "{file}");
+    }
+}

@@ -10,4 +10,5 @@ mod follow;
 mod ledger;
 mod outbox;
 mod unread;
+mod verdict;
 mod world;

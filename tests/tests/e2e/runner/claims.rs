@@ -1,7 +1,7 @@
 //! One run for each slot, whatever arrives.
 
 use dispatch_tests::{Process, wait_until};
-use shared::record::FateState;
+use shared::verdict::State;
 
 use super::*;
 
@@ -114,12 +114,12 @@ fn another_slot_is_turned_away_while_one_is_running() {
     let (job, next) = (relayed(SLOT, 1), "daily@2026-07-13T12:30:00Z");
     let first = team.step(&["run"], &job, ON_TIME).spawn();
     wait_until("the task to start", || team.sandbox.exists("held"));
-    assert_eq!(team.fate(SLOT), FateState::Running);
+    assert_eq!(team.verdict(SLOT), State::Running);
     team.run(&relayed(next, 2), "2026-07-13T12:30:10Z").exits(0).stdout_has("skipped");
     team.run(&recovery("sum", 3), "2026-07-13T12:31:00Z").exits(2).stderr_has("still_running");
     team.sandbox.write("go", "");
     first.wait().exits(0);
-    assert_eq!((team.fate(SLOT), team.fate(next)), (FateState::Succeeded, FateState::TurnedAway));
+    assert_eq!((team.verdict(SLOT), team.verdict(next)), (State::Succeeded, State::TurnedAway));
     assert_eq!(team.ran(), ["sum"]);
     assert_eq!(team.ask(&["history", "--json"], NEXT_DAY).json()[0]["state"], "skipped");
 }

@@ -13,6 +13,7 @@ mod telling;
 
 use dispatch_tests::{Cmd, GitHub, Job, Output, REPO, Repo, Sandbox, Sink};
 use serde_json::{Value, json};
+use shared::verdict::{Expected, by_record};
 
 const BRANCH: &str = "runner-state";
 const RECORD: &str = "daily.prod.json";
@@ -91,11 +92,13 @@ impl Team {
     }
 
     /// What the relay would make of a slot.
-    fn fate(&self, slot: &str) -> shared::record::FateState {
+    fn verdict(&self, slot: &str) -> shared::verdict::State {
         let text = self.repo().file(BRANCH, RECORD).unwrap();
         let record = shared::record::Record::from_json(text.as_bytes()).unwrap();
         let at = slot.parse::<shared::slot::Slot>().unwrap().at;
-        record.fate(at, at.date_naive()).unwrap().state
+        let (slot, date, params) = (&slot.parse().unwrap(), at.date_naive(), &Default::default());
+        let slot = Expected { slot, date, is_only_of_date: true, occurrence: None, params };
+        by_record(&slot, &record, None).unwrap().state
     }
 
     fn alert_kinds(&self) -> Vec<String> {

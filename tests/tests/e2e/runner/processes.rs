@@ -4,7 +4,7 @@ use std::io::Read;
 use std::process::Stdio;
 
 use dispatch_tests::{Signal, wait_until};
-use shared::record::FateState;
+use shared::verdict::State;
 
 use super::*;
 
@@ -29,7 +29,7 @@ fn a_signal_ends_the_whole_group_and_is_recorded() {
         wait_until("the task to start", || team.sandbox.exists("held"));
         run.stop(signal).exits(1);
         wait_for_the_end_of(&team);
-        assert_eq!(team.fate(SLOT), FateState::Cancelled);
+        assert_eq!(team.verdict(SLOT), State::Cancelled);
         assert_eq!(team.alert_kinds(), ["run_cancelled"]);
         team.run(&late(1).attempt(2), ON_TIME).exits(1);
         assert_eq!(team.ran(), ["a", "b"]);

@@ -1,7 +1,7 @@
 //! The re-run button, and `mode = recovery`.
 
 use dispatch_tests::{Signal, wait_until};
-use shared::record::FateState;
+use shared::verdict::State;
 
 use super::*;
 
@@ -16,7 +16,7 @@ fn broken() -> Team {
     ]);
     team.run(&late(1), ON_TIME).exits(1);
     assert_eq!(team.ran(), ["a", "b", "d"]);
-    assert_eq!(team.fate(SLOT), FateState::Failed);
+    assert_eq!(team.verdict(SLOT), State::Failed);
     team.sandbox.write("ran", "");
     team.sandbox.write("mended", "");
     team
@@ -57,7 +57,7 @@ fn recovering_task_by_task_moves_the_switch_with_the_last() {
     team.run(&recovery("b", 3).attempt(2), NEXT_DAY).exits(0);
     team.run(&recovery("c", 4), NEXT_DAY).exits(0);
     assert_eq!(team.ran(), ["b", "c"]);
-    assert_eq!(team.fate(SLOT), FateState::Succeeded);
+    assert_eq!(team.verdict(SLOT), State::Succeeded);
     assert_eq!(team.record()["last_success"]["run_id"], "4");
 }
 
@@ -69,7 +69,7 @@ fn completing_an_older_slot_leaves_the_switch_where_it_is() {
     let inputs = json!({ "mode": "recovery", "target": "failed", "slot": "2026-07-13" });
     team.run(&manual(inputs, 3), NEXT_DAY).exits(0);
     assert_eq!(team.ran()[4..], ["b", "c"]);
-    assert_eq!(team.fate(SLOT), FateState::Succeeded);
+    assert_eq!(team.verdict(SLOT), State::Succeeded);
     for key in ["last_success", "next_deadline"] {
         assert_eq!(team.record()[key], before[key]);
     }
@@ -84,7 +84,7 @@ fn a_task_that_was_cut_off_repeats_only_on_a_recovery() {
     assert_eq!(team.ran(), ["t40"]);
     team.run(&recovery("failed", 2), ON_TIME).exits(0);
     assert_eq!(team.ran(), ["t40", "t39"]);
-    assert_eq!(team.fate(SLOT), FateState::Succeeded);
+    assert_eq!(team.verdict(SLOT), State::Succeeded);
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn the_next_slot_tells_of_a_run_that_died() {
     team.run(&late(2), NEXT_DAY).exits(0);
     assert_eq!(team.hook.messages()[0]["kind"], "run_abandoned");
     assert_eq!(team.hook.messages()[0]["slots"], json!([SLOT]));
-    assert_eq!(team.fate(SLOT), FateState::Failed);
+    assert_eq!(team.verdict(SLOT), State::Failed);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! `begin` and `finish`, around a workflow's own steps.
 
 use dispatch_tests::Fault;
-use shared::record::FateState;
+use shared::verdict::State;
 
 use super::*;
 
@@ -27,11 +27,11 @@ fn only_the_holder_finishes_even_among_the_jobs_of_one_run() {
         assert!(!begin(&team, &loser));
         finish(&team, &loser, "success");
     }
-    assert_eq!(team.fate(SLOT), FateState::Running);
+    assert_eq!(team.verdict(SLOT), State::Running);
     team.github.fail(Fault::stale_read().on("GET", RECORD).once());
     finish(&team, &winner, "success");
     finish(&team, &winner, "failure");
-    assert_eq!(team.fate(SLOT), FateState::Succeeded);
+    assert_eq!(team.verdict(SLOT), State::Succeeded);
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn failed_steps_repeat_on_a_rerun_and_cancelled_ones_only_on_a_recovery() {
     finish(&team, &late(1), "failure");
     assert!(begin(&team, &late(1).attempt(2)));
     finish(&team, &late(1).attempt(2), "cancelled");
-    assert_eq!(team.fate(SLOT), FateState::Cancelled);
+    assert_eq!(team.verdict(SLOT), State::Cancelled);
     assert_eq!(team.alert_kinds(), ["run_failed", "run_cancelled"]);
     team.step(&["begin"], &late(1).attempt(3), ON_TIME).run().exits(1).stdout_has("real_run=false");
 

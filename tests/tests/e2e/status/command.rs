@@ -34,7 +34,7 @@ fn a_relay_that_never_ran_is_not_called_well_and_gets_no_ledger() {
 }
 
 #[test]
-fn days_off_and_a_pause_do_not_hide_a_failure_and_the_next_slot_ends_it() {
+fn days_off_and_a_pause_do_not_hide_a_failure_and_nor_does_the_next_slot() {
     let relay = Relay::with_a_past();
     relay.at("21T12:15", "tick").run().exits(0);
     relay
@@ -44,6 +44,8 @@ fn days_off_and_a_pause_do_not_hide_a_failure_and_the_next_slot_ends_it() {
         .stdout_has("2026-07-17 21:15 Asia/Tokyo: refused");
     relay.at("21T13:00", "resume daily").run().exits(0);
     relay.at("22T12:15", "tick").run().exits(0);
+    relay.at("22T13:00", "status").run().exits(1);
+    relay.at("22T13:00", "ack daily").run().exits(0);
     relay.at("22T13:00", "status").run().exits(0);
 }
 

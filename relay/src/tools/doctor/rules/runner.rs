@@ -78,7 +78,7 @@ pub(super) fn choose<'a>(route: Route, remote: &'a RemoteFile) -> Result<&'a Bat
 
 fn payload(route: Route, params: &Params, ignored: &[String], now: Timestamp) -> Finding {
     let (job, check) = (route.job, route.check("runner.allowlist"));
-    let envelope = Envelope { slot: job.slot(now), date: None, next: None, attempt: Some(1) };
+    let envelope = Envelope::from(job.slot(now));
     let body = job.target.body(&envelope);
     let sent = |key: &str| Fields::parse(&body[key].to_string());
     let order = match job.target {

@@ -1,0 +1,93 @@
+//! What a person should do about a bad slot. Alerts and `status` give the same advice.
+
+use model::text;
+use model::text::Text;
+use model::verdict::recovery_form;
+
+use super::SlotList;
+use crate::job::{Guard, Job};
+use crate::slot::{SlotRow, Status};
+
+pub fn next_step(job: &Job, row: &SlotRow) -> Text {
+    let (name, slot) = (&job.name, &row.slot);
+    let first = match row.status() {
+        Status::Failed | Status::Cancelled if job.guard == Guard::Claim => {
+            return recover(job, row);
+        }
+        Status::Failed | Status::Cancelled => {
+            return text!(
+                "Read the run's log, and see what it has already written. To run all of it again: relay send {name} --real --slot {slot} --again --yes",
+                "実行ログと書き込み済みの内容を確認してください。全体を再実行する場合: relay send {name} --real --slot {slot} --again --yes"
+            );
+        }
+        Status::Overdue => {
+            return text!(
+                "Open the run and see whether it is stuck. If it needs longer, raise `finish_within`.",
+                "実行が止まっていないか確認してください。時間が足りない場合は `finish_within` を延ばしてください。"
+            );
+        }
+        Status::NeverStarted if row.run().id.is_some() => {
+            return text!(
+                "Its run is still in GitHub's queue. Open it and see what it waits for: relay doctor {name}",
+                "実行が GitHub のキューで待機中です。何を待っているか確認してください: relay doctor {name}"
+            );
+        }
+        // Only a claim for other work leaves a note.
+        Status::TurnedAway if !row.note().is_empty() => {
+            return text!(
+                "Sending it again cannot help. Give this job a batch of its own, or give the batch the job's schedule: relay doctor {name}",
+                "再送しても実行されません。このジョブ専用のバッチを作るか、バッチの schedule をジョブに合わせてください: relay doctor {name}"
+            );
+        }
+        Status::NeverStarted => text!(
+            "See that an enabled workflow on the default branch listens for this event, and that no run is stuck in the queue: relay doctor {name}",
+            "デフォルトブランチの有効なワークフローがこのイベントを受けているか、実行がキューで止まっていないか確認してください: relay doctor {name}"
+        ),
+        Status::DryRun => text!(
+            "The record has no claim for this slot. Check what the workflow passes to the runner, and `follow.batch`.",
+            "レコードにこのスロットのクレームがありません。ワークフローが runner に渡す値と `follow.batch` を確認してください。"
+        ),
+        Status::Unknown => text!(
+            "A run may have started all the same: look for it first.",
+            "実行が始まっている可能性があります。先に実行履歴を確認してください。"
+        ),
+        status if !status.is_trouble() => {
+            return text!(
+                "It is under way. Wait for its end.",
+                "実行中です。終了を待ってください。"
+            );
+        }
+        _ => Text::default(),
+    };
+    Text::join([&first, &send_by_hand(job, slot)], "\n")
+}
+
+fn recover(job: &Job, row: &SlotRow) -> Text {
+    let form = recovery_form(&row.slot, job.target.environment());
+    text!(
+        "Read the run's log, and see what the task has written. Then press Run workflow with {form}. What has succeeded is not repeated.",
+        "実行ログとタスクが書き込んだ内容を確認し、Run workflow を {form} で実行してください。成功済みのタスクは繰り返されません。"
+    )
+}
+
+pub(super) fn send_by_hand(job: &Job, slot: &dyn std::fmt::Display) -> Text {
+    let name = &job.name;
+    text!(
+        "If it should still run: relay send {name} --real --slot {slot} --yes",
+        "実行が必要な場合: relay send {name} --real --slot {slot} --yes"
+    )
+}
+
+pub(super) fn send_all(job: &Job, slots: &SlotList) -> Text {
+    let name = &job.name;
+    let instant = |id: Option<&String>| Some(id?.split_once('@')?.1.to_owned());
+    let [from, to] =
+        [slots.ids().first(), slots.ids().last()].map(|id| instant(id).unwrap_or_default());
+    match slots.only() {
+        Some(slot) => send_by_hand(job, &slot),
+        None => text!(
+            "If they should still run: relay backfill {name} --from {from} --to {to} --yes",
+            "実行が必要な場合: relay backfill {name} --from {from} --to {to} --yes"
+        ),
+    }
+}

@@ -1,0 +1,57 @@
+//! What the record says of a slot.
+
+use super::evidence::Expected;
+use super::run::RunInfo;
+use super::state::{State, Verdict};
+use crate::record::{Entry, Record};
+use crate::same_date::UsedDate;
+use crate::text::sanitize;
+
+/// `None` if the record has no word of it. `own_run` is the run that is known to be the slot's.
+pub fn by_record(slot: &Expected, record: &Record, own_run: Option<u64>) -> Option<Verdict> {
+    let find = |test: &dyn Fn(&Entry) -> bool| record.claims.iter().find(|claim| test(claim));
+    let same_work = find(&|claim| claim.slot.at == slot.slot.at)
+        .or_else(|| find(&|claim| slot.occurrence.is_some_and(|at| claim.has_occurrence(at))));
+    let same_date = || find(&|claim| claim.used_date().covers(slot.date, false));
+    let Some(claim) = same_work.or_else(same_date) else { return turned_away(slot, record) };
+    let found = Verdict::of_claim(claim);
+    // The job may have been edited since it sent that run.
+    if own_run.is_some() && found.run.id == own_run {
+        return Some(found);
+    }
+    // `schedule` and the form name a slot after the batch. Any other name is another job's slot.
+    let is_its_date =
+        slot.is_only_of_date && [&slot.slot.job, &record.batch].contains(&&claim.slot.job);
+    let note = match differing_param(slot, claim) {
+        _ if same_work.is_none() && !is_its_date => {
+            format!("the batch runs once a date, and {} went to {}", slot.date, claim.slot)
+        }
+        Some((name, value)) => {
+            let param = sanitize(&format!("{name} = {value}"));
+            format!("the batch runs once a slot, and {} has run it with `{param}`", claim.slot)
+        }
+        None => return Some(found),
+    };
+    Some(Verdict { note, ..State::Displaced.into() })
+}
+
+fn differing_param<'a>(slot: &Expected, claim: &'a Entry) -> Option<(&'a String, &'a String)> {
+    claim.params.iter().find(|(name, claimed)| match slot.params.get(*name) {
+        Some(given) => given != *claimed,
+        None => claim.custom_params.contains(*name),
+    })
+}
+
+fn turned_away(slot: &Expected, record: &Record) -> Option<Verdict> {
+    let skipped = record.skipped.iter().rfind(|skipped| {
+        let used = UsedDate { date: skipped.date, takes_date: skipped.takes_date, one_off: false };
+        skipped.slot.at == slot.slot.at || (slot.is_only_of_date && used.covers(slot.date, false))
+    })?;
+    let run = RunInfo {
+        id: skipped.run_id.as_deref().and_then(|id| id.parse().ok()),
+        url: skipped.run_url.clone(),
+        started_at: Some(skipped.at),
+        finished_at: Some(skipped.at),
+    };
+    Some(Verdict { run, ..State::TurnedAway.into() })
+}
