@@ -30,7 +30,7 @@ impl ReadSecret for SecretSource {
             "" => {
                 Err(Stop::credential(format!("{self} is missing or empty; put the secret there")))
             }
-            value => Ok(Secret::new(value)),
+            value => Ok(Secret::renewed(&format!("{self} in {}", base.display()), value)),
         }
     }
 }

@@ -80,10 +80,8 @@ async fn mint(app: &Client, api: &ApiUrl, repo: &Repo, now: Timestamp) -> Result
     // The token's life is measured on GitHub's clock, in case ours disagrees.
     let issued = reply.header("date").and_then(|date| DateTime::parse_from_rfc2822(date).ok());
     let life = expires_at - issued.map_or(now, |issued| issued.to_utc());
-    Ok(Minted {
-        client: Client::new(api, Some(&Secret::new(token)))?,
-        good: now..now + life - MARGIN,
-    })
+    let token = Secret::renewed(&format!("installation {id} in {repo}"), token);
+    Ok(Minted { client: Client::new(api, Some(&token))?, good: now..now + life - MARGIN })
 }
 
 fn read<T: DeserializeOwned>(

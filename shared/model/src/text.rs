@@ -79,7 +79,7 @@ impl Text {
 /// Makes text from a user, a file or a server fit to quote: one short line, with no secret and
 /// no control character.
 pub fn sanitize(text: &str) -> String {
-    let text = secret::redact(text);
+    let text = secret::redact_quoted(text);
     let mut chars = text.trim().chars();
     let mut line = String::new();
     for c in chars.by_ref().take(QUOTED_CHARS) {

@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 
 use crate::cli::Stop;
 use crate::http::NoReply;
-use crate::secret::redact;
+use crate::secret::redact_quoted;
 
 /// Why a service did not take a request.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -26,7 +26,7 @@ impl Undelivered {
     }
 
     pub(super) fn transient(reason: impl fmt::Display) -> Self {
-        Self { reason: redact(&reason.to_string()), permanent: false, retry_after: None }
+        Self { reason: redact_quoted(&reason.to_string()), permanent: false, retry_after: None }
     }
 
     #[must_use]

@@ -14,7 +14,7 @@ use super::Undelivered;
 use super::message::Message;
 use crate::cli::Stop;
 use crate::http::NoReply;
-use crate::secret::{ReadSecret, SecretSource, UrlSource, redact};
+use crate::secret::{ReadSecret, SecretSource, UrlSource, redact_quoted};
 use crate::text::sanitize;
 use crate::time::Timestamp;
 
@@ -207,7 +207,9 @@ impl Reply {
         let written = self.url[Position::BeforePath..].split(['/', '?', '&', '=']).map(Cow::from);
         let pieces = written.chain(self.url.query_pairs().map(|(_, value)| value));
         let secrets = pieces.filter(|piece| piece.len() >= MIN_SECRET_BYTES);
-        sanitize(&secrets.fold(redact(&self.body), |body, secret| body.replace(&*secret, "***")))
+        sanitize(
+            &secrets.fold(redact_quoted(&self.body), |body, secret| body.replace(&*secret, "***")),
+        )
     }
 
     fn retry_at(&self) -> Option<Timestamp> {
