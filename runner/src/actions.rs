@@ -133,11 +133,14 @@ pub(crate) struct Fence {
 }
 
 impl Fence {
-    /// A slow reader holds up the task's output, but no time-out and no signal.
-    pub(crate) async fn pass(&mut self, bytes: Vec<u8>) {
-        self.mid_line = !bytes.ends_with(b"\n");
-        self.console.write(&bytes);
+    /// Waits until the log's reader is not far behind.
+    pub(crate) async fn room(&self) {
         self.console.stream().room().await;
+    }
+
+    pub(crate) fn pass(&mut self, bytes: &[u8]) {
+        self.mid_line = !bytes.ends_with(b"\n");
+        self.console.write(bytes);
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod actions;
 mod batch_run;
+mod cancellation;
 mod cli;
 mod config;
 mod heartbeat;

@@ -1,6 +1,7 @@
 //! Following a slot that was sent, to its end. A deadline is only ever called after a look.
 
 use chrono::TimeDelta;
+use model::alert::{Alert, Heard};
 use model::time::Timestamp;
 use model::verdict::{STALE_READ, State, Verdict};
 
@@ -78,6 +79,7 @@ impl Decision<'_> {
             }
             _ => before.after(found, is_late),
         };
+        let heard = verdict.heard.clone();
         row.observe(progress, verdict);
         let poll_at = match progress {
             Progress::Succeeded => None,
@@ -104,14 +106,14 @@ impl Decision<'_> {
             let (job, row) = (self.job, row.clone());
             self.resolve(About::Dispatch, || alerts::dispatch_recovered(job, &row));
         }
-        self.tell_progress(index, follow);
+        self.tell_progress(index, follow, heard);
     }
 
     /// Alerts what a slot has just come to, if that is bad, or the end of a trouble.
-    pub(crate) fn tell_progress(&mut self, index: usize, follow: &Follow) {
+    pub(crate) fn tell_progress(&mut self, index: usize, follow: &Follow, heard: Heard) {
         let (job, row) = (self.job, self.state.open[index].clone());
         if let Some(alert) = alerts::run_trouble(job, &row, follow) {
-            return self.raise_from_nth(alert, "");
+            return self.raise_from_nth(Alert { heard, ..alert }, "");
         }
         let is_bad = |other: &&SlotRow| other.is_open() && other.status().is_trouble();
         let bad: Vec<&SlotRow> = self.state.open.iter().filter(is_bad).collect();

@@ -102,6 +102,7 @@ impl Decision<'_> {
         let (progress, status) = (before.after(verdict.state, is_late), row.status());
         let was_given_up = status.is_trouble() && !row.is_problem();
         let row = &mut self.state.open[index];
+        let heard = verdict.heard.clone();
         row.observe(progress, verdict);
         if row.status() == status || (was_given_up && row.status().is_trouble()) {
             return;
@@ -114,7 +115,7 @@ impl Decision<'_> {
         {
             self.resolve(About::Unsent, || alerts::run_by_another(job, &row));
         }
-        self.tell_progress(index, follow);
+        self.tell_progress(index, follow, heard);
     }
 
     fn verdict_on_closed(&self, row: &SlotRow, poll: &PollResult) -> Option<Verdict> {

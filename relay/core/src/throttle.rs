@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::TimeDelta;
-use model::alert::Alert;
+use model::alert::{Alert, Heard};
 use model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +42,10 @@ struct TopicState {
     /// Since when there has been a trouble that is told only if it lasts.
     #[serde(skip_serializing_if = "Option::is_none")]
     doubted_since: Option<Timestamp>,
+    /// The destinations that had all of this trouble from the runner. They get its reminders and
+    /// its end from there too.
+    #[serde(skip_serializing_if = "Heard::is_empty")]
+    heard: Heard,
 }
 
 impl AlertThrottle {
@@ -67,6 +71,17 @@ impl AlertThrottle {
         } else if state.told.len() >= MAX_CAUSES {
             state.told.pop_first();
         }
+        if state.told.is_empty() && state.relapses == 0 {
+            state.heard = alert.heard.clone();
+        }
+        state.heard.narrow_to(&alert.heard);
+        // Whoever has heard from the relay that it is over must hear that it is back, which the
+        // runner may be holding as a repeat.
+        let alert = if state.told.is_empty() {
+            Alert { heard: state.heard.clone(), ..alert }
+        } else {
+            alert
+        };
         if state.told.insert(format!("{}/{cause}", alert.kind)) {
             (state.told_at, state.reminders) = (now, 0);
             return Some(alert);
@@ -153,7 +168,8 @@ impl TopicState {
 
     fn with_held(&mut self, alert: Alert) -> Alert {
         self.held = None;
-        alerts::with_repeats(alert, &std::mem::take(&mut self.held_slots))
+        let alert = alerts::with_repeats(alert, &std::mem::take(&mut self.held_slots));
+        Alert { heard: self.heard.clone(), ..alert }
     }
 }
 

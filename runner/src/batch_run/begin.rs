@@ -4,9 +4,10 @@ use super::held::Held;
 use super::receipt;
 use super::start::{self, BatchRun, Start};
 use super::trigger::Trigger;
+use crate::cancellation;
 use crate::options::Global;
 use crate::report::run::{Ending, Report};
-use crate::rules::Next;
+use crate::rules::{Halt, Next};
 
 pub(crate) async fn begin(args: &Trigger, global: &Global) -> anyhow::Result<Report> {
     let config = start::configure(args, global).await?;
@@ -29,7 +30,9 @@ pub(crate) async fn begin(args: &Trigger, global: &Global) -> anyhow::Result<Rep
 }
 
 async fn hand_over(batch_run: &BatchRun<'_>, held: &mut Held) -> anyhow::Result<Report> {
-    if let Next::Run(assignment) = held.claim.next() {
+    if cancellation::has_come().await {
+        held.claim.stop(Halt::Cancelled, batch_run.clock().now());
+    } else if let Next::Run(assignment) = held.claim.next() {
         let entry = assignment.entry();
         receipt::write(batch_run, Some(&entry.holder.token))?;
         return Ok(batch_run.report(
@@ -37,14 +40,12 @@ async fn hand_over(batch_run: &BatchRun<'_>, held: &mut Held) -> anyhow::Result<
             Some(entry),
             format!("{} is claimed", entry.slot),
         ));
+    } else {
+        batch_run.notifier.console.error(
+            "the steps were interrupted in an earlier attempt, so a re-run does not repeat them",
+        );
     }
-    // A re-run, of steps that were cut off.
-    batch_run.save(held).await?;
-    batch_run.notifier.console.error(
-        "the steps were interrupted in an earlier attempt, so a re-run does not repeat them; check \
-         what they wrote, then use mode = recovery",
-    );
-    let mut report = batch_run.conclude(held).await;
+    let mut report = batch_run.conclude(held).await?;
     report.values.real_run = false;
     Ok(report)
 }

@@ -8,7 +8,6 @@ use super::held::Held;
 use super::receipt::{self, Receipt};
 use super::start::BatchRun;
 use super::trigger::Trigger;
-use crate::actions;
 use crate::notify::Notifier;
 use crate::options::Global;
 use crate::report::run::{Ending, Report};
@@ -60,7 +59,7 @@ fn resume<'a>(args: &Trigger, notifier: Notifier<'a>) -> Result<BatchRun<'a>, St
         let batch = batch.map_err(Stop::bad_input)?;
         (batch, rules::derive(Some(batch), &event, 1, now).map_err(Stop::bad_input)?)
     };
-    Ok(BatchRun { notifier, batch: batch.as_steps(), request, run: actions::run()? })
+    BatchRun::new(notifier, batch.as_steps(), request)
 }
 
 /// The claim that `begin` won for this job, if it is still unfinished.
@@ -124,8 +123,5 @@ async fn close(batch_run: &BatchRun<'_>, held: &mut Held, steps: Steps) -> Resul
     if steps == Steps::Cancelled {
         held.claim.stop(Halt::Cancelled, now);
     }
-    if let Err(stop) = batch_run.save(held).await {
-        return Err(batch_run.unrecorded(held, stop).await);
-    }
-    Ok(batch_run.conclude(held).await)
+    batch_run.conclude(held).await
 }

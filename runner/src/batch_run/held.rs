@@ -1,5 +1,6 @@
 //! A won claim, with the store that it is in.
 
+use shared::record::Told;
 use shared::time::Timestamp;
 
 use crate::rules::Claim;
@@ -11,12 +12,14 @@ pub(super) struct Held {
     pub(super) store: Store,
     pub(super) was_failing: bool,
     pub(super) deadline_was: Option<Timestamp>,
+    pub(super) was_told: Option<Told>,
 }
 
 impl Held {
     pub(super) fn new(claim: Claim, store: Store) -> Self {
         let deadline_was = store.record().and_then(|record| record.next_deadline);
-        Self { was_failing: is_failing(&store), deadline_was, claim, store }
+        let was_told = store.record().and_then(|record| record.told.clone());
+        Self { was_failing: is_failing(&store), deadline_was, was_told, claim, store }
     }
 }
 

@@ -11,7 +11,7 @@ use super::start::{self, BatchRun, Start};
 use super::trigger::Trigger;
 use crate::options::Global;
 use crate::report::run::{Ending, Report, TaskReport, Values};
-use crate::rules::{self, Halt, Next, RunSlot};
+use crate::rules::{self, Next, RunSlot};
 use crate::store::Store;
 use crate::tasks::{Executor, Ran};
 
@@ -60,9 +60,6 @@ async fn perform(
     loop {
         if let Some(why) = executor.halt().await {
             held.claim.stop(why, batch_run.clock().now());
-            if why == Halt::Cancelled {
-                held.store.hurry();
-            }
         }
         match held.claim.next() {
             Next::Run(assignment) => {
@@ -72,25 +69,15 @@ async fn perform(
                 held.claim.report(&ran.outcome, batch_run.clock().now());
                 runs.insert(name, ran);
             }
-            Next::Save => {
-                // A save may wait for minutes. Dropping it is no worse than losing its reply.
-                let is_hurried = held.store.is_hurried();
-                let saved = tokio::select! {
-                    saved = batch_run.save(held) => saved,
-                    () = executor.cancelled(), if !is_hurried => continue,
-                };
-                if let Err(stop) = saved {
-                    return Err(batch_run.unrecorded(held, stop).await);
-                }
-            }
-            Next::Done => break,
+            Next::Save if held.claim.entry().finished_at.is_none() => batch_run.save(held).await?,
+            Next::Save | Next::Done => break,
         }
     }
     let tasks = batch_run.batch.tasks.iter().filter_map(|Task { name, .. }| {
         Some(TaskReport::new(name, held.claim.entry().task(name)?, runs.get(name)))
     });
     let tasks = tasks.collect();
-    Ok(Report { tasks, ..batch_run.conclude(held).await })
+    Ok(Report { tasks, ..batch_run.conclude(held).await? })
 }
 
 /// A dry run: the `dry_run` commands, and no write of any kind.

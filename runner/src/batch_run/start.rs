@@ -6,19 +6,20 @@ use shared::alert::Alert;
 use shared::batch::Batch;
 use shared::cli::{Exit, Stop};
 use shared::record::{Entry, Environment};
+use shared::text::Text;
 use shared::time::Clock;
 
 use super::held::Held;
 use super::trigger::{Refused, Trigger};
-use crate::actions;
 use crate::config::Config;
 use crate::heartbeat::{Beat, Pulse};
-use crate::notify::Notifier;
 use crate::notify::alerts::{self, Subject};
+use crate::notify::{Notifier, next_step};
 use crate::options::Global;
 use crate::report::run::{Ending, Report, Values};
 use crate::rules::{self, ClaimResult, Request, Run};
 use crate::store::Store;
+use crate::{actions, cancellation};
 
 /// What stands for the batch in the alert about an event that points to none.
 const NO_BATCH: &str = "runner";
@@ -44,7 +45,10 @@ pub(super) async fn configure(args: &Trigger, global: &Global) -> Result<Config,
 async fn alert_stop(refused: Refused, kind: &str, notifier: Notifier<'_>) -> Stop {
     if refused.is_a_miss {
         let batch = refused.batch.as_deref().unwrap_or(NO_BATCH);
-        let alert = alerts::not_run(kind, batch, Environment::Prod, &refused.stop.message);
+        // Without a listener the alert is still worth trying.
+        let _ = cancellation::listen();
+        let step = next_step::run_latest(Environment::Prod);
+        let alert = alerts::not_run(kind, batch, Environment::Prod, &refused.stop.message, &step);
         let link = actions::run().ok().and_then(|run| run.url);
         notifier.raise(batch, Environment::Prod, &Alert { link, ..alert }).await;
     }
@@ -69,11 +73,19 @@ impl<'a> BatchRun<'a> {
     /// Checks the event. A refusal that costs an automatic run is alerted.
     pub(super) async fn start(args: &Trigger, notifier: Notifier<'a>) -> Result<Self, Stop> {
         match args.request(notifier.config, notifier.clock.now()) {
-            Ok((batch, request)) => {
-                Ok(Self { notifier, batch: batch.clone(), request, run: actions::run()? })
-            }
+            Ok((batch, request)) => Self::new(notifier, batch.clone(), request),
             Err(refused) => Err(alert_stop(refused, "event_refused", notifier).await),
         }
+    }
+
+    /// From here on, a signal is a cancellation to be told and recorded.
+    pub(super) fn new(
+        notifier: Notifier<'a>,
+        batch: Batch,
+        request: Request,
+    ) -> Result<Self, Stop> {
+        cancellation::listen().map_err(Stop::failed)?;
+        Ok(Self { notifier, batch, request, run: actions::run()? })
     }
 
     pub(super) fn clock(&self) -> Clock {
@@ -92,7 +104,14 @@ impl<'a> BatchRun<'a> {
         if let Some(entry) = entry {
             values.adopt(entry);
         }
-        Report { batch: self.batch.name.clone(), values, outcome, message, tasks: Vec::new() }
+        Report {
+            batch: self.batch.name.clone(),
+            values,
+            outcome,
+            message,
+            tasks: Vec::new(),
+            next_step: None,
+        }
     }
 
     pub(super) fn idle(&self) -> Report {
@@ -102,6 +121,11 @@ impl<'a> BatchRun<'a> {
 
     /// Tells of a real run that cannot start. Bad input from a person is theirs to read.
     pub(super) async fn not_run(&self, stop: Stop) -> Stop {
+        let step = next_step::start_again(&self.batch, &self.request, &self.run, None);
+        self.not_run_advising(stop, &step).await
+    }
+
+    async fn not_run_advising(&self, stop: Stop, step: &Text) -> Stop {
         let is_bad_input = stop.exit == Exit::BadInput;
         let is_watched = !self.request.automatic || self.run.is_rerun();
         if self.request.is_real() && !(is_bad_input && is_watched) {
@@ -115,7 +139,13 @@ impl<'a> BatchRun<'a> {
                     .map(|it| it.slot.to_string())
                     .collect(),
                 link: self.run.url.clone(),
-                ..alerts::not_run(kind, &self.batch.name, self.request.environment, &stop.message)
+                ..alerts::not_run(
+                    kind,
+                    &self.batch.name,
+                    self.request.environment,
+                    &stop.message,
+                    step,
+                )
             };
             self.raise(&alert).await;
         }
@@ -133,7 +163,7 @@ impl<'a> BatchRun<'a> {
         let report = match self.acquire(&self.run, &mut store).await {
             Ok(ClaimResult::Won(claim)) => {
                 let held = Held::new(*claim, store);
-                self.announce(&held).await;
+                cancellation::briefly(self.announce(&held)).await;
                 return Ok(Start::Won(Box::new(held)));
             }
             Ok(ClaimResult::Duplicate(entry)) => {
@@ -156,12 +186,17 @@ impl<'a> BatchRun<'a> {
                 self.report(Ending::TurnedAway, None, message)
             }
             Ok(ClaimResult::Idle) => self.idle(),
-            Ok(ClaimResult::Refused(why) | ClaimResult::NotFound(why)) => {
-                return Err(self.not_run(Stop::bad_input(why)).await);
+            // The same request would be refused again, and the refusal says what to do instead.
+            Ok(ClaimResult::Refused(why)) => {
+                return Err(self.not_run_advising(Stop::bad_input(why), &Text::default()).await);
             }
+            Ok(ClaimResult::NotFound(why)) => return Err(self.not_run(Stop::bad_input(why)).await),
             Err(stop) => {
                 let message = format!("the slot could not be claimed, so nothing ran: {stop}");
-                return Err(self.not_run(Stop { message, ..stop }).await);
+                let expires = self.clock().now() + self.batch.timeout;
+                let expires = store.has_write_in_doubt().then_some(expires);
+                let step = next_step::start_again(&self.batch, &self.request, &self.run, expires);
+                return Err(self.not_run_advising(Stop { message, ..stop }, &step).await);
             }
         };
         Ok(Start::NotClaimed(Box::new(report)))

@@ -6,13 +6,17 @@ mod records;
 mod run;
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::Parser;
-use shared::cli::{Exit, LogArgs, Stop, block_on, conclude, print_json};
+use shared::cli::{Exit, LogArgs, Stop, block_on, conclude, exit_within, print_json};
 
 use crate::batch_run::Trigger;
 use crate::options::Global;
 use crate::{actions, config, templates};
+
+/// How long a run that is over waits for the reader of its log.
+const LOG_WAIT: Duration = Duration::from_secs(5);
 
 /// Checks an event against an allowlist, runs a batch once per slot, and keeps its record.
 #[derive(Debug, Parser)]
@@ -55,9 +59,9 @@ impl Command {
     fn run(self, global: &Global) -> anyhow::Result<Exit> {
         match self {
             Self::Derive(args) => run::derive(&args, global),
-            Self::Run(args) => block_on(run::run(&args, global)),
-            Self::Begin(args) => block_on(run::begin(&args, global)),
-            Self::Finish(args) => block_on(run::finish(&args, global)),
+            Self::Run(args) => cancellable(run::run(&args, global)),
+            Self::Begin(args) => cancellable(run::begin(&args, global)),
+            Self::Finish(args) => cancellable(run::finish(&args, global)),
             Self::Health(args) => block_on(records::health(&args, global)),
             Self::History(args) => block_on(records::history(&args, global)),
             Self::Digest(args) => block_on(records::digest(&args, global)),
@@ -66,6 +70,13 @@ impl Command {
             Self::Schema => print_json(&schemars::schema_for!(config::File)).map(|()| Exit::Done),
         }
     }
+}
+
+/// Runs a command that catches signals. None can end it afterwards, so its exit must not hang.
+fn cancellable(command: impl Future<Output = anyhow::Result<Exit>>) -> anyhow::Result<Exit> {
+    let result = block_on(command);
+    exit_within(LOG_WAIT);
+    result
 }
 
 pub fn main() -> ExitCode {

@@ -47,7 +47,8 @@ pub(super) async fn begin(trigger: &Trigger, global: &Global) -> anyhow::Result<
         report.write_outputs()?;
     }
     report.show_values(global.console())?;
-    Ok(if report.outcome == Ending::Failed { Exit::Failed } else { Exit::Done })
+    let failed = matches!(report.outcome, Ending::Failed | Ending::Cancelled);
+    Ok(if failed { Exit::Failed } else { Exit::Done })
 }
 
 /// Exits 0 once the outcome is recorded, whichever it is: a job that failed is red already.

@@ -5,9 +5,11 @@ use shared::batch::Batch;
 use shared::record::{Entry, EntryState, Environment, Failure, Record, TaskState};
 use shared::text;
 use shared::text::Text;
+use shared::time::Timestamp;
 
+use super::next_step;
 use crate::heartbeat::Beat;
-use crate::rules::Claim;
+use crate::rules::{Claim, telling};
 
 /// A batch, as alerts name it.
 #[derive(Clone, Copy)]
@@ -68,7 +70,7 @@ impl Subject<'_> {
             task_line(&task.name, entry.task(&task.name)?, claim.failure(&task.name))
         });
         let detail = Text::join(&lines.collect::<Vec<_>>(), "\n");
-        Alert { summary, detail, hint: next_step(entry), ..alert }
+        Alert { summary, detail, hint: next_step::after_failure(entry, self.environment), ..alert }
     }
 
     pub(crate) fn abandoned(self, entry: &Entry) -> Alert {
@@ -81,12 +83,12 @@ impl Subject<'_> {
                 "{name} の {when} 分は終了を記録しないまま途絶えました"
             ),
             detail: Text::join(&lines.collect::<Vec<_>>(), "\n"),
-            hint: next_step(entry),
+            hint: next_step::after_failure(entry, self.environment),
             ..alert
         }
     }
 
-    pub(crate) fn unrecorded(self, entry: &Entry, why: &str) -> Alert {
+    pub(crate) fn unrecorded(self, entry: &Entry, record: Option<&Record>, why: &str) -> Alert {
         let (alert, name, when) = self.about("record_failed", entry);
         let rows = entry.tasks.iter().map(|(name, row)| format!("\n{name}: {}", row.state));
         Alert {
@@ -95,7 +97,7 @@ impl Subject<'_> {
                 "{name} の {when} 分を実行しましたが、結果を記録できませんでした"
             ),
             detail: Text::verbatim(format!("{why}{}", rows.collect::<String>())),
-            hint: trust_the_list(),
+            hint: next_step::after_unrecorded(self.batch, entry, record, self.environment),
             ..alert
         }
     }
@@ -109,7 +111,10 @@ impl Subject<'_> {
                 "{name} を実行しましたが、結果を記録できませんでした"
             ),
             detail: Text::verbatim(format!("{why}\nsteps: {state}")),
-            hint: trust_the_list(),
+            hint: match state {
+                TaskState::Succeeded => next_step::all_done(),
+                _ => next_step::after_unrecorded_steps(self.environment),
+            },
             ..blank("record_failed", &self.batch.name, self.environment)
         }
     }
@@ -120,7 +125,26 @@ impl Subject<'_> {
         Alert { summary, resolved: true, ..alert }
     }
 
-    pub(crate) fn overdue(self, record: Option<&Record>) -> Alert {
+    /// Adds the other slots that are not done, whose own alerts may have been held back.
+    pub(crate) fn with_unfinished(self, mut alert: Alert, entries: &[&Entry]) -> Alert {
+        let others: Vec<&Entry> = entries
+            .iter()
+            .copied()
+            .filter(|it| !alert.slots.contains(&it.slot.to_string()))
+            .collect();
+        let Some(first) = others.first() else { return alert };
+        let ids: Vec<String> = others.iter().map(|entry| entry.slot.to_string()).collect();
+        let list = ids.join(", ");
+        let line = text!("Still not done: {list}", "未完了のスロット: {list}");
+        alert.detail = Text::join([&alert.detail, &line], "\n");
+        alert.slots.splice(..0, ids);
+        if alert.resolved {
+            alert.hint = next_step::after_failure(first, self.environment);
+        }
+        alert
+    }
+
+    pub(crate) fn overdue(self, record: Option<&Record>, now: Timestamp) -> Alert {
         let (name, zone) = (label(&self.batch.name, self.environment), &self.batch.zone);
         let last = record.and_then(|it| it.last_success.as_ref().zip(it.next_deadline));
         let (kind, summary, detail) = match last {
@@ -143,12 +167,24 @@ impl Subject<'_> {
                 ("no_success", summary, detail)
             }
         };
-        let hint = text!(
-            "See `runner history`. If no run started, check the relay and the workflow.",
-            "`runner history` を確認してください。実行がなければ relay とワークフローを点検してください。"
-        );
         let link = record.and_then(|record| record.claims.last()?.holder.run_url.clone());
-        Alert { summary, detail, hint, link, ..blank(kind, &self.batch.name, self.environment) }
+        let alert = Alert { summary, link, ..blank(kind, &self.batch.name, self.environment) };
+        let Some(entry) = record.and_then(|it| telling::explaining_failure(it, self.batch, now))
+        else {
+            let look = text!(
+                "See `runner history`. If no run started, check the relay and the workflow.",
+                "`runner history` を確認してください。実行がなければ relay とワークフローを点検してください。"
+            );
+            let hint = Text::join([&look, &next_step::run_latest(self.environment)], " ");
+            return Alert { detail, hint, ..alert };
+        };
+        let tasks = entry.tasks.iter().filter_map(|(name, row)| task_line(name, row.state, None));
+        Alert {
+            detail: Text::join(&[detail].into_iter().chain(tasks).collect::<Vec<_>>(), "\n"),
+            hint: next_step::after_failure(entry, self.environment),
+            heard: entry.holder.heard.clone(),
+            ..alert
+        }
     }
 
     pub(crate) fn unreadable(self, why: &str) -> Alert {
@@ -166,15 +202,19 @@ impl Subject<'_> {
 }
 
 /// A real run that ended before its first task.
-pub(crate) fn not_run(kind: &str, batch: &str, environment: Environment, why: &str) -> Alert {
+pub(crate) fn not_run(
+    kind: &str,
+    batch: &str,
+    environment: Environment,
+    why: &str,
+    step: &Text,
+) -> Alert {
     let name = label(batch, environment);
+    let lead = text!("No task was started.", "タスクは開始されていません。");
     Alert {
         summary: text!("{name} did not run", "{name} は実行されませんでした"),
         detail: Text::verbatim(why),
-        hint: text!(
-            "No task was started. Fix the cause, then send the slot again or run it by hand.",
-            "タスクは開始されていません。原因を直してから、再送するか手動で実行してください。"
-        ),
+        hint: Text::join([&lead, step], " "),
         ..blank(kind, batch, environment)
     }
 }
@@ -220,26 +260,4 @@ fn task_line(name: &str, state: TaskState, failure: Option<&Failure>) -> Option<
         }
     };
     Some(with_output(line, failure))
-}
-
-fn trust_the_list() -> Text {
-    text!(
-        "Go by this list, not by the record, before you recover any task.",
-        "リカバリの前に、記録ではなくこの一覧で各タスクの結果を確認してください。"
-    )
-}
-
-fn next_step(entry: &Entry) -> Text {
-    let slot = &entry.slot;
-    if entry.tasks.values().any(|row| row.state.is_in_doubt()) {
-        text!(
-            "A task was cut off, so first check what it wrote. Then run the workflow by hand with mode = recovery, target = failed and slot = {slot}.",
-            "途中で止まったタスクがあります。書き込み済みの内容を確認してから、mode = recovery、target = failed、slot = {slot} で手動実行してください。"
-        )
-    } else {
-        text!(
-            "Re-run the job: only the tasks that failed or were skipped repeat. To run fixed code, use mode = recovery, target = failed and slot = {slot}.",
-            "ジョブを再実行すると、失敗・スキップしたタスクだけが繰り返されます。修正後のコードで実行するには mode = recovery、target = failed、slot = {slot} を指定してください。"
-        )
-    }
 }

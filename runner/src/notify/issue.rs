@@ -10,22 +10,44 @@ use shared::batch::{GitHubKeys, StateKeys};
 use shared::github::{Client, Repo};
 use shared::secret::ReadSecret;
 use shared::text::Text;
+use tokio::sync::Mutex;
 
 use crate::actions::{base, code_block, in_actions};
 use crate::config::Config;
 
-/// The newest thousand open Issues and pull requests are searched.
+/// The newest thousand Issues and pull requests are searched.
 const MAX_PAGES: u32 = 10;
 /// GitHub refuses a body of over 65,536 characters.
 const MAX_DETAIL_BYTES: usize = 30_000;
 
-pub(super) async fn report(config: &Config, batch: &str, alert: &Alert) -> anyhow::Result<()> {
+/// Two reports that searched at once would both open an Issue.
+static REPORTING: Mutex<()> = Mutex::const_new(());
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Occasion {
+    News,
+    /// The trouble is back, so its Issue is reopened.
+    Relapse,
+    /// It needs an open Issue, but no comment.
+    Repeat,
+}
+
+pub(super) async fn report(
+    config: &Config,
+    batch: &str,
+    alert: &Alert,
+    occasion: Occasion,
+) -> anyhow::Result<()> {
     let Some(issues) = Issues::open(config)? else { return Ok(()) };
-    let text = markdown(config, alert);
+    let (text, _turn) = (markdown(config, alert), REPORTING.lock().await);
     // A second Issue is better than none.
-    match issues.find(batch).await.unwrap_or(Search::Absent) {
+    match issues.find(batch, "open").await.unwrap_or(Search::Absent) {
+        Search::Found(_) if occasion == Occasion::Repeat => Ok(()),
         Search::Found(number) => issues.comment(number, &text).await,
         Search::Absent => {
+            if occasion != Occasion::News && issues.reopen(batch, &text).await.is_ok() {
+                return Ok(());
+            }
             let title =
                 shared::text!("Batch {batch} needs attention", "バッチ {batch} の確認が必要です");
             let title = title.get(config.channels.language());
@@ -42,7 +64,7 @@ pub(super) async fn report(config: &Config, batch: &str, alert: &Alert) -> anyho
 pub(super) async fn close(config: &Config, batch: &str, alert: &Alert) -> anyhow::Result<bool> {
     // Where no Issue could have been opened, a success has nothing to warn of.
     let Ok(Some(issues)) = Issues::open(config) else { return Ok(false) };
-    let Search::Found(number) = issues.find(batch).await? else { return Ok(false) };
+    let Search::Found(number) = issues.find(batch, "open").await? else { return Ok(false) };
     issues.comment(number, &markdown(config, alert)).await?;
     let body = json!({ "state": "closed", "state_reason": "completed" });
     issues.send(Method::PATCH, &format!("/{number}"), &body).await.map(|()| true)
@@ -119,9 +141,10 @@ impl Issues {
         Ok(Some(Self { client, repo: crate::actions::repo(&keys)? }))
     }
 
-    async fn find(&self, batch: &str) -> anyhow::Result<Search> {
+    async fn find(&self, batch: &str, state: &str) -> anyhow::Result<Search> {
         for page in 1..=MAX_PAGES {
-            let path = format!("/repos/{}/issues?state=open&per_page=100&page={page}", self.repo);
+            let path =
+                format!("/repos/{}/issues?state={state}&per_page=100&page={page}", self.repo);
             let reply = self.client.get(&path).await?;
             if matches!(reply.status.as_u16(), 403 | 404 | 410) {
                 return Ok(Search::Barred(format!("GitHub answered {reply}")));
@@ -136,6 +159,14 @@ impl Issues {
             }
         }
         Ok(Search::Absent)
+    }
+
+    async fn reopen(&self, batch: &str, text: &str) -> anyhow::Result<()> {
+        let Search::Found(number) = self.find(batch, "closed").await? else {
+            bail!("there is no closed Issue")
+        };
+        self.send(Method::PATCH, &format!("/{number}"), &json!({ "state": "open" })).await?;
+        self.comment(number, text).await
     }
 
     async fn comment(&self, number: u64, text: &str) -> anyhow::Result<()> {

@@ -57,7 +57,7 @@ pub(crate) async fn collect<'a>(
 impl Digest<'_> {
     /// Marks the failures only once every channel has them: told twice is better than never.
     pub(crate) async fn send(self, notifier: Notifier<'_>) -> Result<(), Stop> {
-        if notifier.alert(&self.alert).await > 0 {
+        if !notifier.alert(&self.alert).await {
             return Err(Stop::failed(
                 "the digest did not reach every channel; the next repeats it",
             ));

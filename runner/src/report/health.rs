@@ -53,8 +53,10 @@ async fn examine<'a>(notifier: Notifier<'_>, subject: Subject<'a>) -> Result<Fin
         (Err(stop), _) if stop.exit == Exit::BadInput => return Err(stop.clone()),
         (Err(stop), _) => ("unreadable", stop.exit, Some(subject.unreadable(&stop.message))),
         (_, Some(Health::InTime)) => ("in time", Exit::Done, None),
-        (_, Some(Health::Overdue)) => ("overdue", Exit::Failed, Some(subject.overdue(record))),
-        _ => ("no success", Exit::Failed, Some(subject.overdue(record))),
+        (_, Some(Health::Overdue)) => {
+            ("overdue", Exit::Failed, Some(subject.overdue(record, notifier.clock.now())))
+        }
+        _ => ("no success", Exit::Failed, Some(subject.overdue(record, notifier.clock.now()))),
     };
     if let Some(alert) = alert {
         let channels = &notifier.config.channels;

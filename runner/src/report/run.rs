@@ -148,6 +148,8 @@ pub(crate) struct Report {
     /// One line for people.
     pub(crate) message: String,
     pub(crate) tasks: Vec<TaskReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) next_step: Option<String>,
 }
 
 impl Report {
@@ -201,6 +203,7 @@ impl Report {
             let rows = self.tasks.iter().map(|task| task.row(self.values.dry_run));
             text = format!("{}\n{text}", table(["TASK", "STATE", "TIME", "NOTE"], rows));
         }
+        text.extend(self.next_step.iter().map(|step| format!("\n{step}")));
         let markdown = format!("### Batch `{}`\n\n{}\n", self.batch, actions::code_block(&text));
         if let Err(error) = actions::append("GITHUB_STEP_SUMMARY", &markdown) {
             console.warning(format_args!("{error:#}"));

@@ -7,14 +7,14 @@ use std::collections::BTreeMap;
 
 use chrono::SubsecRound;
 use shared::batch::{Batch, Task};
-use shared::record::{Entry, EntryState, Failure, Record, TaskRow, TaskState};
+use shared::record::{Entry, EntryState, Failure, Record, TaskRow, TaskState, Told};
 use shared::time::Timestamp;
 
 use super::change::Change;
 use super::event::Run;
 use super::outcome::Outcome;
 use super::plan::{self, Started, Window};
-use super::{health, retention};
+use super::{health, retention, telling};
 
 /// The right to run a slot's tasks. The only way to hold one is to find one's own claim in the
 /// record, and it is not `Clone`.
@@ -32,6 +32,7 @@ pub struct Claim {
     watermarks: BTreeMap<String, Timestamp>,
     /// Each with the count of `writes` that first holds it.
     failures: Vec<(u32, String, Failure)>,
+    told: Option<Told>,
 }
 
 /// What the holder does next.
@@ -91,6 +92,7 @@ impl Claim {
             starts: plan::starts(batch, record, entry),
             watermarks: BTreeMap::new(),
             failures: Vec::new(),
+            told: None,
         };
         if claim.current.is_none() {
             claim.entry.holder.writes += 1;
@@ -231,8 +233,16 @@ impl Claim {
         }
         if let Some(now) = self.entry.finished_at {
             health::note_end(&mut next, &self.batch, &self.entry, now);
+            next.told = self.told.clone().or(next.told);
+            telling::note_end(&mut next, &self.batch, &self.entry, now);
         }
         Change::write(next)
+    }
+
+    /// Notes what people know of this run's failure, for the last save to hold.
+    pub(crate) fn note_told(&mut self, told: Told) {
+        self.entry.holder.heard = told.heard.clone();
+        self.told = Some(told);
     }
 
     /// Whether completing this slot moves the switch. Only then do heartbeats hear of it.

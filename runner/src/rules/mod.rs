@@ -39,6 +39,7 @@ mod health;
 mod outcome;
 mod plan;
 mod retention;
+pub(crate) mod telling;
 mod wanted;
 
 pub use acquire::{ClaimResult, acquire};

@@ -15,6 +15,7 @@ use shared::time::Clock;
 use swap::{Fault, Snapshot, Swap};
 use tokio::time::{Instant, sleep, sleep_until};
 
+use crate::cancellation;
 use crate::config::Config;
 use crate::rules::Change;
 
@@ -22,8 +23,7 @@ use crate::rules::Change;
 const BACKOFF: [u64; 6] = [250, 500, 1000, 2000, 4000, 8000];
 /// A secondary rate limit lasts about a minute. A longer one is not waited out.
 const LONGEST_WAIT: Duration = Duration::from_secs(90);
-/// Two saves that each wait no longer than this at a time leave room for an alert, in the ten
-/// seconds that GitHub gives a cancelled step.
+/// After a cancellation.
 const LONGEST_WAIT_IN_A_HURRY: Duration = Duration::from_secs(1);
 /// How long lost swaps and stale reads may go on. A read can be stale for ten seconds or more.
 const CONTENTION: Duration = Duration::from_secs(45);
@@ -45,7 +45,7 @@ pub(crate) struct Store {
     is_fresh: bool,
     second_looks: usize,
     pace: Pace,
-    is_hurried: bool,
+    has_write_in_doubt: bool,
 }
 
 impl Store {
@@ -69,7 +69,7 @@ impl Store {
             is_fresh: false,
             second_looks: 0,
             pace: Pace::default(),
-            is_hurried: false,
+            has_write_in_doubt: false,
         })
     }
 
@@ -92,15 +92,6 @@ impl Store {
         Self::open(config, batch, environment, clock)
     }
 
-    /// The process is about to be killed: from now on, nothing is waited out.
-    pub(crate) fn hurry(&mut self) {
-        self.is_hurried = true;
-    }
-
-    pub(crate) fn is_hurried(&self) -> bool {
-        self.is_hurried
-    }
-
     pub(crate) fn keeps_nothing(&self) -> bool {
         matches!(self.backend, Backend::None)
     }
@@ -108,6 +99,11 @@ impl Store {
     /// The record as last read or written.
     pub(crate) fn record(&self) -> Option<&Record> {
         self.seen.as_ref().map(|seen| &seen.record)
+    }
+
+    /// Whether a write was sent that GitHub may have taken without saying so.
+    pub(crate) fn has_write_in_doubt(&self) -> bool {
+        self.has_write_in_doubt
     }
 
     pub(crate) async fn read(&mut self) -> Result<Option<&Record>, Stop> {
@@ -121,7 +117,10 @@ impl Store {
         let Some(wait) = SECOND_LOOKS.get(self.second_looks).filter(|_| can_be_stale) else {
             return false;
         };
-        sleep(Duration::from_millis(*wait)).await;
+        tokio::select! {
+            () = sleep(Duration::from_millis(*wait)) => {}
+            () = cancellation::wait() => return false,
+        }
         self.second_looks += 1;
         self.is_fresh = false;
         true
@@ -130,11 +129,23 @@ impl Store {
     /// Drives `rule` until it is settled; see [`crate::rules`].
     pub(crate) async fn change<T>(
         &mut self,
+        rule: impl FnMut(Option<&Record>) -> Change<T>,
+    ) -> Result<T, Stop> {
+        // Dropping a write is no worse than losing its reply.
+        cancellation::briefly(self.drive(rule)).await.unwrap_or_else(|| {
+            Err(Stop::failed("the run was cancelled while the record was out of reach"))
+        })
+    }
+
+    async fn drive<T>(
+        &mut self,
         mut rule: impl FnMut(Option<&Record>) -> Change<T>,
     ) -> Result<T, Stop> {
         let (mut backoff, mut contended, mut rounds) = (BACKOFF.into_iter(), None, 0);
         loop {
-            let wait = match self.round(&mut rule).await {
+            let round = self.round(&mut rule).await;
+            let is_hurried = cancellation::has_come().await;
+            let wait = match round {
                 Ok(Round::Settled(result)) => return Ok(result),
                 Ok(Round::Written) => continue,
                 Ok(Round::Contended(why)) => {
@@ -149,8 +160,7 @@ impl Store {
                 Err(Fault::Passing { why, wait }) => {
                     let usual = backoff.next().map(Duration::from_millis);
                     let wait = usual.map(|usual| wait.unwrap_or_default().max(usual));
-                    let longest =
-                        if self.is_hurried { LONGEST_WAIT_IN_A_HURRY } else { LONGEST_WAIT };
+                    let longest = if is_hurried { LONGEST_WAIT_IN_A_HURRY } else { LONGEST_WAIT };
                     let Some(wait) = wait.filter(|wait| *wait <= longest) else {
                         return Err(Stop::failed(format!("the record is out of reach: {why}")));
                     };
@@ -158,7 +168,10 @@ impl Store {
                     wait
                 }
             };
-            sleep(wait).await;
+            tokio::select! {
+                () = sleep(wait) => {}
+                () = cancellation::wait(), if !is_hurried => {}
+            }
         }
     }
 
@@ -192,10 +205,15 @@ impl Store {
         let swap = match &mut self.backend {
             Backend::File(file) => file.swap(old, &record).map_err(Fault::Lasting)?,
             Backend::GitHub(branch) => {
-                if !self.is_hurried {
-                    sleep_until(self.pace.book(Instant::now())).await;
+                tokio::select! {
+                    () = sleep_until(self.pace.book(Instant::now())) => {}
+                    () = cancellation::wait() => {}
                 }
-                branch.swap(old, &record).await?
+                let was_in_doubt = std::mem::replace(&mut self.has_write_in_doubt, true);
+                let swap = branch.swap(old, &record).await;
+                self.has_write_in_doubt =
+                    was_in_doubt || matches!(swap, Err(Fault::Passing { .. }));
+                swap?
             }
             Backend::None => Swap::Took { version: String::new() },
         };

@@ -1,8 +1,7 @@
-//! Running tasks: their environment, their tries, and the signals that end them.
+//! Running tasks: their environment and their tries.
 
 mod output;
 mod process;
-mod signals;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -11,10 +10,10 @@ use shared::batch::{Batch, Command, Task, Value};
 use shared::cli::Stop;
 use shared::secret::{ReadSecret, SecretSource};
 use shared::time::{Span, iso};
-pub(crate) use signals::Signals;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::actions::{Console, base};
+use crate::cancellation;
 use crate::config::Config;
 use crate::rules::{Assignment, Halt, Outcome, Trouble, Window};
 
@@ -35,7 +34,6 @@ pub(crate) struct Ran {
 /// What the tasks of one run share.
 pub(crate) struct Executor {
     console: Console,
-    signals: Signals,
     deadline: Instant,
     withheld: Vec<String>,
     /// Each task's own variables, by task.
@@ -67,7 +65,6 @@ impl Executor {
         Ok(Self {
             console,
             own: own.collect::<Result<_, Stop>>()?,
-            signals: Signals::listen().map_err(Stop::failed)?,
             deadline: Instant::now() + Span(batch.timeout).to_std(),
             withheld,
             variables: Vec::new(),
@@ -75,42 +72,31 @@ impl Executor {
     }
 
     /// Why no further task may start, if none may.
-    pub(crate) async fn halt(&mut self) -> Option<Halt> {
-        if self.signals.came().await {
+    pub(crate) async fn halt(&self) -> Option<Halt> {
+        if cancellation::has_come().await {
             return Some(Halt::Cancelled);
         }
         (Instant::now() >= self.deadline).then_some(Halt::Failed)
     }
 
-    /// Returns once the run has been cancelled.
-    pub(crate) async fn cancelled(&mut self) {
-        self.signals.wait().await;
-    }
-
     /// The one way to run a task's real command.
-    pub(crate) async fn perform(&mut self, assignment: &Assignment<'_>) -> Ran {
+    pub(crate) async fn perform(&self, assignment: &Assignment<'_>) -> Ran {
         self.with_retries(assignment.task, &assignment.task.run, assignment.window).await
     }
 
     /// Runs a task's `dry_run` command, if it has one.
-    pub(crate) async fn dry_run(&mut self, task: &Task, window: Option<Window>) -> Option<Ran> {
+    pub(crate) async fn dry_run(&self, task: &Task, window: Option<Window>) -> Option<Ran> {
         Some(self.with_retries(task, task.dry_run.as_ref()?, window).await)
     }
 
-    async fn with_retries(
-        &mut self,
-        task: &Task,
-        command: &Command,
-        window: Option<Window>,
-    ) -> Ran {
+    async fn with_retries(&self, task: &Task, command: &Command, window: Option<Window>) -> Ran {
         let (start, mut tries) = (Instant::now(), 0);
         loop {
             tries += 1;
             tracing::info!(task = task.name, "starting");
             let mut process = self.command(task, command, window);
             process.env("BATCH_TASK", &task.name).env("BATCH_TRY", tries.to_string());
-            let outcome =
-                process::run(process, task, self.deadline, &mut self.signals, self.console).await;
+            let outcome = process::run(process, task, self.deadline, self.console).await;
             if let Some(wait) = outcome.retry_after(task, tries).map(Span)
                 && self.halt().await.is_none()
             {
@@ -119,7 +105,7 @@ impl Executor {
                 tokio::select! {
                     () = sleep(wait.to_std()) => {}
                     () = sleep_until(self.deadline) => {}
-                    () = self.signals.wait() => {}
+                    () = cancellation::wait() => {}
                 }
                 if self.halt().await.is_none() {
                     continue;

@@ -1,7 +1,7 @@
 //! A task's output on its way to the log. However much there is, only a window of it is held.
 
 use regex::bytes::Regex;
-use shared::secret::redact;
+use shared::secret::redact_quoted;
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 use tokio::sync::oneshot;
@@ -45,16 +45,17 @@ impl<'a> Watch<'a> {
             let read = tokio::select! {
                 biased;
                 _ = &mut ended => break,
-                read = output.read(&mut chunk) => read,
+                // A log that is not read holds up the task's output, and nothing else.
+                read = async { fence.room().await; output.read(&mut chunk).await } => read,
             };
             let Ok(length @ 1..) = read else { return };
             self.note(&chunk[..length]);
-            fence.pass(chunk[..length].to_vec()).await;
+            fence.pass(&chunk[..length]);
         }
         for _ in 0..LAST_CHUNKS {
             let Ok(length @ 1..) = nix::unistd::read(&output, &mut chunk) else { return };
             self.note(&chunk[..length]);
-            fence.pass(chunk[..length].to_vec()).await;
+            fence.pass(&chunk[..length]);
         }
     }
 
@@ -80,7 +81,7 @@ impl<'a> Watch<'a> {
 
     /// The end of the output. It is cut after secrets are masked, so that no half of one is left.
     pub(super) fn tail(&self) -> Option<String> {
-        let mut text = redact(&String::from_utf8_lossy(&self.window));
+        let mut text = redact_quoted(&String::from_utf8_lossy(&self.window));
         text.retain(|c| !c.is_control() || matches!(c, '\n' | '\t'));
         let tail = text[text.ceil_char_boundary(text.len().saturating_sub(TAIL_BYTES))..].trim();
         (!tail.is_empty()).then(|| tail.to_owned())

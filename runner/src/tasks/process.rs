@@ -14,12 +14,12 @@ use tokio::process::{Child, Command};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::Signals;
 use super::output::Watch;
 use crate::actions::Console;
+use crate::cancellation;
 use crate::rules::{Outcome, Trouble};
 
-/// From SIGTERM to SIGKILL. GitHub gives a cancelled step ten seconds, and the record is next.
+/// From SIGTERM to SIGKILL. GitHub gives a cancelled step ten seconds, and the alert is next.
 const TIME_TO_STOP: Duration = Duration::from_secs(3);
 /// How long a task's helpers, such as a `tee`, may outlast it.
 const TIME_TO_LINGER: Duration = Duration::from_millis(500);
@@ -37,7 +37,6 @@ pub(super) async fn run(
     command: Command,
     task: &Task,
     batch_deadline: Instant,
-    signals: &mut Signals,
     console: Console,
 ) -> Outcome {
     let (mut group, output) = match Group::spawn(command) {
@@ -56,7 +55,7 @@ pub(super) async fn run(
         let end = tokio::select! {
             biased;
             status = group.leader.wait() => End::Exited(status),
-            () = signals.wait() => End::Cancelled,
+            () = cancellation::wait() => End::Cancelled,
             () = sleep_until(deadline) => End::TimedOut,
         };
         if !matches!(end, End::Exited(_)) {

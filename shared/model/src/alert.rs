@@ -1,5 +1,7 @@
 //! What an alert says. The channels that carry it are in `shared`.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::text::Text;
@@ -25,4 +27,26 @@ pub struct Alert {
     /// The repeats that only this recovery names, for a channel whose recoveries carry no text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub held_back: Option<Box<Self>>,
+    /// The destinations that know of this already, and are left out.
+    #[serde(default, skip_serializing_if = "Heard::is_empty")]
+    pub heard: Heard,
+}
+
+/// Destinations that have taken an alert. A record may be public, so each is a short salted hash,
+/// which only a program that holds the same destination can recognise.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Heard {
+    pub salt: String,
+    pub by: BTreeSet<String>,
+}
+
+impl Heard {
+    pub fn is_empty(&self) -> bool {
+        self.by.is_empty()
+    }
+
+    /// Keeps those that are in `other` too. Hashes with different salts do not match.
+    pub fn narrow_to(&mut self, other: &Self) {
+        self.by.retain(|hash| other.by.contains(hash));
+    }
 }

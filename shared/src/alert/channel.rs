@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use aws_lc_rs::hmac;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -19,14 +20,18 @@ use super::slack::Slack;
 use super::teams::Teams;
 use super::web::{self, Service};
 use super::webhook::Webhook;
-use super::{Alert, Undelivered};
+use super::{Alert, Heard, Undelivered};
 use crate::cli::Stop;
-use crate::secret::{SecretSource, UrlSource};
+use crate::secret::{ReadSecret, SecretSource, UrlSource};
 use crate::text::Language;
 use crate::time::Timestamp;
 
 /// For one try, whole: room for a mail server's slow greeting, or for ten paced messages.
 const TRY_TIMEOUT: Duration = Duration::from_secs(25);
+
+/// Two destinations share a hash once in four billion times, and it says too little to lead back to
+/// a secret.
+const HASH_BYTES: usize = 4;
 
 /// Where alerts go.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -153,6 +158,43 @@ impl Channel {
     /// Whether alerts on several topics may share a message. An incident or a record has one.
     pub fn folds_topics(&self) -> bool {
         !matches!(self.0.config, ChannelConfig::Pagerduty(_) | ChannelConfig::Kintone(_))
+    }
+
+    /// Whether this channel leads to one of those destinations.
+    pub fn is_among(&self, heard: &Heard) -> bool {
+        !heard.is_empty() && self.hash(&heard.salt).is_some_and(|hash| heard.by.contains(&hash))
+    }
+
+    /// Adds the destination that this channel leads to.
+    pub fn add_to(&self, heard: &mut Heard) {
+        heard.by.extend(self.hash(&heard.salt));
+    }
+
+    fn hash(&self, salt: &str) -> Option<String> {
+        let key = hmac::Key::new(hmac::HMAC_SHA256, salt.as_bytes());
+        let tag = hmac::sign(&key, self.destination().ok()?.join("\n").as_bytes());
+        Some(tag.as_ref()[..HASH_BYTES].iter().map(|byte| format!("{byte:02x}")).collect())
+    }
+
+    /// All that decides who gets a message, whatever the channel is called.
+    fn destination(&self) -> Result<Vec<String>, Stop> {
+        let Inner { config, base, .. } = &*self.0;
+        let read = |source: &SecretSource| source.read(base).map(|it| it.expose().to_owned());
+        let place = match config {
+            // A mail server's URL holds a password, and does not change who reads the mail.
+            ChannelConfig::Email(email) => return Ok(email.addresses()),
+            ChannelConfig::Webhook(it) => it.token.as_ref().map(read).transpose()?,
+            ChannelConfig::Pagerduty(it) => Some(read(&it.routing_key)?),
+            ChannelConfig::Ntfy(it) => it.topic.clone(),
+            ChannelConfig::Chatwork(it) => Some(it.room.to_string()),
+            ChannelConfig::Kintone(it) => Some(it.app.to_string()),
+            ChannelConfig::Slack(_)
+            | ChannelConfig::Discord(_)
+            | ChannelConfig::Teams(_)
+            | ChannelConfig::GoogleChat(_) => None,
+        };
+        let url = config.common().url.map(|url| url.read(base)).transpose()?;
+        Ok([self.kind().to_owned()].into_iter().chain(url.map(String::from)).chain(place).collect())
     }
 
     /// One try, bounded in time.

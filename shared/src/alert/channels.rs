@@ -68,11 +68,19 @@ impl Channels {
     /// For callers with no outbox: sends to all channels at once, with a short retry, and gives
     /// the failures by channel. If no channel takes the alert, it goes to standard error.
     pub async fn broadcast(&self, alert: &Alert, now: Timestamp) -> Vec<(String, Undelivered)> {
-        let tries = self.iter().map(|channel| async move {
-            Some((
-                channel.name().to_owned(),
-                deliver_with_retries(channel, alert, now).await.err()?,
-            ))
+        self.broadcast_noting(alert, now, |_| {}).await
+    }
+
+    /// The same, with a call of `taken` as soon as a channel has the alert.
+    pub async fn broadcast_noting(
+        &self,
+        alert: &Alert,
+        now: Timestamp,
+        taken: impl Fn(&Channel),
+    ) -> Vec<(String, Undelivered)> {
+        let tries = self.iter().filter(|it| !it.is_among(&alert.heard)).map(async |channel| {
+            let sent = deliver_with_retries(channel, alert, now).await;
+            Some((channel.name().to_owned(), sent.map(|()| taken(channel)).err()?))
         });
         let failures: Vec<_> = join_all(tries).await.into_iter().flatten().collect();
         if failures.len() == self.valid.len() {

@@ -25,7 +25,7 @@ const ROOM_WINDOW: TimeDelta = TimeDelta::seconds(10);
 pub struct Chatwork {
     /// The room's number: what follows `#!rid` in its address.
     #[serde(alias = "room_id")]
-    room: Id,
+    pub(super) room: Id,
     /// The API token of the account that posts.
     pub(super) token: SecretSource,
     /// The API's address, if not `https://api.chatwork.com/v2`.

@@ -29,5 +29,5 @@ pub use channel::{Channel, ChannelConfig};
 pub use channels::Channels;
 pub use id::Id;
 pub use log::log;
-pub use model::alert::Alert;
+pub use model::alert::{Alert, Heard};
 pub use undelivered::Undelivered;

@@ -32,7 +32,7 @@ pub struct Ntfy {
     /// The topic's URL, or the server's if `topic` is given.
     pub(super) url: UrlSource,
     /// The topic, unless `url` ends in it.
-    topic: Option<String>,
+    pub(super) topic: Option<String>,
     /// An access token, for a protected topic.
     pub(super) token: Option<SecretSource>,
     /// The priority of trouble, from 1 to 5. The default is 4.

@@ -42,6 +42,7 @@ pub(super) fn alert() -> Alert {
         slots: vec![SLOT.into()],
         link: Some(LINK.into()),
         held_back: None,
+        heard: super::Heard::default(),
     }
 }
 

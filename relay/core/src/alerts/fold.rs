@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use model::alert::Alert;
+use model::alert::{Alert, Heard};
 use model::text;
 use model::text::Text;
 
@@ -16,6 +16,7 @@ pub(crate) fn with_repeats(mut alert: Alert, held: &SlotList) -> Alert {
     }
     alert.slots = others.into_iter().chain(&alert.slots).cloned().collect();
     alert.slots.sort();
+    alert.heard = Heard::default();
     let lead = text!("In trouble since the last message:", "前回の通知以降に問題があったスロット:");
     alert.detail = Text::join([&alert.detail, &Text::join([&lead, &held.describe()], " ")], "\n");
     alert

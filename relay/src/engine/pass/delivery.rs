@@ -48,7 +48,7 @@ impl Relay {
             if channels.is_empty() && self.has_broken_channel() {
                 self.ledger.enqueue(UNROUTED, &entry)?;
             }
-            for channel in channels {
+            for channel in channels.into_iter().filter(|it| !it.is_among(&alert.heard)) {
                 // Where a recovery only closes its topic, the repeats need a message of their own.
                 if let Some(repeats) =
                     alert.held_back.as_deref().filter(|_| !channel.folds_topics())

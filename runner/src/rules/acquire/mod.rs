@@ -231,6 +231,7 @@ impl<'a> Decision<'a> {
             started_at: self.now,
             expires_at: self.now + self.batch.timeout,
             target: self.request.target.clone(),
+            heard: shared::alert::Heard::default(),
         }
     }
 

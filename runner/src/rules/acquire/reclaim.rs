@@ -2,6 +2,7 @@
 
 use shared::batch::ALL_FAILED;
 use shared::record::{Entry, EntryState, Holder, Record};
+use shared::verdict::recovery_form;
 
 use super::{ClaimResult, Decision, duplicate, refused, too_old};
 use crate::rules::{Wanted, plan};
@@ -84,11 +85,12 @@ impl Decision<'_> {
             return duplicate(entry);
         }
         let Entry { slot, holder, state, .. } = entry;
+        let form = recovery_form(slot, self.request.environment);
         refused(
             "slot_taken",
             format!(
-                "the latest slot, {slot}, is taken by {holder} ({state}); choose \
-                 `mode = recovery` to repeat tasks of it, or `slot = new` for one more whole run"
+                "the latest slot, {slot}, is taken by {holder} ({state}). To run what is not \
+                 done, press Run workflow with {form}. For one more whole run, give `slot = new`"
             ),
         )
     }

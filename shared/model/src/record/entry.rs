@@ -7,6 +7,7 @@ use std::ops::Not;
 use chrono::{NaiveDate, NaiveDateTime};
 use serde::{Deserialize, Serialize};
 
+use crate::alert::Heard;
 use crate::same_date::UsedDate;
 use crate::schedule::Occurrences;
 use crate::slot::Slot;
@@ -78,6 +79,9 @@ pub struct Holder {
     /// What a recovery was asked to repeat.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
+    /// Who knows from the runner that this run failed, and need not be told by anyone else.
+    #[serde(default, skip_serializing_if = "Heard::is_empty")]
+    pub heard: Heard,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 //! This is the stored format and how to read it. The rules for changing it are the runner's.
 
 mod entry;
+mod told;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -10,6 +11,7 @@ use std::fmt;
 use chrono::NaiveDate;
 pub use entry::{Entry, EntryState, Holder, TaskRow, TaskState};
 use serde::{Deserialize, Serialize};
+pub use told::Told;
 
 use crate::github::{Contents, Reply};
 use crate::slot::Slot;
@@ -65,6 +67,8 @@ pub struct Record {
     /// When the present trouble began. It ends when the newest slot has succeeded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failing_since: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub told: Option<Told>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pruned: Option<Pruned>,
     /// Oldest slot first.
@@ -142,6 +146,7 @@ impl Record {
             last_success: None,
             next_deadline: None,
             failing_since: None,
+            told: None,
             pruned: None,
             claims: Vec::new(),
             skipped: Vec::new(),

@@ -14,7 +14,7 @@ pub use by_record::by_record;
 use by_runs::deciding_run;
 pub use evidence::{Evidence, Expected, Request, STALE_READ, Source};
 pub use run::{Run, RunInfo, RunState};
-pub use state::{State, Verdict, recovery_form};
+pub use state::{State, Verdict, recovery_form, task_recovery_form};
 
 use crate::time::Timestamp;
 

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::run::{Run, RunInfo, RunState};
+use crate::alert::Heard;
 use crate::record::{Entry, EntryState, Environment, TaskState};
 use crate::slot::Slot;
 
@@ -17,6 +18,8 @@ pub struct Verdict {
     pub run: RunInfo,
     /// The tasks that were started and are not done.
     pub unfinished: Vec<(String, TaskState)>,
+    /// Who has heard of this failure from the runner.
+    pub heard: Heard,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +41,8 @@ pub enum State {
 
 impl From<State> for Verdict {
     fn from(state: State) -> Self {
-        Self { state, note: String::new(), run: RunInfo::default(), unfinished: Vec::new() }
+        let (note, run, unfinished, heard) = Default::default();
+        Self { state, note, run, unfinished, heard }
     }
 }
 
@@ -60,7 +64,8 @@ impl Verdict {
         let unfinished = tasks
             .filter(|(_, row)| row.state == TaskState::Failed || row.state.is_in_doubt())
             .map(|(name, row)| (crate::text::sanitize(name), row.state));
-        Self { state, note: String::new(), run, unfinished: unfinished.collect() }
+        let heard = claim.holder.heard.clone();
+        Self { state, note: String::new(), run, unfinished: unfinished.collect(), heard }
     }
 
     pub fn of_run(run: &Run) -> Self {
@@ -114,7 +119,12 @@ impl fmt::Display for State {
 
 /// What to enter in the workflow's form to finish a slot that failed or was cancelled.
 pub fn recovery_form(slot: &Slot, environment: Environment) -> String {
+    task_recovery_form(crate::batch::ALL_FAILED, slot, environment)
+}
+
+/// What to enter in the workflow's form to run one task of a slot.
+pub fn task_recovery_form(task: &str, slot: &Slot, environment: Environment) -> String {
     format!(
-        "mode = recovery, target = failed, slot = {slot}, environment = {environment}, confirm_dml = true"
+        "mode = recovery, target = {task}, slot = {slot}, environment = {environment}, confirm_dml = true"
     )
 }

@@ -41,6 +41,13 @@ pub struct Email {
 }
 
 impl Email {
+    /// The recipients, in no order of the file's.
+    pub(super) fn addresses(&self) -> Vec<String> {
+        let mut addresses: Vec<_> = self.to.iter().map(|to| to.email.to_string()).collect();
+        addresses.sort();
+        addresses
+    }
+
     pub(super) fn check(&self, base: &Path) -> Result<(), Stop> {
         smtp::Server::read(&self.url, base).map(drop)
     }

@@ -29,7 +29,7 @@ pub struct Kintone {
     /// The domain, such as `https://acme.cybozu.com`.
     pub(super) url: UrlSource,
     /// The app's number.
-    app: Id,
+    pub(super) app: Id,
     /// An API token that may add records.
     pub(super) token: SecretSource,
     /// The number of the guest space that the app is in.

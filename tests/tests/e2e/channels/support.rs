@@ -26,6 +26,7 @@ pub(crate) fn alert() -> Alert {
         slots: vec![SLOT.into()],
         link: Some("https://github.example/acme/batch".into()),
         held_back: None,
+        heard: shared::alert::Heard::default(),
     }
 }
 

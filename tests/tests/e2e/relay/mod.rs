@@ -8,6 +8,7 @@ mod daemon;
 mod due;
 mod follow;
 mod ledger;
+mod one_message;
 mod outbox;
 mod unread;
 mod verdict;

@@ -1,6 +1,8 @@
 //! The real `runner`, against the stand-in.
 
+mod advice;
 mod branch;
+mod cancellation;
 mod claims;
 mod configuration;
 mod derive;

@@ -53,6 +53,25 @@ fn what_a_task_leaves_running_does_not_hold_up_the_batch() {
 }
 
 #[test]
+fn a_log_that_nobody_reads_stops_neither_a_time_out_nor_a_signal() {
+    for (keys, alert) in [("timeout = '2s'", "run_failed"), ("", "run_cancelled")] {
+        let flood = "echo $PPID > runner; head -c 200000 /dev/zero; touch held; yes";
+        let (team, job) = (Team::with(&[task("a", flood, keys)]), late(1));
+        let (_unread, log) = std::io::pipe().unwrap();
+        let mut run = team.step(&["run"], &job, ON_TIME);
+        let mut child = run.command().stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
+        if keys.is_empty() {
+            wait_until("the pipe to fill", || team.sandbox.exists("held"));
+            team.sandbox.command("sh").args(["-c", "kill $(cat runner)"]).run().exits(0);
+        }
+        wait_until("the runner to exit", || child.try_wait().unwrap().is_some());
+        assert_eq!(child.wait().unwrap().code(), Some(1));
+        assert_eq!(team.alert_kinds(), [alert]);
+        assert!(team.record()["claims"][0]["finished_at"].is_string());
+    }
+}
+
+#[test]
 fn output_is_fenced_on_one_stream_with_a_fresh_token() {
     let script = r"echo '::error::a'; printf 'x ##[error]b\r::add-mask::c' >&2";
     let team = Team::with(&[task("a", script, ""), task("b", script, "")]);
