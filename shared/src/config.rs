@@ -9,8 +9,8 @@ pub use model::config::*;
 
 use crate::cli::Stop;
 
-/// Ten thousand jobs take under 2 MB.
-const MAX_BYTES: u64 = 16 * 1024 * 1024;
+/// Ten thousand usual jobs take under 2 MB.
+const MAX_BYTES: u64 = 4 * 1024 * 1024;
 
 /// Reads a file of at most `limit` bytes.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, String> {

@@ -4,6 +4,7 @@
 //! hide the next, nor stop the jobs that are valid. Source lines are never quoted, since they may
 //! hold a webhook URL.
 
+mod limits;
 mod problem;
 mod section;
 mod value;
@@ -39,19 +40,18 @@ impl Document {
     /// The top level, and the syntax errors met on the way. After one, the rest of the file is a
     /// guess: good for finding where to send an alert, not for starting work.
     pub fn root(&self) -> (Section<'_>, Problems) {
-        let (table, errors) = toml::de::DeTable::parse_recoverable(&self.text);
+        let (table, errors) = limits::parse(&self.text);
         let mut problems = Problems::default();
         let mut lines = BTreeSet::new();
-        for error in errors {
-            let offset = error.span().map_or(0, |span| span.start);
-            let mut problem = self.problem(offset, String::new(), error.message());
+        for (offset, message) in errors {
+            let mut problem = self.problem(offset, String::new(), message);
             // Further errors on a line only follow from its first.
             if lines.insert(problem.line) {
                 problem.message.extend(self.lookalike_at(offset));
                 problems.push(problem);
             }
         }
-        (Section::root(self, table.into_inner()), problems)
+        (Section::root(self, table), problems)
     }
 
     /// Names a space or quotation mark that only looks like TOML's, as pasted or typed in an IME,

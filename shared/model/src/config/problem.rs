@@ -6,6 +6,9 @@ use serde::Serialize;
 
 use crate::exit::Stop;
 
+/// Two for each of 10,000 jobs. Past it only a first error is kept, so that the file still fails.
+const MAX_PROBLEMS: usize = 20_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
@@ -25,6 +28,10 @@ pub struct Problem {
 }
 
 impl Problem {
+    fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
     #[must_use]
     pub fn into_warning(self) -> Self {
         Self { severity: Severity::Warning, ..self }
@@ -48,6 +55,11 @@ pub struct Problems(Vec<Problem>);
 
 impl Problems {
     pub fn push(&mut self, problem: Problem) {
+        if self.0.len() >= MAX_PROBLEMS
+            && (problem.severity == Severity::Warning || self.0.iter().rev().any(Problem::is_error))
+        {
+            return;
+        }
         let place = self.0.partition_point(|other| other.line <= problem.line);
         self.0.insert(place, problem);
     }
@@ -62,7 +74,7 @@ impl Problems {
     }
 
     pub fn errors(&self) -> impl Iterator<Item = &Problem> {
-        self.0.iter().filter(|problem| problem.severity == Severity::Error)
+        self.0.iter().filter(|problem| problem.is_error())
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = &Problem> {
