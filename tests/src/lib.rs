@@ -43,7 +43,8 @@ mod net;
 mod sinks;
 
 pub use github::{
-    APP_ID, Dispatch, GitHub, Issue, REPO, Repo, Run, Settings, TOKEN, Token, app_private_key,
+    APP_CLIENT_ID, APP_ID, Dispatch, GitHub, Issue, REPO, Repo, Run, Settings, TOKEN, Token,
+    app_private_key,
 };
 pub use harness::{
     Cmd, Job, Output, Process, Sandbox, relay_path, runner_path, wait_for, wait_until,

@@ -93,7 +93,7 @@ impl Decision<'_> {
                 }
                 mark.max(start)
             }
-            None => start,
+            None => self.mark_after_loss().unwrap_or(start),
         };
         self.state.mark = Some(mark);
         if self.job.schedule.is_shifted() {
@@ -177,6 +177,8 @@ impl Decision<'_> {
         let shifted = self.job.schedule.is_shifted();
         let (status, note) = if let Some(reason) = self.paused(due.at) {
             (Unsent::Paused, reason)
+        } else if self.take_as_unknown(due, is_newest && self.now <= last_chance) {
+            return;
         } else if let Some(slot) = unsent_shifted.map(|(at, _)| self.job.slot(at)) {
             // A person may have run it since that alert, so it is theirs to decide.
             (

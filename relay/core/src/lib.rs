@@ -12,6 +12,7 @@ mod due;
 mod edit;
 mod follow;
 mod job;
+mod lost;
 mod pace;
 mod poll;
 mod problems;
@@ -32,6 +33,7 @@ pub use decision::{Action, Event, Pass, Step};
 pub use due::MARK_TOLERANCE;
 pub use follow::{POLL_FAILURE_LIMIT, poll_interval};
 pub use job::{App, Credential, Follow, Guard, Job, MAX_EARLY, Mode, Target, WorkflowFile, plain};
+pub use lost::doubt_after_loss;
 use model::time::Timestamp;
 pub use model::verdict::{Run, RunInfo, RunState};
 pub use pace::{BURST, PER_HOUR, Pace};
@@ -52,7 +54,9 @@ pub fn decide(job: &Job, state: &mut JobState, mut event: Event, now: Timestamp)
     match event {
         Event::Pass(mut pass) => {
             decision.take_over_dead_requests(pass.alone);
+            decision.doubt_waiting_slots();
             decision.take_due(&mut pass);
+            decision.end_doubt();
             decision.send_ready();
             decision.note_unsent(&before);
             decision.request_polls();

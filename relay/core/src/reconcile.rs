@@ -1,4 +1,4 @@
-//! Jobs that have left the file: a renamed one goes on under its new name, and no slot is dropped.
+//! Jobs that have left the file: a renamed one goes on under its new name, and any other is told of.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -27,6 +27,8 @@ pub struct Reconciled {
     pub changed: BTreeSet<String>,
     pub rows: Vec<SlotRow>,
     pub alerts: Vec<Alert>,
+    /// The jobs that a file which is not whole lacks. They are kept until it is.
+    pub missing: Vec<String>,
 }
 
 /// Brings the ledger's jobs in line with the file's. Call it before a pass decides.
@@ -63,13 +65,21 @@ pub fn reconcile_jobs(list: &JobList, states: &mut HashMap<String, JobState>) ->
                 done.rows.push(moved.clone());
                 state.open.push(moved);
             }
-            done.retire(name, states);
+            let unsettled = done.retire(&name, states);
+            if !unsettled.is_empty() {
+                done.alerts.push(alerts::job_removed(&name, unsettled));
+            }
         }
         states.insert(job.name.clone(), JobState { identity, ..state });
         done.changed.insert(job.name.clone());
     }
-    if list.is_whole {
-        gone.into_values().flatten().for_each(|name| done.retire(name, states));
+    for name in gone.into_values().flatten().collect::<BTreeSet<_>>() {
+        if list.is_whole {
+            let unsettled = done.retire(&name, states);
+            done.alerts.push(alerts::job_removed(&name, unsettled));
+        } else {
+            done.missing.push(name);
+        }
     }
     done
 }
@@ -89,8 +99,8 @@ impl JobState {
 
 impl Reconciled {
     /// Closes the job's open slots, and names those whose end nobody would hear of.
-    fn retire(&mut self, name: String, states: &mut HashMap<String, JobState>) {
-        let Some(state) = states.get_mut(&name) else { return };
+    fn retire(&mut self, name: &str, states: &mut HashMap<String, JobState>) -> Vec<String> {
+        let Some(state) = states.get_mut(name) else { return Vec::new() };
         state.identity = None;
         let mut unsettled = Vec::new();
         for mut row in state.open.drain(..) {
@@ -99,9 +109,7 @@ impl Reconciled {
             }
             self.rows.push(row);
         }
-        if !unsettled.is_empty() {
-            self.alerts.push(alerts::job_removed(&name, unsettled));
-        }
-        self.changed.insert(name);
+        self.changed.insert(name.to_owned());
+        unsettled
     }
 }

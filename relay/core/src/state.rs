@@ -48,6 +48,9 @@ pub struct JobState {
     pub(crate) last_good: Option<Timestamp>,
     #[serde(skip_serializing_if = "Recheck::is_unused")]
     pub(crate) recheck: Recheck,
+    /// Until when a lost ledger was in use, so that slots may have left that this one knows nothing of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) forgotten_until: Option<Timestamp>,
     /// The slots that are active or an open problem, oldest first. The ledger keeps them with the other slots.
     #[serde(skip)]
     pub open: Vec<SlotRow>,

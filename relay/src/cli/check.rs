@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use shared::calendar::Summary;
-use shared::cli::{Exit, print_json};
+use shared::cli::{Exit, Stop, print_json};
 use shared::config::Problems;
 use shared::say;
 use shared::zone::rules_edition;
@@ -10,6 +10,7 @@ use shared::zone::rules_edition;
 use super::global::Global;
 use super::time::Now;
 use crate::config::Config;
+use crate::github::credential;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -26,6 +27,8 @@ struct Verdict<'a> {
     /// Warnings about the file as a whole.
     warnings: &'a [String],
     holiday_files: &'a [Summary],
+    /// Tokens and keys that are at hand, and cannot be used.
+    credentials: &'a [String],
     zone_rules: &'static str,
 }
 
@@ -34,13 +37,16 @@ pub(crate) fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let now = args.now.for_reading().now();
     let (problems, warnings) = (&config.problems, config.warnings(now));
     let holiday_files = &config.calendars.summaries(now.date_naive());
-    let (ok, jobs, zone_rules) = (!problems.has_errors(), config.jobs.len(), rules_edition());
+    let credentials = &credential::unusable(&config);
+    let (ok, jobs, zone_rules) =
+        (!problems.has_errors() && credentials.is_empty(), config.jobs.len(), rules_edition());
     if global.json {
         print_json(&Verdict {
             ok,
             jobs,
             problems,
             warnings: &warnings,
+            credentials,
             holiday_files,
             zone_rules,
         })?;
@@ -57,5 +63,8 @@ pub(crate) fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
         }
     }
     problems.check()?;
+    if !credentials.is_empty() {
+        Err(Stop::credential(credentials.join("\n")))?;
+    }
     Ok(Exit::Done)
 }

@@ -11,6 +11,7 @@ use relay_core::{Cause, Failure};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
+use shared::cli::Stop;
 use shared::github::{ApiUrl, Client, Reply, Repo};
 use shared::http::NoReply;
 use shared::secret::Secret;
@@ -38,7 +39,7 @@ impl Installations {
     pub(super) async fn client(
         &self,
         job: &Job,
-        app: &Client,
+        as_app: impl FnOnce() -> Result<Client, Stop>,
         api: &ApiUrl,
         clock: Clock,
     ) -> Result<Client, Failure> {
@@ -46,7 +47,10 @@ impl Installations {
         let mut minted = shared.lock().await;
         match minted.as_ref().filter(|minted| minted.good.contains(&clock.now())) {
             Some(minted) => Ok(minted.client.clone()),
-            None => Ok(minted.insert(mint(app, api, &job.repo, clock.now()).await?).client.clone()),
+            None => Ok(minted
+                .insert(mint(&as_app()?, api, &job.repo, clock.now()).await?)
+                .client
+                .clone()),
         }
     }
 

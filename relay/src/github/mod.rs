@@ -1,8 +1,10 @@
 //! The relay's requests to GitHub, each made once.
 
 mod app;
+pub(crate) mod credential;
 mod observe;
 mod runs;
+mod turns;
 pub(crate) mod workflow;
 
 use std::cell::RefCell;
@@ -17,12 +19,13 @@ use shared::payload::Envelope;
 use shared::secret::ReadSecret;
 use shared::secret::Secret;
 use shared::time::Clock;
-use tokio::sync::Semaphore;
+use turns::{Limits, Turns};
 
 use crate::config::{Config, Credential, Job, Mode, Target};
 
-/// With the dispatches, this stays under GitHub's limit of 100 requests at once.
-const READS_AT_ONCE: usize = 20;
+/// Together these stay under GitHub's limit of 100 requests at once.
+const DISPATCHES: Limits = Limits { common: BURST, reserved: 16, reserved_each: 4 };
+const READS: Limits = Limits { common: 14, reserved: 8, reserved_each: 2 };
 /// Under the three seconds by which the daemon warms up ahead of a slot.
 const WARM_UP_LIMIT: std::time::Duration = std::time::Duration::from_millis(2500);
 
@@ -35,8 +38,8 @@ pub(crate) struct Hub {
     clients: RefCell<HashMap<Credential, (Secret, Client)>>,
     installations: app::Installations,
     /// Apart from reads, so that slow polls never hold up a dispatch.
-    dispatches: Semaphore,
-    reads: Semaphore,
+    dispatches: Turns,
+    reads: Turns,
 }
 
 impl Hub {
@@ -47,39 +50,38 @@ impl Hub {
             clock,
             clients: RefCell::default(),
             installations: app::Installations::default(),
-            dispatches: Semaphore::new(BURST),
-            reads: Semaphore::new(READS_AT_ONCE),
+            dispatches: Turns::new(DISPATCHES),
+            reads: Turns::new(READS),
         }
     }
 
     /// A client that may act on the job's repository.
     pub(crate) async fn client(&self, job: &Job) -> Result<Client, Failure> {
-        let own = self.signed_in(&job.credential)?;
-        match &job.credential {
-            Credential::Token(_) => Ok(own),
-            Credential::App(_) => {
-                self.installations.client(job, &own, &self.api_url, self.clock).await
-            }
-        }
+        let secret = job.credential.source().read(&self.base)?;
+        let Credential::App(app) = &job.credential else {
+            return self.with_token(&job.credential, secret);
+        };
+        let as_app = || {
+            // GitHub judges it by the real time, whatever the relay's clock was set to.
+            let jwt = credential::sign(app, &secret, Clock::System.now())?;
+            Client::new(&self.api_url, Some(&Secret::new(jwt)))
+        };
+        self.installations.client(job, as_app, &self.api_url, self.clock).await
     }
 
-    fn signed_in(&self, credential: &Credential) -> Result<Client, Failure> {
-        let secret = credential.source().read(&self.base)?;
+    fn with_token(&self, credential: &Credential, token: Secret) -> Result<Client, Failure> {
         let mut clients = self.clients.borrow_mut();
-        if let Some((_, client)) = clients.get(credential).filter(|(known, _)| *known == secret) {
+        if let Some((_, client)) = clients.get(credential).filter(|(known, _)| *known == token) {
             return Ok(client.clone());
         }
-        let client = match credential {
-            Credential::Token(_) => Client::new(&self.api_url, Some(&secret)),
-            Credential::App(app) => Client::for_app(&self.api_url, app.id, &secret),
-        }?;
-        clients.insert(credential.clone(), (secret, client.clone()));
+        let client = Client::new(&self.api_url, Some(&token))?;
+        clients.insert(credential.clone(), (token, client.clone()));
         Ok(client)
     }
 
     /// Sends one dispatch, once.
     pub(crate) async fn dispatch(&self, job: &Job, envelope: &Envelope, mode: Mode) -> Answer {
-        let _turn = self.dispatches.acquire().await;
+        let _turn = self.dispatches.take(&job.repo).await;
         let mut body = job.target.body_in(mode, envelope);
         // Older Enterprise Servers do not know the flag.
         if matches!(job.target, Target::Workflow { .. })
@@ -107,7 +109,7 @@ impl Hub {
         path: &str,
         etag: Option<&str>,
     ) -> Result<Reply, Failure> {
-        let _turn = self.reads.acquire().await;
+        let _turn = self.reads.take(&job.repo).await;
         let reply = self.client(job).await?.get_if_changed(path, etag).await?;
         if reply.status == http::StatusCode::UNAUTHORIZED {
             self.installations.forget(job);
@@ -119,7 +121,7 @@ impl Hub {
     pub(crate) async fn warm_up(&self, job: &Job) {
         let ask = async {
             // A dispatch's turn, as a read's would open too few connections. It is given back before the slot.
-            let _turn = self.dispatches.acquire().await;
+            let _turn = self.dispatches.take(&job.repo).await;
             Ok::<_, Failure>(self.client(job).await?.get("/rate_limit").await?)
         };
         if let Ok(Err(failure)) = tokio::time::timeout(WARM_UP_LIMIT, ask).await {

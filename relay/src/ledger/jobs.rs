@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use shared::time::Timestamp;
 
-use super::{Ledger, from_json, to_json};
+use super::{Ledger, Loss, from_json, to_json};
 
 /// What belongs to no single job.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,6 +22,10 @@ pub(crate) struct RelayState {
     pub(crate) maintained_at: Option<Timestamp>,
     /// What the last self-check found, so that only a new finding is alerted.
     pub(crate) findings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) loss: Option<Loss>,
+    /// Whether the file had an alert channel when it was last whole.
+    pub(crate) had_channel: bool,
 }
 
 impl Ledger {
@@ -66,6 +70,7 @@ impl Ledger {
 
     /// Its open slots are not part of this: see [`Self::put_slot`].
     pub(crate) fn put_job_state(&self, job: &str, state: &JobState) -> Result<()> {
+        self.has_new_pauses.update(|known| known || !state.pauses.is_empty());
         self.db
             .prepare_cached("REPLACE INTO jobs VALUES (?, ?)")?
             .execute([job, &to_json(state)?])

@@ -5,22 +5,25 @@
 
 mod history;
 mod jobs;
+mod loss;
 mod outbox;
 mod side_files;
 
+use std::cell::Cell;
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
 pub(crate) use history::{SlotFilter, Steering};
 pub(crate) use jobs::RelayState;
+pub(crate) use loss::Loss;
 pub(crate) use outbox::QueuedAlert;
 use rusqlite::types::Type;
 use rusqlite::{Connection, OpenFlags, Row, Transaction, TransactionBehavior};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use shared::cli::Exit;
-pub(crate) use side_files::{Lock, SideFiles};
+pub(crate) use side_files::{Lock, PassFailure, SideFiles};
 use support::database::Format;
 
 const FORMAT: Format = Format {
@@ -38,6 +41,8 @@ const CACHE_KIB: i64 = 512;
 pub(crate) struct Ledger {
     db: Connection,
     pub(crate) files: SideFiles,
+    /// Whether the copy of the pauses may be out of date.
+    has_new_pauses: Cell<bool>,
 }
 
 impl Ledger {
@@ -46,6 +51,7 @@ impl Ledger {
         let open = || {
             let ledger = Self::connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
             FORMAT.prepare_to_write(&ledger.db)?;
+            ledger.db.execute_batch(loss::TABLE)?;
             ledger.db.pragma_update(None, "cache_size", -CACHE_KIB)?;
             ledger.files.create()?;
             anyhow::Ok(ledger)
@@ -69,7 +75,7 @@ impl Ledger {
             }
             let db = Connection::open_in_memory()?;
             FORMAT.prepare_to_write(&db)?;
-            anyhow::Ok(Self { db, files: SideFiles::of(path) })
+            anyhow::Ok(Self::new(db, path))
         };
         open().with_context(|| format!("cannot read the ledger {}", path.display()))
     }
@@ -79,15 +85,24 @@ impl Ledger {
         let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         // The prefix keeps a name such as `:memory:` a file.
         let db = Connection::open_with_flags(Path::new(".").join(path), flags)?;
-        Ok(Self { db, files: SideFiles::of(path) })
+        Ok(Self::new(db, path))
+    }
+
+    fn new(db: Connection, path: &Path) -> Self {
+        Self { db, files: SideFiles::of(path), has_new_pauses: Cell::new(false) }
     }
 
     /// Runs `change` as the only writer, and keeps all of what it wrote or none.
     pub(crate) fn write<T>(&self, change: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
         let write = || {
             let transaction = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
+            let before = self.db.total_changes();
+            self.check_for_loss()?;
             let value = change()?;
+            let count =
+                (self.db.total_changes() != before).then(|| self.count_commit()).transpose()?;
             transaction.commit()?;
+            count.inspect(|count| self.copy_count(*count));
             anyhow::Ok(value)
         };
         write().map_err(|error| match error.is::<rusqlite::Error>() {

@@ -1,5 +1,5 @@
-//! The folder beside the ledger. Nothing in it need survive: locks, the time of the last pass, and
-//! copies of downloaded calendars.
+//! The folder beside the ledger: locks, the time and failure of the last pass, copies of downloaded
+//! calendars, and what shows a lost ledger. The relay runs on if the folder is cleared.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -7,6 +7,8 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use chrono::SecondsFormat;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use shared::time::{Timestamp, parse_instant};
 
 #[derive(Clone, Debug)]
@@ -16,6 +18,14 @@ pub(crate) struct SideFiles(PathBuf);
 #[derive(Debug)]
 pub(crate) struct Lock {
     _file: File,
+}
+
+/// Why passes fail, which the ledger may be in no state to hold.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PassFailure {
+    /// When the first of them in a row failed.
+    pub(crate) since: Timestamp,
+    pub(crate) error: String,
 }
 
 impl SideFiles {
@@ -40,6 +50,48 @@ impl SideFiles {
         // Always the same length, and written in place, so that a reader never finds it empty.
         self.open("last-pass")?
             .write_all_at(now.to_rfc3339_opts(SecondsFormat::Millis, true).as_bytes(), 0)
+    }
+
+    /// When a person last had a slot sent.
+    pub(super) fn last_by_hand(&self) -> Option<Timestamp> {
+        self.read_json("last-by-hand")
+    }
+
+    pub(crate) fn put_last_by_hand(&self, now: Timestamp) {
+        self.write_json("last-by-hand", &now);
+    }
+
+    /// `None` if the last pass got through.
+    pub(crate) fn failure(&self) -> Option<PassFailure> {
+        self.read_json("failure")
+    }
+
+    pub(crate) fn put_failure(&self, error: &str, now: Timestamp) {
+        let since = self.failure().map_or(now, |earlier| earlier.since.min(now));
+        self.write_json("failure", &PassFailure { since, error: error.to_owned() });
+    }
+
+    pub(crate) fn clear_failure(&self) {
+        // Most often there is none.
+        let _ = fs::remove_file(self.0.join("failure"));
+    }
+
+    pub(super) fn read_json<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        serde_json::from_slice(&fs::read(self.0.join(name)).ok()?).ok()
+    }
+
+    /// Replaces a file whole. None of these is worth a slot, so a failure is only logged.
+    pub(super) fn write_json(&self, name: &str, value: &impl Serialize) {
+        let (path, draft) =
+            (self.0.join(name), self.0.join(format!("{name}.{}", std::process::id())));
+        let write = || {
+            fs::write(&draft, serde_json::to_vec(value)?)?;
+            fs::rename(&draft, &path)
+        };
+        if let Err(error) = write() {
+            let _ = fs::remove_file(&draft);
+            tracing::warn!("cannot write {}: {error}", path.display());
+        }
     }
 
     /// Shows other passes that this one has requests under way. Take it inside the transaction

@@ -1,7 +1,8 @@
 //! The status page, `/api/status`, `/metrics` and `/healthz`.
 //!
 //! The server has a thread of its own and only reads the ledger, so no request can hold up a
-//! dispatch. It answers one request at a time, which bounds it to one core and one page's memory.
+//! dispatch. A second thread makes one report at a time, which bounds it to one core and one page's
+//! memory, and leaves the first free to answer `/healthz`.
 
 mod access;
 
@@ -52,13 +53,13 @@ pub(crate) fn start(
     listener.set_nonblocking(true)?;
     let address = listener.local_addr()?;
 
-    let routes = routes::router(access, config, clock);
+    let (routes, probes) = routes::routers(access, config, clock);
     let run = move || {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         runtime.block_on(async {
             let listener = tokio::net::TcpListener::from_std(listener)?;
             // It writes nothing, so it may end with the process.
-            serve(listener, routes, LIMITS, std::future::pending()).await;
+            serve(listener, routes, probes, LIMITS, std::future::pending()).await;
             std::io::Result::Ok(())
         })
     };

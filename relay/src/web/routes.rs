@@ -13,7 +13,7 @@ use http::{HeaderName, HeaderValue, StatusCode, header};
 use serde::Deserialize;
 use shared::secret::redact;
 use shared::time::{Clock, Timestamp};
-use tokio::sync::watch;
+use tokio::sync::{Mutex, watch};
 
 use super::access::{Access, Denial};
 use super::page;
@@ -42,27 +42,37 @@ struct Site {
     access: Access,
     config: watch::Receiver<Arc<Config>>,
     clock: Clock,
+    /// Held while a report is made. A request that times out in its queue costs nothing.
+    reporting: Arc<Mutex<()>>,
 }
 
 type Shared = State<Arc<Site>>;
 type Answer = Result<Response, Refusal>;
 
-pub(super) fn router(access: Access, config: watch::Receiver<Arc<Config>>, clock: Clock) -> Router {
-    let site = Arc::new(Site { access, config, clock });
-    Router::new()
+/// All routes, and those that are answered however busy the server is.
+pub(super) fn routers(
+    access: Access,
+    config: watch::Receiver<Arc<Config>>,
+    clock: Clock,
+) -> (Router, Router) {
+    let site = Arc::new(Site { access, config, clock, reporting: Arc::default() });
+    let probes = Router::new().route(HEALTHZ, get(healthz));
+    let all = probes
+        .clone()
         .route("/", get(overview))
         .route("/jobs/{name}", get(job))
         .route("/api/status", get(json))
         .route("/metrics", get(prometheus))
-        .route(HEALTHZ, get(healthz))
         .route(
             "/style.css",
             get(async || ([(header::CONTENT_TYPE, "text/css; charset=utf-8")], STYLE)),
         )
         .route("/icon.svg", get(async || ([(header::CONTENT_TYPE, "image/svg+xml")], ICON)))
-        .fallback(async || Refusal::NotFound)
-        .layer(from_fn_with_state(Arc::clone(&site), guard))
-        .with_state(site)
+        .fallback(async || Refusal::NotFound);
+    let guarded = |routes: Router<Arc<Site>>| {
+        routes.layer(from_fn_with_state(Arc::clone(&site), guard)).with_state(Arc::clone(&site))
+    };
+    (guarded(all), guarded(probes))
 }
 
 async fn guard(State(site): Shared, request: Request, next: Next) -> Response {
@@ -84,11 +94,18 @@ impl Site {
         Arc::clone(&self.config.borrow())
     }
 
-    fn with_report(&self, answer: impl FnOnce(Report, &Ledger) -> Answer) -> Answer {
-        let config = self.config();
-        let ledger = Ledger::open_to_read(&config.ledger)?;
-        let contents = Contents::read(&ledger, &config)?;
-        answer(Report::new(&config, &contents, self.clock.now()), &ledger)
+    async fn with_report(
+        self: Arc<Self>,
+        answer: impl FnOnce(Report, &Ledger) -> Answer + Send + 'static,
+    ) -> Answer {
+        let turn = Arc::clone(&self.reporting).lock_owned().await;
+        let report = tokio::task::spawn_blocking(move || {
+            let (_turn, config) = (turn, self.config());
+            let ledger = Ledger::open_to_read(&config.ledger)?;
+            let contents = Contents::read(&ledger, &config)?.expecting_passes(LONGEST_SILENCE);
+            answer(Report::new(&config, &contents, self.clock.now()), &ledger)
+        });
+        report.await.map_err(anyhow::Error::from)?
     }
 }
 
@@ -98,9 +115,10 @@ struct Paging {
 }
 
 async fn overview(State(site): Shared, Query(Paging { page }): Query<Paging>) -> Answer {
-    site.with_report(|report, ledger| {
+    site.with_report(move |report, ledger| {
         html(page::overview(report, ledger, page.map_or(1, usize::from))?)
     })
+    .await
 }
 
 #[derive(Deserialize)]
@@ -113,7 +131,7 @@ async fn job(
     Path(name): Path<String>,
     Query(Chosen { at }): Query<Chosen>,
 ) -> Answer {
-    site.with_report(|report, ledger| html(page::job(report, ledger, &name, at)?))
+    site.with_report(move |report, ledger| html(page::job(report, ledger, &name, at)?)).await
 }
 
 fn html(page: Option<String>) -> Answer {
@@ -121,18 +139,23 @@ fn html(page: Option<String>) -> Answer {
 }
 
 async fn json(State(site): Shared) -> Answer {
-    site.with_report(|report, _| Ok(Json(report).into_response()))
+    site.with_report(|report, _| Ok(Json(report).into_response())).await
 }
 
 async fn prometheus(State(site): Shared) -> Answer {
     let kind = [(header::CONTENT_TYPE, metrics::CONTENT_TYPE)];
-    site.with_report(|report, _| Ok((kind, Metrics(&report).to_string()).into_response()))
+    site.with_report(move |report, _| Ok((kind, Metrics(&report).to_string()).into_response()))
+        .await
 }
 
 /// Whether passes are being made. A failed batch does not count: a restart would not fix it.
 async fn healthz(State(site): Shared) -> (StatusCode, String) {
-    let (last_pass, now) = (SideFiles::of(&site.config().ledger).last_pass(), site.clock.now());
-    match last_pass {
+    let (files, now) = (SideFiles::of(&site.config().ledger), site.clock.now());
+    if let Some(failure) = files.failure().filter(|it| now - it.since > LONGEST_SILENCE) {
+        let since = words::relative(failure.since, now);
+        return (StatusCode::SERVICE_UNAVAILABLE, format!("passes began to fail {since}\n"));
+    }
+    match files.last_pass() {
         Some(at) if (now - at).abs() <= LONGEST_SILENCE => (StatusCode::OK, "ok\n".to_owned()),
         Some(at) => {
             (StatusCode::SERVICE_UNAVAILABLE, format!("last pass {}\n", words::relative(at, now)))

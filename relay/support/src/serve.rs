@@ -4,18 +4,22 @@ use std::pin::pin;
 use std::time::Duration;
 
 use axum::Router;
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
-use tokio::task::JoinSet;
+use tokio::task::{JoinHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 
 /// Ours are a few hundred bytes; a proxy and a browser add cookies.
 const MAX_HEADER_BYTES: usize = 32 * 1024;
 const HEADER_TIME: Duration = Duration::from_secs(10);
+/// For a connection past the limit.
+const EXTRA_TIME: Duration = Duration::from_secs(2);
 /// Closing on unread data resets the connection, which can cost the client its answer.
 const LINGER: Duration = Duration::from_secs(2);
 /// Under the ten seconds that Docker allows after SIGTERM.
@@ -25,21 +29,25 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// Served at once. As many again are told to come back, and any more are dropped.
+    /// Served at once. As many again get a short answer, and of those the oldest makes way for a new one.
     pub connections: usize,
     /// From accepting a connection to the end of its answer.
     pub time: Duration,
 }
 
-/// Serves until `end`, then lets the requests under way finish.
+/// Serves until `end`, then lets the requests under way finish. However busy it is, the routes in
+/// `probes` are answered; they must be quick.
 pub async fn serve(
     listener: TcpListener,
     routes: Router,
+    probes: Router,
     limits: Limits,
     end: impl Future<Output = ()>,
 ) {
     let (stop, stopping) = watch::channel(());
     let (mut connections, mut end) = (JoinSet::new(), pin!(end));
+    let probes = probes.fallback(async move || busy(limits.connections));
+    let mut extra: Vec<JoinHandle<()>> = Vec::new();
     loop {
         tokio::select! {
             () = &mut end => break,
@@ -48,10 +56,16 @@ pub async fn serve(
                 Ok((stream, _)) if connections.len() < limits.connections => {
                     connections.spawn(answer(stream, routes.clone(), limits.time, stopping.clone()));
                 }
-                Ok((stream, _)) if connections.len() < 2 * limits.connections => {
-                    connections.spawn(turn_away(stream, limits.connections));
+                Ok((stream, _)) => {
+                    extra.retain(|task| !task.is_finished());
+                    if extra.len() >= limits.connections {
+                        extra.remove(0).abort();
+                    }
+                    let answer = answer(stream, probes.clone(), EXTRA_TIME, stopping.clone());
+                    extra.push(tokio::spawn(answer));
+                    // Its request is answered before a rush of others can push it out.
+                    tokio::task::yield_now().await;
                 }
-                Ok(_) => tracing::debug!("too busy even to refuse a connection"),
                 Err(error) => {
                     tracing::warn!("cannot accept a connection: {error}");
                     sleep(ACCEPT_PAUSE).await;
@@ -96,19 +110,12 @@ async fn answer(
     close(stream).await;
 }
 
-/// Answers without waiting for the request, which a slow client might never finish.
-async fn turn_away(mut stream: TcpStream, limit: usize) {
+fn busy(limit: usize) -> impl IntoResponse {
     let body = format!(
         r#"{{"error":"busy","message":"the limit of {limit} connections is reached; try again"}}"#
     );
-    let answer = format!(
-        "HTTP/1.1 503 Service Unavailable\r\ncontent-type: application/json\r\nretry-after: 1\r\n\
-         connection: close\r\ncontent-length: {}\r\n\r\n{body}",
-        body.len()
-    );
-    if stream.write_all(answer.as_bytes()).await.is_ok() {
-        close(stream).await;
-    }
+    let headers = [(header::CONTENT_TYPE, "application/json"), (header::RETRY_AFTER, "1")];
+    (StatusCode::SERVICE_UNAVAILABLE, headers, body)
 }
 
 async fn close(mut stream: TcpStream) {

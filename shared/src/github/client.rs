@@ -28,26 +28,9 @@ impl Client {
     pub fn new(api: &ApiUrl, token: Option<&Secret>) -> Result<Self, Stop> {
         let mut builder = Octocrab::builder();
         if let Some(token) = token {
-            // octocrab would panic on a value that cannot be a header.
-            if !token.expose().bytes().all(|byte| byte.is_ascii_graphic()) {
-                return Err(Stop::credential(
-                    "the GitHub token holds a space, a line break or a character that is not ASCII; give the token alone",
-                ));
-            }
+            Self::check_token(token)?;
             builder = builder.personal_token(token.expose());
         }
-        Self::build(api, builder)
-    }
-
-    /// A client that signs as a GitHub App, which is good only for minting installation tokens.
-    pub fn for_app(api: &ApiUrl, id: u64, private_key: &Secret) -> Result<Self, Stop> {
-        let builder = Octocrab::builder().app_from_rsa_pem(id.into(), private_key.expose()).map_err(|_| {
-            Stop::credential("the App's private key is not an RSA key in PEM form; use the .pem file that GitHub issued")
-        })?;
-        Self::build(api, builder)
-    }
-
-    fn build(api: &ApiUrl, builder: Builder) -> Result<Self, Stop> {
         let transport = crate::http::client().map_err(Stop::failed)?;
         let octocrab = builder
             .add_header(ACCEPT, "application/vnd.github+json".to_owned())
@@ -57,6 +40,16 @@ impl Client {
                 Stop::failed(format!("cannot set up a client for {api}: {}", innermost(&error)))
             })?;
         Ok(Self { octocrab })
+    }
+
+    /// octocrab would panic on a value that cannot be a header.
+    pub fn check_token(token: &Secret) -> Result<(), Stop> {
+        if token.expose().bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Ok(());
+        }
+        Err(Stop::credential(
+            "the GitHub token holds a space, a line break or a character that is not ASCII; give the token alone",
+        ))
     }
 
     /// `path` starts with `/`, and its variable parts are [encoded](super::encode).
@@ -101,13 +94,6 @@ impl Client {
         Ok(Reply { status: head.status, headers: head.headers, body: body.unwrap_or_default() })
     }
 }
-
-type Builder = octocrab::OctocrabBuilder<
-    octocrab::NoSvc,
-    octocrab::DefaultOctocrabBuilderConfig,
-    octocrab::NoAuth,
-    octocrab::NotLayerReady,
->;
 
 fn chain(error: &octocrab::Error) -> impl Iterator<Item = &(dyn std::error::Error + 'static)> {
     std::iter::successors(Some::<&(dyn std::error::Error + 'static)>(error), |cause| cause.source())

@@ -9,6 +9,7 @@ use serde_json::Value;
 use shared::time::Timestamp;
 
 pub const APP_ID: u64 = 4242;
+pub const APP_CLIENT_ID: &str = "Iv23liStandIn4242abc";
 const LONGEST_JWT_SECONDS: i64 = 600;
 
 static KEY: LazyLock<KeyPair> =
@@ -22,7 +23,8 @@ pub fn app_private_key() -> String {
 pub(super) fn verify(jwt: &str, now: Timestamp) -> Result<(), &'static str> {
     let claims = signed_claims(jwt).ok_or("A JSON web token could not be decoded")?;
     let now = now.timestamp();
-    if claims["iss"] != APP_ID && claims["iss"].as_str() != Some(&APP_ID.to_string()) {
+    let issuers: [Value; 3] = [APP_ID.into(), APP_ID.to_string().into(), APP_CLIENT_ID.into()];
+    if !issuers.contains(&claims["iss"]) {
         return Err("Integration not found");
     }
     if claims["iat"].as_i64().is_none_or(|issued| issued > now) {

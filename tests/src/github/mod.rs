@@ -15,7 +15,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::JoinHandle;
 
-pub use app::{APP_ID, app_private_key};
+pub use app::{APP_CLIENT_ID, APP_ID, app_private_key};
 use journal::Journal;
 pub use repo::Repo;
 use shared::time::{Clock, Timestamp};

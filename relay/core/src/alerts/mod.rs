@@ -14,7 +14,7 @@ pub use fold::fold;
 pub(crate) use fold::with_repeats;
 pub use next_step::next_step;
 pub(crate) use relay::job_removed;
-pub use relay::{Condition, relay_failed, relay_recovered};
+pub use relay::{Condition, ledger_lost, relay_failed, relay_recovered};
 pub(crate) use run::{polls_failed, polls_recovered, run_by_another, run_recovered, run_trouble};
 pub(crate) use slot_list::SlotList;
 pub(crate) use slots::{

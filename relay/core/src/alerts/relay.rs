@@ -1,10 +1,11 @@
 //! Alerts about the relay itself.
 
 use model::alert::Alert;
+use model::slot::Slot;
 use model::text;
 use model::text::Text;
 
-use super::RECOVERED;
+use super::{RECOVERED, SlotList};
 
 /// Something that is wrong for a while, whatever the slots do.
 #[derive(Clone, Copy, Debug)]
@@ -42,8 +43,8 @@ impl Condition {
             ),
             Self::Credential => (
                 text!(
-                    "relay: a GitHub token or key is missing",
-                    "relay: GitHub のトークンまたは鍵がありません"
+                    "relay: a GitHub token or key is missing or unusable",
+                    "relay: GitHub のトークンまたは鍵がないか、使用できません"
                 ),
                 text!(
                     "Put it where the relay's timer can read it, then: relay ping",
@@ -144,21 +145,76 @@ pub fn relay_failed(error: &str) -> Alert {
     }
 }
 
+/// `unknown` are the slots that may or may not have been sent.
+pub fn ledger_lost<'a>(has_pauses: bool, unknown: impl IntoIterator<Item = &'a Slot>) -> Alert {
+    let mut slots = SlotList::default();
+    unknown.into_iter().for_each(|slot| slots.push(slot));
+    let lost = text!(
+        "It was deleted, emptied or restored. History, open problems and waiting alerts may be missing.",
+        "削除、初期化、または復元されました。履歴、未解決の問題、未送信の通知が失われたおそれがあります。"
+    );
+    let pauses = match has_pauses {
+        true => text!("Pauses were restored from their copy.", "一時停止は控えから復元しました。"),
+        false => text!(
+            "Any pause is gone: set it again.",
+            "一時停止は失われました。再設定してください。"
+        ),
+    };
+    let lead = text!(
+        "May have been sent, and not sent again:",
+        "送信済みの可能性があり、再送しないスロット:"
+    );
+    let doubted = if slots.is_empty() {
+        Text::default()
+    } else {
+        Text::join([&lead, &slots.describe()], " ")
+    };
+    Alert {
+        kind: "ledger_lost".to_owned(),
+        topic: "relay:ledger".to_owned(),
+        summary: text!("relay: its ledger was lost", "relay: 台帳が失われました"),
+        detail: Text::join([&lost, &pauses, &doubted], "\n"),
+        hint: text!(
+            "Look at the workflows' runs before you send a past slot by hand. To see the pauses and the slots in doubt: relay status",
+            "過去のスロットを手動で送信する前に、実行履歴を確認してください。一時停止と不明なスロットの確認: relay status"
+        ),
+        slots: slots.ids().to_vec(),
+        ..Alert::default()
+    }
+}
+
+/// `slots` are those that were under way.
 pub(crate) fn job_removed(job: &str, slots: Vec<String>) -> Alert {
     let ids = slots.join(", ");
-    Alert {
+    let check = text!(
+        "If that was not meant, restore the file, then: relay check",
+        "意図した変更でなければ、ファイルを元に戻し、relay check を実行してください。"
+    );
+    let alert = Alert {
         kind: "job_removed".to_owned(),
         topic: format!("relay/{job}/removed"),
+        summary: text!(
+            "{job}: gone from the configuration, so it is not sent",
+            "{job}: 設定から消えたため、送信されません"
+        ),
+        hint: check,
+        ..Alert::default()
+    };
+    if slots.is_empty() {
+        return alert;
+    }
+    let look = text!(
+        "Look at the workflow's runs to see how it ends.",
+        "ワークフローの実行履歴で結果を確認してください。"
+    );
+    Alert {
         summary: text!(
             "{job}: removed or renamed with a slot under way",
             "{job}: 処理中のスロットを残して削除または改名されました"
         ),
         detail: text!("No longer sent or followed: {ids}", "送信も追跡もされないスロット: {ids}"),
-        hint: text!(
-            "Look at the workflow's runs to see how it ends.",
-            "ワークフローの実行履歴で結果を確認してください。"
-        ),
+        hint: Text::join([&look, &alert.hint], "\n"),
         slots,
-        ..Alert::default()
+        ..alert
     }
 }

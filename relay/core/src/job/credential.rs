@@ -2,7 +2,7 @@
 
 use model::config::{Problems, Section};
 use model::secret::SecretSource;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Credential {
@@ -14,10 +14,38 @@ pub enum Credential {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct App {
-    /// The App ID, a number on the App's settings page.
-    pub id: u64,
+    /// The client ID or the App ID, from the App's settings page.
+    #[serde(deserialize_with = "AppId::checked")]
+    pub id: AppId,
     /// The App's private key, in PEM form.
     pub private_key: SecretSource,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(untagged)]
+pub enum AppId {
+    /// The App ID.
+    Number(u64),
+    /// The client ID, which starts with `Iv`.
+    Client(String),
+}
+
+impl AppId {
+    /// The error does not quote the value, which may be the client secret.
+    fn checked<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let is_client_id = |id: &str| {
+            id.starts_with("Iv") && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '.')
+        };
+        let id = Self::deserialize(deserializer).ok().and_then(|id| match id {
+            Self::Client(text) if !is_client_id(&text) => text.parse().ok().map(Self::Number),
+            id => Some(id),
+        });
+        id.ok_or_else(|| {
+            de::Error::custom(
+                r#"write the App's client ID, such as "Iv23li…", or its App ID, a number"#,
+            )
+        })
+    }
 }
 
 impl Default for Credential {

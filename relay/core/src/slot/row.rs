@@ -135,6 +135,15 @@ impl SlotRow {
         };
     }
 
+    /// Waiting, Checking → Sent, when nothing says whether it has left.
+    pub(crate) fn doubt(&mut self, note: &str, followed: bool, now: Timestamp) {
+        if let Phase::Waiting { .. } | Phase::Checking { .. } = self.phase {
+            let (at, note, run) = (self.slot.at.min(now), note.to_owned(), RunInfo::default());
+            let poll_at = followed.then_some(now);
+            self.phase = Phase::Sent { at, progress: Progress::Unknown, note, run, poll_at };
+        }
+    }
+
     /// Checking, Yielded → Yielded
     pub(crate) fn yield_to_schedule(&mut self, note: &str, run: RunInfo) {
         if let Phase::Checking { .. } | Phase::Yielded { .. } = self.phase {

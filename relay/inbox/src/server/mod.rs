@@ -44,6 +44,6 @@ pub async fn serve(
             _ = interrupt.recv() => {}
         }
     };
-    support::serve::serve(listener, routes, LIMITS, signalled).await;
+    support::serve::serve(listener, routes, axum::Router::new(), LIMITS, signalled).await;
     Ok(())
 }

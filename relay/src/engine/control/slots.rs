@@ -7,7 +7,6 @@ use relay_core::{SlotRow, Source};
 use shared::cli::{Exit, Stop};
 use shared::record::Record;
 use shared::schedule::Due;
-use shared::secret::ReadSecret;
 use shared::slot::Slot;
 use shared::time::Timestamp;
 
@@ -15,6 +14,7 @@ use super::Control;
 use super::known::KnownSlot;
 use crate::config::{Job, MAX_EARLY};
 use crate::engine::{Relay, When};
+use crate::github::credential;
 use crate::ledger::{Ledger, SlotFilter};
 
 /// Two instants of one date, in any two zones, are no further apart.
@@ -130,7 +130,7 @@ impl Control<'_> {
     ) -> anyhow::Result<Exit> {
         let job = self.job;
         // Otherwise the slot would wait for a token, and a pass would send it after this had failed.
-        job.credential.source().read(&relay.config.base)?;
+        credential::check(&job.credential, &relay.config.base)?;
         let slot = job.slot(known.due.at);
         let taken = |row: &Option<SlotRow>| {
             row.as_ref().filter(|row| row.is_taken()).map(|row| (row.slot.at, row.attempts))

@@ -25,7 +25,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
 use crate::config::Config;
-use crate::engine::pass::{SelfCheck, guarded};
+use crate::engine::pass::{SelfCheck, alert_failure, guarded};
 use crate::engine::{Driver, Relay, view};
 use crate::ledger::Ledger;
 
@@ -67,12 +67,12 @@ pub(crate) async fn run(
     let (stop, stopping) = watch::channel(false);
     let (config, driver) = (Arc::new(config), Driver::Daemon { stopping });
     let in_force = watch::Sender::new(Arc::clone(&config));
-    let start = async {
+    let start = || {
         let relay = Relay::open(Arc::clone(&config), clock, driver.clone())?;
         serve(in_force.subscribe())?;
         Ok((relay, LedgerFile::at(&config.ledger)?))
     };
-    let (relay, ledger_file) = guarded(&config, clock, start).await?;
+    let (relay, ledger_file) = alerting(&config, clock, start()).await?;
     let mut daemon = Daemon {
         relay: Rc::new(relay),
         driver,
@@ -113,7 +113,19 @@ pub(crate) async fn run(
         tracing::warn!("stopping with work unfinished; the next pass takes it up from the ledger");
     }
     tracing::info!("stopped");
-    guarded(&daemon.relay.config, clock, async { end }).await
+    alerting(&daemon.relay.config, clock, end).await
+}
+
+/// Starting or stopping well says nothing of the passes, so it tells of no recovery.
+async fn alerting<T>(
+    config: &Config,
+    clock: Clock,
+    outcome: anyhow::Result<T>,
+) -> anyhow::Result<T> {
+    if let Err(error) = &outcome {
+        alert_failure(config, clock, error).await;
+    }
+    outcome
 }
 
 impl Daemon {

@@ -71,6 +71,11 @@ pub(super) fn may_replace(
         "`ledger` cannot change while the daemon runs; stop it, move the ledger, and start it"
     } else if new.jobs.is_empty() && !running.jobs.is_empty() {
         "it has no jobs, as if it were cut off; to run with none, restart the daemon"
+    } else if new.jobs.len() < running.jobs.len()
+        && new.channels.is_empty()
+        && !running.channels.is_empty()
+    {
+        "it has lost jobs and every alert channel, as if it were cut off; restore it, or add a channel"
     } else if clock_is_set && !new.api_url.is_loopback() {
         "the daemon was started with --now, which needs a loopback `api_url`"
     } else {

@@ -2,27 +2,45 @@
 
 use std::collections::HashMap;
 
-use relay_core::AlertThrottle;
-use relay_core::alerts::Condition;
+use relay_core::alerts::{Condition, ledger_lost};
+use relay_core::{AlertThrottle, Status};
 use shared::alert::Alert;
 use shared::cli::Exit;
-use shared::secret::ReadSecret;
 use shared::time::Timestamp;
 
+use super::Report;
 use crate::config::Config;
 use crate::engine::Relay;
+use crate::github::credential;
+use crate::ledger::RelayState;
 
 /// An alert lists this many mistakes; `relay check` has the rest.
 const MAX_FINDINGS: usize = 20;
 
 impl Relay {
+    /// `cut_off` are the jobs that went together with every channel; `so_far` is what the pass has decided.
     pub(super) fn review(
         &self,
-        throttle: &mut AlertThrottle,
+        own: &mut RelayState,
+        cut_off: Vec<String>,
+        so_far: &Report,
         now: Timestamp,
     ) -> (Exit, Vec<Alert>) {
-        let config = &self.config;
+        let (config, throttle) = (&self.config, &mut own.throttle);
         let mut mistakes: Vec<String> = config.problems.errors().map(ToString::to_string).collect();
+        if !cut_off.is_empty() {
+            mistakes.push(format!(
+                "{} has lost every alert channel and the jobs {}, as if it were cut off; restore it, or add a channel",
+                config.path.display(),
+                cut_off.join(", ")
+            ));
+        }
+        let mut exit = if mistakes.is_empty() { Exit::Done } else { Exit::BadInput };
+        let lost = own.loss.as_mut().filter(|loss| loss.told_at.is_none()).map(|loss| {
+            (loss.told_at, exit) = (Some(now), exit.max(Exit::Failed));
+            let unknown = so_far.slots.values().filter(|row| row.status() == Status::Unknown);
+            ledger_lost(loss.has_pauses, unknown.map(|row| &row.slot))
+        });
         let rejected = self.rejected.borrow();
         if !rejected.is_empty() {
             mistakes
@@ -33,10 +51,11 @@ impl Relay {
         let (missing, stopped) = missing_credentials(config);
 
         let alerts = [
+            lost,
             tell(throttle, Condition::Config, &mistakes, &broken, now),
             tell(throttle, Condition::Credential, &missing, &stopped, now),
         ];
-        let exit = if missing.is_empty() { config_exit(config) } else { Exit::Credential };
+        let exit = if missing.is_empty() { exit } else { Exit::Credential };
         (exit, alerts.into_iter().flatten().chain(throttle.reminders(now)).collect())
     }
 
@@ -72,14 +91,12 @@ fn tell(
     throttle.raise(condition.alert(findings, jobs), &cause, now)
 }
 
-/// A token that is missing should be heard of now, not on the night that it is needed.
+/// A token or key that is missing or unusable should be heard of now, not on the night that it is needed.
 fn missing_credentials(config: &Config) -> (Vec<String>, Vec<&str>) {
     let (mut readable, mut findings, mut jobs) = (HashMap::new(), Vec::new(), Vec::new());
     for job in &config.jobs {
         let read = || {
-            job.credential
-                .source()
-                .read(&config.base)
+            credential::check(&job.credential, &config.base)
                 .map_err(|stop| findings.push(stop.message))
                 .is_ok()
         };

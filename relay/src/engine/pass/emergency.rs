@@ -14,6 +14,7 @@ use shared::secret::redact;
 use shared::time::{Clock, Timestamp};
 
 use crate::config::Config;
+use crate::ledger::SideFiles;
 
 /// The same failure is told again after this long.
 const QUIET: TimeDelta = TimeDelta::hours(4);
@@ -31,27 +32,34 @@ pub(crate) async fn guarded<T>(
             .or(panic.downcast_ref::<&str>().copied());
         Err(anyhow::anyhow!("relay panicked, which is a bug: {}", message.unwrap_or("no message")))
     });
-    let last_alert = LastAlertFile::of(config);
     match &outcome {
-        Ok(_) if last_alert.read().is_some() && last_alert.clear() => {
-            config.channels.broadcast(&relay_recovered(), clock.now()).await;
-        }
-        Ok(_) => {}
-        Err(error) => {
-            let alert = LastAlert { error: redact(&format!("{error:#}")), at: clock.now() };
-            if !last_alert
-                .read()
-                .is_some_and(|last| last.error == alert.error && (alert.at - last.at).abs() < QUIET)
-            {
-                let failures =
-                    config.channels.broadcast(&relay_failed(&alert.error), alert.at).await;
-                if failures.len() < config.channels.iter().count() {
-                    last_alert.write(&alert);
-                }
+        Ok(_) => {
+            SideFiles::of(&config.ledger).clear_failure();
+            let last_alert = LastAlertFile::of(config);
+            if last_alert.read().is_some() && last_alert.clear() {
+                config.channels.broadcast(&relay_recovered(), clock.now()).await;
             }
         }
+        Err(error) => alert_failure(config, clock, error).await,
     }
     outcome
+}
+
+/// Tells every channel directly, and leaves word for `status`. Only a pass that gets through ends it.
+pub(crate) async fn alert_failure(config: &Config, clock: Clock, error: &anyhow::Error) {
+    let alert = LastAlert { error: redact(&format!("{error:#}")), at: clock.now() };
+    // Otherwise the ledger's path is a guess, and `status` names the mistakes itself.
+    if config.usable {
+        SideFiles::of(&config.ledger).put_failure(&alert.error, alert.at);
+    }
+    let last_alert = LastAlertFile::of(config);
+    let is_told = |last: LastAlert| last.error == alert.error && (alert.at - last.at).abs() < QUIET;
+    if !last_alert.read().is_some_and(is_told) {
+        let failures = config.channels.broadcast(&relay_failed(&alert.error), alert.at).await;
+        if failures.len() < config.channels.iter().count() {
+            last_alert.write(&alert);
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use chrono::TimeDelta;
 use futures_util::future::LocalBoxFuture;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
-use relay_core::{Action, Answer, Event, JobState, Pass, SlotRow};
+use relay_core::{Action, Answer, Event, JobList, JobState, Pass, SlotRow};
 use shared::time::{Span, Timestamp};
 use tokio::sync::watch;
 
@@ -17,7 +17,7 @@ use super::delivery::GATHER_BEFORE_RETRY;
 use crate::config::{Credential, Job, Mode};
 use crate::engine::{Driver, Relay};
 use crate::github::Observer;
-use crate::ledger::{Lock, SlotFilter};
+use crate::ledger::{Lock, Loss, RelayState, SlotFilter};
 
 /// A wait that ends this much too soon is the wall clock drifting; any more, and it was put back.
 const DRIFT: TimeDelta = TimeDelta::seconds(1);
@@ -61,7 +61,7 @@ impl<'a> Executor<'a> {
             let (previous, alone) = (ledger.files.last_pass(), ledger.files.nobody_is_sending()?);
             let (mut states, before) = (ledger.job_states()?, ledger.relay_state()?);
             let mut own = before.clone();
-            executor.reconcile_jobs(&mut states, now)?;
+            let cut_off = executor.reconcile_jobs(&mut states, &mut own, now)?;
             for job in &config.jobs {
                 let state = states.remove(&job.name).unwrap_or_default();
                 executor.poll_requests += poll_requests(job, &state);
@@ -76,7 +76,7 @@ impl<'a> Executor<'a> {
                 };
                 executor.decide_from(job, state, Event::Pass(pass), now)?;
             }
-            let (exit, alerts) = executor.relay.review(&mut own.throttle, now);
+            let (exit, alerts) = executor.relay.review(&mut own, cut_off, &executor.report, now);
             executor.relay.enqueue(None, &alerts, now)?;
             executor.report.alerts.extend(alerts);
             executor.report.condition = exit;
@@ -92,18 +92,28 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
+    /// Brings the ledger's jobs in line with the file's. Gives those that went together with every
+    /// alert channel, which nobody could be told of.
     fn reconcile_jobs(
         &mut self,
         states: &mut HashMap<String, JobState>,
+        own: &mut RelayState,
         now: Timestamp,
-    ) -> anyhow::Result<()> {
+    ) -> anyhow::Result<Vec<String>> {
         let Relay { config, ledger, .. } = self.relay;
-        let done = relay_core::reconcile_jobs(&config.job_list(), states);
+        let (list, is_mute) = (config.job_list(), own.had_channel && config.channels.is_empty());
+        let list = JobList { is_whole: list.is_whole && !is_mute, ..list };
+        let mut done = relay_core::reconcile_jobs(&list, states);
+        own.had_channel = !config.channels.is_empty() || (is_mute && !done.missing.is_empty());
+        if let Some(until) = own.loss.and_then(Loss::untold_until) {
+            done.changed
+                .extend(relay_core::doubt_after_loss(&list, states, until).into_iter().cloned());
+        }
         done.changed.iter().try_for_each(|name| ledger.put_job_state(name, &states[name]))?;
         done.rows.iter().try_for_each(|row| ledger.put_slot(row))?;
         self.relay.enqueue(None, &done.alerts, now)?;
         self.report.alerts.extend(done.alerts);
-        Ok(())
+        Ok(if is_mute { done.missing } else { Vec::new() })
     }
 
     pub(super) fn begin_poll(&mut self, job: &'a Job) -> anyhow::Result<()> {

@@ -10,29 +10,34 @@ mod report;
 
 use std::sync::Arc;
 
-pub(crate) use emergency::guarded;
+pub(crate) use emergency::{alert_failure, guarded};
 use executor::Executor;
 pub(crate) use maintenance::SelfCheck;
 use relay_core::{Event, Pass};
 pub(crate) use report::Report;
-use shared::cli::Exit;
+use shared::cli::{Exit, Stop};
 use shared::schedule::Due;
 use shared::time::{Clock, Timestamp};
 use tokio::sync::watch;
 
 use super::{Driver, Relay};
 use crate::config::{Config, Job};
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, Loss};
 
 impl Relay {
     /// One pass: send what is due, follow what was sent, deliver alerts, and then do maintenance.
     pub(crate) async fn pass(&self, self_check: SelfCheck) -> anyhow::Result<Report> {
         let report = self.drive(|executor| executor.begin_pass()).await?;
         self.maintenance(self_check).await?;
-        if report.exit() == Exit::Done && self.can_alert()? {
+        if report.exit() == Exit::Done && self.can_alert()? && !self.has_lost_all_jobs()? {
             self.ping_heartbeat().await?;
         }
         Ok(report)
+    }
+
+    /// The heartbeat must not vouch for it. One that never had a job may only serve the inbox.
+    fn has_lost_all_jobs(&self) -> anyhow::Result<bool> {
+        Ok(self.config.jobs.is_empty() && !self.ledger.job_states()?.is_empty())
     }
 
     /// Sends one slot as a pass would, with its retries and alerts. `check` runs while no one else
@@ -45,7 +50,11 @@ impl Relay {
     ) -> anyhow::Result<Report> {
         self.drive(|executor| {
             executor.commit(|executor, now| {
+                if self.ledger.loss()?.is_some_and(|loss| loss.told_at.is_none()) {
+                    Err(Stop::failed("the ledger was lost, so it cannot say what was sent; first run: relay tick"))?;
+                }
                 check()?;
+                self.ledger.files.put_last_by_hand(now);
                 let row = self.ledger.slot(&job.slot(due.at))?;
                 executor.decide(job, Event::ByHand { due, before: row.as_ref() }, now)
             })
@@ -88,7 +97,14 @@ pub(crate) fn preview(config: &Config, now: Timestamp) -> anyhow::Result<Report>
     let ledger = Ledger::open_to_read(&config.ledger)?;
     let (mut states, previous) = (ledger.job_states()?, ledger.files.last_pass());
     let mut report = Report { condition: conditions::config_exit(config), ..Report::default() };
+    let lost_until = ledger.loss()?.and_then(Loss::untold_until);
+    if lost_until.is_some() {
+        ledger.restore_pauses(&mut states);
+    }
     report.alerts = relay_core::reconcile_jobs(&config.job_list(), &mut states).alerts;
+    if let Some(until) = lost_until {
+        relay_core::doubt_after_loss(&config.job_list(), &mut states, until);
+    }
     for job in &config.jobs {
         let mut state = states.remove(&job.name).unwrap_or_default();
         let pass = Pass {

@@ -2,16 +2,21 @@
 
 use std::collections::HashMap;
 
+use chrono::TimeDelta;
 use relay_core::{JobState, SlotRow, Status};
 use serde::Serialize;
 use shared::time::Timestamp;
 
 use crate::config::Config;
-use crate::ledger::{Ledger, SlotFilter};
+use crate::ledger::{Ledger, Loss, PassFailure, SlotFilter};
 
 #[derive(Debug, Default)]
 pub(crate) struct Contents {
     pub(super) last_pass: Option<Timestamp>,
+    /// How long a pass may be in coming, where that is known.
+    pub(super) longest_silence: Option<TimeDelta>,
+    pub(super) failure: Option<PassFailure>,
+    pub(super) loss: Option<Loss>,
     /// The relay's own troubles that have been alerted and have not ended.
     pub(super) open_topics: Vec<String>,
     pub(super) outbox: Vec<Backlog>,
@@ -56,7 +61,22 @@ impl Contents {
                 error,
             });
         }
-        Ok(Self { last_pass, open_topics, outbox, states, last })
+        let (failure, loss) = (ledger.files.failure(), ledger.loss()?);
+        Ok(Self {
+            last_pass,
+            longest_silence: None,
+            failure,
+            loss,
+            open_topics,
+            outbox,
+            states,
+            last,
+        })
+    }
+
+    /// For the daemon, which knows how often it makes a pass.
+    pub(crate) fn expecting_passes(self, within: TimeDelta) -> Self {
+        Self { longest_silence: Some(within), ..self }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use chrono::TimeDelta;
-use relay_core::alerts::{Condition, next_step};
+use relay_core::alerts::{Condition, ledger_lost, next_step};
 use relay_core::{JobState, MARK_TOLERANCE, POLL_FAILURE_LIMIT, SlotRow, Status};
 use serde::Serialize;
 use shared::config::Problem;
@@ -12,6 +12,7 @@ use shared::time::Timestamp;
 
 use super::{Backlog, Contents, slots_in_trouble, words};
 use crate::config::{Config, Job};
+use crate::ledger::PassFailure;
 
 /// A slot gets `catch_up`, kept between these, for a pass to take it up: time for a pass that is
 /// under way, and for a timer that fires every five minutes.
@@ -19,6 +20,8 @@ const LEAST_GRACE: TimeDelta = TimeDelta::minutes(1);
 const MOST_GRACE: TimeDelta = TimeDelta::minutes(5);
 /// An alert that no try has failed is on its way for this long, and stuck after that.
 const DELIVERY_TIME: TimeDelta = TimeDelta::minutes(2);
+/// Nothing repairs a lost ledger, so it stays in sight this long after its alert.
+const LOSS_SHOWN: TimeDelta = TimeDelta::days(1);
 /// Two working weeks of a daily job.
 const MAX_SLOTS_SHOWN: usize = 10;
 
@@ -76,6 +79,11 @@ pub(super) fn of_relay<'a>(
             "Set up the timer: relay install",
         ));
     }
+    found.extend(
+        [failing_passes(contents, now), lost_ledger(contents, now), lost_jobs(config, contents)]
+            .into_iter()
+            .flatten(),
+    );
     // The mistakes above say it better; with none, the daemon has turned down an edit.
     let is_told = |topic: &str| config.problems.has_errors() && topic == Condition::Config.topic();
     found.extend(
@@ -83,6 +91,44 @@ pub(super) fn of_relay<'a>(
     );
     found.extend(contents.outbox.iter().filter_map(|backlog| stuck(backlog, now)));
     found
+}
+
+fn failing_passes(contents: &Contents, now: Timestamp) -> Option<OpenProblem<'static>> {
+    let message = match &contents.failure {
+        Some(PassFailure { since, error }) => {
+            format!(
+                "Passes began to fail {}, so nothing is being sent: {error}",
+                words::relative(*since, now)
+            )
+        }
+        // On a full disk a pass cannot even leave word of its failure.
+        None => {
+            let (last, limit) = contents.last_pass.zip(contents.longest_silence)?;
+            let last = Some(last).filter(|last| now - *last > limit)?;
+            format!("The daemon's last pass was {}; see its log.", words::relative(last, now))
+        }
+    };
+    Some(OpenProblem::new(Kind::Relay, message, "Fix the cause, then: relay tick"))
+}
+
+fn lost_ledger(contents: &Contents, now: Timestamp) -> Option<OpenProblem<'static>> {
+    let loss =
+        contents.loss.filter(|loss| loss.told_at.is_none_or(|at| (now - at).abs() < LOSS_SHOWN))?;
+    let detail = ledger_lost(loss.has_pauses, []).detail.en.replace('\n', " ");
+    let (what, hint) = match loss.told_at {
+        None => ("No pass has dealt with that yet.", "Make a pass: relay tick"),
+        Some(_) => (detail.as_str(), "Check the workflows' recent runs. This is shown for a day."),
+    };
+    Some(OpenProblem::new(Kind::Relay, format!("The ledger was lost. {what}"), hint))
+}
+
+fn lost_jobs(config: &Config, contents: &Contents) -> Option<OpenProblem<'static>> {
+    let has_none = config.jobs.is_empty() && !config.problems.has_errors();
+    (has_none && !contents.states.is_empty()).then(|| {
+        let message =
+            format!("{} has lost all its jobs, so nothing is sent.", config.path.display());
+        OpenProblem::new(Kind::Relay, message, "Restore the file, then: relay check")
+    })
 }
 
 fn mistake<'a>(config: &'a Config, problem: &Problem) -> OpenProblem<'a> {

@@ -1,6 +1,6 @@
 //! Tokens, Apps, and keeping them secret.
 
-use dispatch_tests::{APP_ID, Fault, REPO, Response, TOKEN, Token, app_private_key};
+use dispatch_tests::{APP_CLIENT_ID, APP_ID, Fault, REPO, Response, TOKEN, Token, app_private_key};
 
 use crate::relay::world::{SLOT, World, assert_has, daily, job};
 
@@ -54,6 +54,51 @@ fn an_app_mints_one_token_narrowed_to_the_repository() {
     let [minted] = &world.github.minted_tokens()[..] else { panic!("not one token") };
     assert_eq!((&minted.repos, world.sent().len()), (&Some(vec![REPO.to_owned()]), 2));
     output.never_says(&minted.value).never_says("PRIVATE KEY");
+}
+
+#[test]
+fn an_app_may_be_named_by_its_client_id_and_its_key_kept_on_one_line() {
+    let key = app_private_key();
+    let quoted = format!("'{APP_ID}'");
+    for (id, key) in [
+        (APP_ID.to_string(), key.replace('\n', r"\n")),
+        (quoted, format!("\"{}\"", key.replace('\n', r"\r\n"))),
+        (format!("'{APP_CLIENT_ID}'"), key.replace('\n', " ")),
+    ] {
+        let app = format!("app = {{ id = {id}, private_key = {{ env = 'KEY' }} }}\n");
+        let world = World::new(&(app + &daily("")));
+        world.github.install_app(Token::all("grant"));
+        world.relay("check", "13 12:00").env("KEY", &key).run().exits(0);
+        world.relay("tick", "13 12:15").env("KEY", &key).run().exits(0);
+        assert_eq!(world.sent(), [SLOT]);
+    }
+    let world = World::new("app = { id = '0123secret', private_key = { env = 'KEY' } }");
+    world
+        .relay("check", "13 12:00")
+        .run()
+        .exits(2)
+        .stderr_has("client ID")
+        .never_says("0123secret");
+}
+
+#[test]
+fn an_unusable_key_or_token_is_found_before_the_slot() {
+    let (world, key) = (with_app(), app_private_key());
+    let lines: Vec<_> = key.lines().collect();
+    for bad in [lines[..9].join("\n"), [&lines[..5], &lines[6..]].concat().join("\n")] {
+        world.sandbox.write("key.pem", bad);
+        let output = world.relay("check --json", "13 00:00").run().exits(3).never_says(lines[2]);
+        assert_eq!(output.stderr_has("key.pem: the App's private key").json()["ok"], false);
+    }
+    world.tick("13 00:00").exits(3);
+    assert_eq!(world.kinds(), ["credential"]);
+    // It may be only where the timer runs.
+    std::fs::remove_file(world.sandbox.path("key.pem")).unwrap();
+    world.relay("check", "13 00:00").run().exits(0);
+
+    world.configure("", &daily(""));
+    let check = world.relay("check", "13 00:00").env("GITHUB_TOKEN", "Bearer pasted");
+    check.run().exits(3).stderr_has("GITHUB_TOKEN").never_says("pasted");
 }
 
 #[test]

@@ -143,7 +143,7 @@ fn it_takes_up_a_changed_file_and_keeps_the_last_good_one() {
     assert_has(&world.said(0), &["last good configuration", "gaurd"]);
     world.configure("", &daily(""));
     world.github.wait_for_dispatches(1);
-    wait_until("the recovery", || world.kinds() == ["config", "recovered"]);
+    wait_until("the recovery", || world.kinds() == ["config", "job_removed", "recovered"]);
 
     daemon.signal(Signal::SIGHUP);
     await_log(&daemon, "reloaded", 2);

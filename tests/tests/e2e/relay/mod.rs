@@ -8,6 +8,8 @@ mod daemon;
 mod due;
 mod follow;
 mod ledger;
+mod limits;
+mod losses;
 mod one_message;
 mod outbox;
 mod unread;

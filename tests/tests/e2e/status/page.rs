@@ -1,11 +1,12 @@
 //! What the daemon serves.
 
+use std::io::Write;
 use std::net::TcpStream;
 
 use dispatch_tests::{Signal, wait_until};
 use serde_json::Value;
 
-use crate::status::{DAILY, Relay};
+use crate::status::{DAILY, Relay, Site};
 
 #[test]
 fn the_page_the_json_the_metrics_and_the_command_agree() {
@@ -96,4 +97,55 @@ fn healthz_fails_while_no_pass_is_made() {
         relay.sandbox.write("relay.db.d/last-pass", "2026-07-16T00:50:00.000Z");
         site.get("/healthz").status == 503
     });
+}
+
+#[test]
+fn healthz_answers_beside_any_number_of_idle_clients() {
+    let relay = Relay::new(DAILY);
+    let site = relay.serve("16T01:00");
+    let mut idle = Vec::new();
+    for _ in 0..3 {
+        idle.extend((0..70).map(|_| TcpStream::connect(&site.address).unwrap()));
+        assert_eq!(site.get("/healthz").status, 200);
+    }
+}
+
+#[test]
+fn healthz_does_not_wait_for_a_page() {
+    let relay = Relay::new(DAILY);
+    let site = relay.serve("16T01:00");
+    relay.configure(
+        &(0..3000).map(|n| DAILY.replace("jobs.daily", &format!("jobs.n{n}"))).collect::<String>(),
+    );
+    wait_until("the reload", || site.daemon.stderr().contains("reloaded"));
+    let pages = (0..40).map(|_| {
+        let mut stream = TcpStream::connect(&site.address).unwrap();
+        stream.write_all(b"GET /api/status HTTP/1.1\r\nhost: localhost\r\n\r\n").unwrap();
+        stream.set_nonblocking(true).unwrap();
+        stream
+    });
+    let pages: Vec<_> = pages.collect();
+    assert_eq!(site.get("/healthz").status, 200);
+    let waiting = pages.iter().filter(|page| page.peek(&mut [0]).is_err()).count();
+    assert!(waiting >= 20, "it came after {} pages", 40 - waiting);
+}
+
+#[test]
+fn nothing_is_green_while_passes_fail_on_a_locked_ledger() {
+    let relay = Relay::new(DAILY);
+    relay.at("16T01:00", "tick").run().exits(0);
+    let other = rusqlite::Connection::open(relay.sandbox.path("relay.db")).unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let site =
+        Site::start(relay.at("16T01:00", "daemon --listen 0").env("TMPDIR", relay.sandbox.root()));
+    wait_until("a failure", || site.daemon.stderr().contains("the pass failed"));
+    site.get("/").has("The relay needs a person").has("database is locked");
+    site.get("/api/status").has(r#""ok":false"#);
+    site.get("/metrics").has("relay_needs_person 1");
+    relay.at("16T01:01", "status").run().exits(1).stdout_has("database is locked");
+
+    drop(other);
+    site.daemon.stop(Signal::SIGTERM).exits(0);
+    relay.at("16T01:02", "tick").run().exits(0);
+    relay.at("16T01:02", "status").run().exits(0);
 }

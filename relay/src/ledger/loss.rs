@@ -1,0 +1,131 @@
+//! Noticing a ledger that has lost what was written to it: deleted, emptied, stripped of its log
+//! files, or restored from a backup.
+//!
+//! The ledger counts its commits, and the count is copied to the folder beside it after each. So
+//! the copy can be behind, but is ahead only if commits were lost. The pauses are copied too, since
+//! nothing else could bring them back.
+
+use std::collections::{BTreeMap, HashMap};
+
+use relay_core::{JobState, Pause};
+use rusqlite::{OptionalExtension, Result};
+use serde::{Deserialize, Serialize};
+use shared::time::Timestamp;
+
+use super::{Ledger, RelayState, from_json};
+
+/// No migration makes it, so that a release that knows nothing of it can still use the ledger.
+pub(super) const TABLE: &str = "CREATE TABLE IF NOT EXISTS commits (id INTEGER PRIMARY KEY CHECK (id = 1), count INTEGER NOT NULL) STRICT";
+const COMMITS: &str = "commits";
+const PAUSES: &str = "pauses";
+
+type Pauses = BTreeMap<String, Vec<Pause>>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Loss {
+    /// The last time at which anything may have been sent.
+    pub(crate) last_active: Option<Timestamp>,
+    /// Whether there was a copy of the pauses.
+    pub(crate) has_pauses: bool,
+    /// When a pass alerted it.
+    pub(crate) told_at: Option<Timestamp>,
+}
+
+impl Loss {
+    /// [`Self::last_active`], while no pass has dealt with the loss.
+    pub(crate) fn untold_until(self) -> Option<Timestamp> {
+        self.last_active.filter(|_| self.told_at.is_none())
+    }
+}
+
+impl Ledger {
+    /// The latest loss, whether or not a writer has met it yet.
+    pub(crate) fn loss(&self) -> Result<Option<Loss>> {
+        Ok(self.new_loss()?.or(self.relay_state()?.loss))
+    }
+
+    fn new_loss(&self) -> Result<Option<Loss>> {
+        // Read against the order in which they are written, so that a writer at work causes no false alarm.
+        let last_pass = self.files.last_pass();
+        let is_lost = match self.files.read_json::<i64>(COMMITS) {
+            Some(copied) => self.commits()? < copied,
+            // The first release kept no count.
+            None => last_pass.is_some() && self.is_blank()?,
+        };
+        Ok(is_lost.then(|| Loss {
+            last_active: last_pass.max(self.files.last_by_hand()),
+            has_pauses: self.files.read_json::<Pauses>(PAUSES).is_some(),
+            told_at: None,
+        }))
+    }
+
+    /// Gives `states` the pauses of the copy, and names the jobs that this changes.
+    pub(crate) fn restore_pauses(&self, states: &mut HashMap<String, JobState>) -> Vec<String> {
+        let Some(mut copy) = self.files.read_json::<Pauses>(PAUSES) else { return Vec::new() };
+        for (name, _) in states.iter().filter(|(_, state)| !state.pauses.is_empty()) {
+            copy.entry(name.clone()).or_default();
+        }
+        let restore = |(name, pauses): (String, _)| {
+            states.entry(name.clone()).or_default().pauses = pauses;
+            name
+        };
+        copy.into_iter().map(restore).collect()
+    }
+
+    /// Begins each transaction, so that not even a command's change can cover up a loss.
+    pub(super) fn check_for_loss(&self) -> Result<()> {
+        let copied = self.files.read_json::<i64>(COMMITS);
+        if let loss @ Some(_) = self.new_loss()? {
+            let mut states = self.job_states()?;
+            for name in self.restore_pauses(&mut states) {
+                self.put_job_state(&name, &states[&name])?;
+            }
+            self.put_relay_state(&RelayState { loss, ..self.relay_state()? })?;
+            self.put_commits(copied.unwrap_or_default())?;
+            self.has_new_pauses.set(true);
+        } else if copied.is_none() {
+            self.copy_pauses()?;
+            self.copy_count(self.commits()?);
+        }
+        Ok(())
+    }
+
+    /// Ends each transaction that changed something. Copy the count once it is committed.
+    pub(super) fn count_commit(&self) -> Result<i64> {
+        if self.has_new_pauses.take() {
+            self.copy_pauses()?;
+        }
+        let count = self.commits()? + 1;
+        self.put_commits(count).map(|()| count)
+    }
+
+    pub(super) fn copy_count(&self, count: i64) {
+        self.files.write_json(COMMITS, &count);
+    }
+
+    fn copy_pauses(&self) -> Result<()> {
+        let mut query = self.db.prepare_cached(
+            "SELECT name, state -> 'pauses' FROM jobs WHERE json_array_length(state, '$.pauses') > 0",
+        )?;
+        let pauses = query.query_map([], |row| Ok((row.get(0)?, from_json(row, 1)?)))?;
+        self.files.write_json(PAUSES, &pauses.collect::<Result<Pauses>>()?);
+        Ok(())
+    }
+
+    fn commits(&self) -> Result<i64> {
+        if !self.db.table_exists(None, "commits")? {
+            return Ok(0);
+        }
+        let mut query = self.db.prepare_cached("SELECT count FROM commits")?;
+        Ok(query.query_row([], |row| row.get(0)).optional()?.unwrap_or_default())
+    }
+
+    fn put_commits(&self, count: i64) -> Result<()> {
+        self.db.prepare_cached("REPLACE INTO commits VALUES (1, ?)")?.execute([count]).map(drop)
+    }
+
+    fn is_blank(&self) -> Result<bool> {
+        let sql = "SELECT NOT EXISTS (SELECT 1 FROM jobs) AND NOT EXISTS (SELECT 1 FROM relay)";
+        self.db.query_row(sql, [], |row| row.get(0))
+    }
+}
