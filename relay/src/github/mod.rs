@@ -64,7 +64,8 @@ impl Hub {
         let as_app = || {
             // GitHub judges it by the real time, whatever the relay's clock was set to.
             let jwt = credential::sign(app, &secret, Clock::System.now())?;
-            Client::new(&self.api_url, Some(&Secret::new(jwt)))
+            let jwt = Secret::renewed(&format!("App {:?} for {}", app.id, job.repo), jwt);
+            Client::new(&self.api_url, Some(&jwt))
         };
         self.installations.client(job, as_app, &self.api_url, self.clock).await
     }
