@@ -81,7 +81,7 @@ pub(super) struct Loaded {
     pub(super) files: Vec<(String, Vec<Match>)>,
 }
 
-/// A table whose keys are sound. Its files have not been opened.
+/// A table whose keys are valid. Its files have not been opened.
 #[derive(Debug)]
 pub(super) struct Definition {
     keys: CalendarKeys,

@@ -38,7 +38,7 @@ pub struct Failure {
     /// The first of an unbroken run of failed tries.
     pub since: Timestamp,
     pub why: String,
-    /// Whether a person should hear of it: it has gone on for a day, or will not mend by waiting.
+    /// Whether a person should hear of it: it has gone on for a day, or waiting will not fix it.
     pub lasting: bool,
     pub has_copy: bool,
 }

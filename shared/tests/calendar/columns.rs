@@ -75,6 +75,33 @@ fn a_table_that_marks_only_holidays_leaves_the_weekends_off() {
 }
 
 #[test]
+fn a_closure_written_day_by_day_is_no_table() {
+    let rows = date("2026-08-03").iter_days().take(21).map(|day| format!("{day},Summer\n"));
+    let calendar = of_file(rows.collect::<String>(), "").unwrap();
+    assert_eq!(days_off(&calendar, 2026).split(' ').count(), 21);
+}
+
+#[test]
+fn a_harmless_column_needs_no_option() {
+    assert_all_read_alone(&[
+        "Date,Name,Type\n2026-04-03,A,Religious\n2026-12-24,B,Corporate\n2026-12-25,C,Gazetted",
+        "日付,名称,区分\n2026/4/3,創立,会社指定\n2026/12/24,年末,特別休暇\n2026/12/25,年末,法定休日",
+        "Datum;Wochentag\n03.04.2026;Freitag\n24.12.2026;Donnerstag\n25.12.2026;Freitag",
+        "2026/4/3,(金),創立記念日\n2026/12/24,(木),年末\n2026/12/25,(金),年末",
+        "Date,Name,Notes\n2026-04-03,A,\n2026-12-24..25,B,Offices open again on Monday",
+    ]);
+}
+
+#[test]
+fn the_days_of_several_places_all_count_with_a_warning() {
+    let text = "Date,Name,Region\n2026-01-01,A,\n2026-01-02,B,Scotland";
+    let (calendar, warnings) =
+        load("weekend = []\nfiles = ['f']", &[("f", text.as_bytes())]).unwrap();
+    assert_eq!(days_off(&calendar, 2026), "01-01 01-02");
+    assert!(warnings.concat().contains("every place in column 3 (`Region`)"), "{warnings:?}");
+}
+
+#[test]
 fn working_days_among_the_days_off_are_left_out() {
     assert_all_read_alone(&[
         "2026-04-03,A\n2026-04-11,Make-up working day\n2026-12-24,B\n2026-12-25,C",
@@ -116,6 +143,8 @@ fn what_stands_around_the_days_is_no_day_off() {
         "Last updated,2026-02-02\nName,Date\nA,2026-04-03\nB,2026-12-24..25",
         "Acme closures,2026-02-02\nName,Date\nA,2026-04-03\nB,2026-12-24..25",
         "2026年2月2日 改定\n2026/4/3\n2026/12/24\n2026/12/25\n※1 予定は変わることがあります\n以上",
+        "Stand;02.02.2026\nOstern;03.04.2026\nWeihnachten;24.-25.12.2026",
+        "Date,Name\n2026-04-03,A\n2026-12-24..25,B\n2026-02-02,Last reviewed by HR",
         "Modified,Date,Name\n2026-02-02,2026-04-03,A\n2026-02-03,2026-12-24..25,B",
         "Name,Date\nA,2026-04-03\nB,2026-12-24..25\nSource: HR, 2026\nUpdated on,2026-02-02",
         "#,Year,Date,Day,Name\n1,2026,2026-04-03,Fri,4th of July\n2,2026,2026-12-24..25,Thu-Fri,B",
@@ -137,6 +166,8 @@ fn json_and_yaml_are_rows_too() {
         "# closures\nholidays:\n  - date: 2026-04-03\n    name: A, B\n  - date: 2026-12-24\n    to: 2026-12-25",
         r#"[["2026-04-03", "Easter"], ["2026-12-24..25", "Christmas"]]"#,
         r#"{"Easter": {"date": "2026-04-03"}, "Christmas": {"date": "2026-12-24..25"}}"#,
+        "updated: 2026-02-02\nEaster: 2026-04-03\nEve: 2026-12-24\nChristmas: 2026-12-25",
+        r#"[{"date": {"iso": "2026-04-03"}}, {"date": {"iso": "2026-12-24"}, "range": {"end": "2026-12-25"}}]"#,
         "- 2026-04-03\n- 2026-12-24\n- 2026-12-25",
         "2026:\n  20260403: A\n  20261224: B\n  20261225: C",
         "2026-04-03:\n  date: 2026-04-03\n  week: 金\n  name: A\n2026-12-24: B\n2026-12-25: C",
@@ -148,7 +179,7 @@ fn a_column_that_could_change_the_meaning_is_refused() {
     for (text, cause) in [
         ("Date,Name,Type\n2026-01-01,A,Public\n2026-03-04,B,Floating", "column 3 (`Type`)"),
         ("Date,Name,Paid\n2026-01-01,A,yes\n2026-03-04,B,no", "column 3 (`Paid`)"),
-        ("Date,Name,Region\n2026-01-01,A,\n2026-01-02,B,Scotland", "column 3 (`Region`)"),
+        ("Date,Name,Office\n2026-01-01,A,yes\n2026-01-02,B,no", "column 3 (`Office`)"),
         ("Date,Name,Hours\n2026-01-01,A,8\n2026-12-24,B,4", "column 3 (`Hours`)"),
         ("2026-01-01,A,F\n2026-01-05,B,F\n2026-01-06,C,W", "column 3"),
         ("Date,From,To\n2026-01-01,,\n2026-12-24,12:00,18:00", "line 3: `12:00` in column 2"),
@@ -166,7 +197,26 @@ fn a_column_that_could_change_the_meaning_is_refused() {
         ("Start,End,Days\n2026-08-10,,5\n2026-12-24,2026-12-25,2", "line 2: column 3 gives it"),
         ("2026-01-01,A\n2026-08-10,Shutdown (5 days)", "line 2: column 2 gives it"),
         ("Date,Duration\n2026-01-01,Full day\n2026-12-24,Half day", "only part of a day"),
-        ("Desde,Hasta\n2026/5/1,\n2026/8/10,14", "column 2 (`Hasta`)"),
+        ("Desde,Hasta\n2026/5/1,\n2026/8/10,14", "`start = 1, end = 2`"),
+        ("2026/8/10,14", "`start = 1, end = 2`"),
+        ("2026/4/3,,創立\n2026/12/24,25日,年末", "`start = 1, end = 2`"),
+        ("Fecha,Días,Motivo\n2026-04-03,1,Pascua\n2026-12-24,2,Navidad", "column 2 (`Días`)"),
+        (
+            "2026-02-02\n2026-04-03,Easter\n2026-12-25,Christmas",
+            "line 1: only this row has no name",
+        ),
+        ("Datum;Frei\n2026-04-03;ja\n2026-06-01;nein\n2026-12-25;ja", "column 2 (`Frei`)"),
+        ("2026-01-01,A\n2026-04-11,Saturday worked in exchange", "leaves in doubt"),
+        ("2026-01-01,A\n2026-04-11,Working day in lieu of Easter", "leaves in doubt"),
+        ("2026/1/1,元日\n2026/4/11,出勤日（年末の振替休日分）", "leaves in doubt"),
+        ("2026/1/1,元日\n2026/12/28,納会 15時終業", "closes only part of a day"),
+        ("2026-01-01\n# Working Saturdays\n2026-04-11", "line 2: `# Working Saturdays`"),
+        (r#"{"workdays": {"2026-04-11": "A"}}"#, "under `workdays`"),
+        ("holidays:\n  - 2026-04-03\nshutdown:\n  from: 2026-12-24", "under `shutdown.from`"),
+        (
+            r#"[{"date": "2026-04-03", "x": {"off": true}}, {"date": "2026-05-05", "x": {"off": false}}]"#,
+            "(`x.off`)",
+        ),
         ("Start,End,All day\n2026-12-24,2026-12-27,True", "first day back at work"),
         ("Fecha,Nombre,Tipo\n2026-01-01,Uno,Festivo\n2026-03-19,Dos,Laborable", "(`Tipo`)"),
         ("2026/8/14～8/10", "is a range in doubt"),
@@ -191,5 +241,10 @@ fn the_option_that_a_refusal_offers_works() {
         ),
         (kinds, "off_when = { column = 2, is = ['A', 'B'] }"),
         (kinds, "except = ['memo']"),
+        ("2026/4/3,,創立\n2026/12/24,25日,年末", "start = 1, end = 2"),
+        ("2026-02-02\n2026-04-03,Easter\n2026-12-24..25,Christmas", "except = ['2026-02-02']"),
+        ("2026-04-03\n2026-12-24,Eve\n2026-12-25,Christmas", "start = 1"),
+        ("Date,Type\n2026-04-03,\n2026-12-24..25,B", "off_when = { column = 2, is = ['*', ''] }"),
+        ("checked: 2026-02-02\ndays:\n  - 2026-04-03\n  - 2026-12-24..25", "division = 'days'"),
     ]);
 }

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use chrono::NaiveDate;
 use icalendar::parser::{self, Component};
 
+use super::builder::{Builder, Fault, PART_DAYS};
 use super::event::{Event, Flaw};
+use super::recurrence;
 use super::words::{Says, Words, says};
-use super::{Builder, Fault, PART_DAYS, opens_with, recurrence};
 use crate::calendar::source::Reading;
 use crate::text::sanitize;
 use crate::zone::Zone;
@@ -27,7 +28,7 @@ pub(super) fn read(text: &str, reading: &Reading, listing: &mut Builder) -> Resu
         fault(Flaw {
             place: error.input,
             message: format!(
-                "what starts here (`{line}`) is not sound iCalendar; export the file again"
+                "what starts here (`{line}`) is not valid iCalendar; export the file again"
             ),
         })
     })?;
@@ -168,6 +169,10 @@ fn replaced_instances<'a>(
         }
     }
     Ok(replaced)
+}
+
+pub(super) fn opens_with(text: &str, mark: &str) -> bool {
+    text.get(..mark.len()).is_some_and(|start| start.eq_ignore_ascii_case(mark))
 }
 
 /// Spaces count at the end of a folded line, and stop the parser after BEGIN or END.

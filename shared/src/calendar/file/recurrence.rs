@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use chrono::{Datelike, NaiveDate, NaiveTime, TimeDelta, TimeZone, Timelike};
 use icalendar::rrule::{Frequency, RRule, Tz, Unvalidated};
 
+use super::builder::{Builder, YEARS};
 use super::event::{Event, Flaw, Moment};
-use super::{Builder, YEARS};
 use crate::text::sanitize;
 use model::calendar::{Reason, Starts};
 

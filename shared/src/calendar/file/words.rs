@@ -5,19 +5,22 @@ use unicode_normalization::UnicodeNormalization;
 
 const STAMPS: &str = "as of|updated|update|modified|revised|created|issued|published|printed|\
     generated|exported|reminder|現在|時点|更新|作成|登録|改定|改訂|発行|アラーム";
-const EDITIONS: &str = "effective|effective from|valid from|approved|version|版|施行|承認";
-const WORK: &str = "working|workday|workdays|work day|business day|business days|open|make up|\
+const EDITIONS: &str =
+    "effective|effective from|valid from|approved|reviewed|review|stand|version|版|施行|承認";
+const WORK: &str = "working|worked|workday|workdays|work day|business day|business days|open|make up|\
     出勤|出勤日|出社|出社日|営業日|通常営業|稼働|稼働日|稼動|稼動日|勤務日|平日|补班|補班|上班";
 const WORK_WITH: &str = "work|working|workday|weekday|business|open|normal|regular|extra|make|up|\
-    makeup|office|offices|day|saturday|sunday|is|a|flag";
+    makeup|office|offices|day|saturday|saturdays|sunday|sundays|is|a|flag";
 const NO_WORK: &str = "non working|non business|not a working|not open|非稼働|非稼動|非営業";
 const OFF_WITH: &str = "holiday|holidays|closed|closure|shutdown|off|weekend|public|bank|national|\
-    federal|statutory|legal|company|office|observed|substitute|all|full|day";
+    federal|statutory|legal|company|office|observed|substitute|all|full|day|\
+    corporate|religious|gazetted|official|fixed|paid|nationwide";
 const OFF_FLAGS: &str =
     "off|off day|day off|holiday|closed|office closed|weekend|休|休み|休日|休業|休業日";
-const OFF_ENDS: &str = "休|休日|休み|休業|休業日|休暇|祝|祝日|終日";
+const OFF_ENDS: &str = "休|休日|休み|休業|休業日|休暇|祝|祝日|終日|法定|所定|会社指定|年末年始";
 const PART: &str = "half|halfday|partial|afternoon|morning|noon|am|pm|early close|early closing|\
-    early closure|close early|closes early|closes at|半日|半休|午前|午後|時まで|時から|時以降|短縮|⁄";
+    early closure|close early|closes early|closes at|半日|半休|午前|午後|時まで|時から|時以降|短縮|⁄|\
+    時終|時閉|halber|halbtags|uhr";
 const DOUBT: &str = "optional|restricted|cancelled|canceled|not a holiday|not a public holiday|\
     not closed|中止|取消|任意|奨励";
 
@@ -69,7 +72,8 @@ const HEADINGS: [(Heading, &str); 11] = [
     ),
     (
         Heading::Name,
-        "name|holiday|event|occasion|closure|title|subject|summary|名|内容|feiertag|bezeichnung",
+        "name|holiday|event|occasion|closure|title|subject|summary|名|内容|feiertag|bezeichnung|\
+        anlass|nom|nombre",
     ),
     (
         Heading::Note,
@@ -119,6 +123,10 @@ impl Words {
         list.split('|').any(|word| word == self.0.trim())
     }
 
+    fn starts(&self, list: &str) -> bool {
+        list.split('|').any(|word| self.0.starts_with(&format!(" {word} ")))
+    }
+
     fn ends(&self, list: &str) -> bool {
         list.split('|').any(|word| self.0.trim().ends_with(word))
     }
@@ -147,7 +155,7 @@ pub(super) fn heading(text: &str) -> Heading {
         // Only alone: a day that is "moved to" another is no range.
         Heading::End
     } else if words
-        .is("|no|id|uid|url|day|week|weekday|day of week|month|year|launch year|年|月|日")
+        .is("|no|id|uid|url|day|week|weekday|day of week|wochentag|jour|month|year|launch year|年|月|日")
         && !text.is_empty()
         || words.has("曜|番号|年度")
     {
@@ -164,14 +172,16 @@ pub(super) fn says(text: &str) -> Option<Says> {
     let is_work = remark.is_work()
         || remark.is("出|営業|休日出勤|休日出勤日")
         || words.ends(WORK) && !words.0.is_ascii() && !words.has("休");
+    // A day off may be named for the day that was worked, or for the day that work resumes.
+    let is_excused =
+        words.has("closed|again|休業") || words.has("in lieu|振替休日|代休") && !words.starts(WORK);
     Some(if words.has(PART) {
         Says::PartDay
     } else if words.has(NO_WORK) {
         Says::Off
     } else if is_work && !words.has("in lieu|振替休日|代休") {
         Says::Worked
-    } else if words.has(DOUBT) || words.has(WORK) && !words.has("closed|in lieu|休業|振替休日|代休")
-    {
+    } else if words.has(DOUBT) || words.has(WORK) && !is_excused {
         Says::Doubt
     } else if remark.is("observance|observances") {
         Says::Ordinary
@@ -185,8 +195,8 @@ pub(super) fn says(text: &str) -> Option<Says> {
 /// A yes or a no. An `x` is neither: it is a tick to some, and a cross to others.
 pub(super) fn truth(text: &str) -> Option<bool> {
     let words = Words::of(text);
-    let yes = words.is("true|yes|y|1|はい|○|〇|◯|●|✓");
-    (yes || words.is("false|no|n|0|いいえ|×")).then_some(yes)
+    let yes = words.is("true|yes|y|1|ja|oui|是|はい|○|〇|◯|●|✓");
+    (yes || words.is("false|no|n|0|nein|non|否|いいえ|×")).then_some(yes)
 }
 
 /// Whether a line says only when the list was written, as `Last updated on 2026-04-01` does.
@@ -195,9 +205,10 @@ pub(super) fn is_stamp(line: &str) -> bool {
     let is_filler = |word: &str| {
         word.parse::<u32>().is_ok()
             || word.parse::<chrono::Month>().is_ok()
-            || ["", "last", "on", "at", "date", "年", "月", "令和"].contains(&word)
+            || ["", "last", "next", "on", "at", "date", "年", "月", "令和"].contains(&word)
     };
-    let rest = words.0.split(' ').map(|word| word.trim_matches(['日', '最', '終']));
+    let rest = words.0.split(' ').take_while(|word| *word != "by");
+    let rest = rest.map(|word| word.trim_matches(['日', '最', '終']));
     let rest: Vec<&str> = rest.filter(|word| !is_filler(word)).collect();
     line.contains(char::is_numeric)
         && [STAMPS, EDITIONS].iter().any(|list| Words(rest.join(" ")).is(list))

@@ -314,6 +314,7 @@ impl Parts {
 
 /// A day of the week by its English name or its Japanese letter.
 pub(super) fn weekday(text: &str) -> Option<Weekday> {
+    let text = text.trim_matches(['(', ')', '（', '）', '.']);
     let letter = ["月", "火", "水", "木", "金", "土", "日"]
         .into_iter()
         .zip(0_u8..)

@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use chrono::Datelike;
 
-use super::row::Span;
-use super::row::{Row, SAMPLE_ROWS};
-use crate::calendar::file::Fault;
+use super::row::{Row, SAMPLE_ROWS, Span};
+use crate::calendar::file::builder::Fault;
 use crate::calendar::file::words::{Heading, Says, Words, heading, says, truth};
 use crate::calendar::file::written_date::{
     self, has_hours, is_midnight, is_whole, names_a_day, weekday,
@@ -98,7 +97,9 @@ impl<'a> Columns<'a> {
                 Role::Day
             } else if column.heading == Heading::Stamp || !days.iter().any(differs) {
                 Role::Aside
-            } else if let Some(row) = column.row_with_date() {
+            } else if let Some(row) =
+                column.row_with_date().or_else(|| column.row_with_last_day(start, days, spans))
+            {
                 how.start.as_ref().ok_or_else(|| two_dates(row, start, column.index))?;
                 Role::OtherDate
             } else if index != name && column.is_weekday(days, spans) {
@@ -172,6 +173,22 @@ impl<'a> Column<'a> {
         dated.map(|cell| self.values[cell].0).min_by_key(|row| row.line)
     }
 
+    /// Numbers after the dates that are each a later day of the month may end ranges: `2026/8/10,14`.
+    fn row_with_last_day(&self, start: usize, days: &[&Row], spans: &[Span]) -> Option<&'a Row> {
+        let may_end = |(row, span): (&&Row, &Span)| {
+            let cell = row.cell(self.index).trim_end_matches('日');
+            cell.is_empty() || cell.parse::<u32>().is_ok_and(|day| day > span.0.day() && day <= 31)
+        };
+        let is_beside = self.heading == Heading::Unknown && self.index == start + 1;
+        let first =
+            self.filled().next().filter(|_| is_beside && days.iter().zip(spans).all(may_end));
+        first.map(|cell| self.values[cell].0)
+    }
+
+    pub(super) fn is_mixed_places(&self) -> bool {
+        self.heading == Heading::Place && self.role == Role::Text && self.values.len() > 1
+    }
+
     /// In any language, a day of the week has one value for each, and another for every other.
     fn is_weekday(&self, days: &[&Row], spans: &[Span]) -> bool {
         let pairs =
@@ -179,7 +196,7 @@ impl<'a> Column<'a> {
         let pairs: HashSet<_> = pairs.collect();
         let weekdays: HashSet<_> = pairs.iter().map(|(_, day)| day).collect();
         self.heading == Heading::Unknown
-            && weekdays.len() > 2
+            && (3..days.len()).contains(&weekdays.len())
             && [weekdays.len(), self.values.len()] == [pairs.len(); 2]
     }
 
@@ -201,12 +218,10 @@ impl<'a> Column<'a> {
                 || cell.parse::<f32>().is_ok()
                 || (!is_name || count * 3 <= days.len()) && cell.chars().count() == 1
         };
-        let numbers: Vec<u32> = self.filled().filter_map(|cell| cell.parse().ok()).collect();
-        let (least, most) =
-            (numbers.iter().min().unwrap_or(&0), numbers.iter().max().unwrap_or(&0));
-        let is_serial =
-            count == days.len() && (count > MOST_KINDS || (most - least) as usize + 1 == count);
-        let is_count = numbers.len() == count && (is_serial || *least > 1900);
+        let all_from =
+            |least: u32| all(&|cell| cell.parse::<u32>().is_ok_and(|number| number >= least));
+        let is_serial = count == days.len() && (self.index == 0 || count > MOST_KINDS);
+        let is_id_or_year = !has_blank && !is_flag && all_from(if is_serial { 0 } else { 1900 });
         let is_known = |cell: &str| says(cell).is_some();
         let repeats = |times| count <= MOST_KINDS && count * times <= days.len() * 2;
         Some(match self.heading {
@@ -220,10 +235,10 @@ impl<'a> Column<'a> {
             }
             _ if all(&|cell| weekday(cell).is_some()) && count > 2 => Role::Aside,
             _ if !varies || all(&|cell| weekday(cell).is_some()) => Role::Text,
-            Heading::Unknown if is_count && !is_flag => Role::Aside,
+            Heading::Unknown if is_id_or_year => Role::Aside,
             Heading::Place if how.is_filtered() || how.start.is_some() => Role::Aside,
             Heading::Kind if how.is_filtered() => Role::Text,
-            Heading::Kind | Heading::Work | Heading::Place | Heading::AllDay => return None,
+            Heading::Kind | Heading::Work | Heading::AllDay => return None,
             Heading::Unknown if all(&is_known) && !has_blank && !is_name => Role::Kind,
             Heading::Unknown if all(&|cell| says(cell).is_some_and(|is| is != Says::Off)) => {
                 Role::Text
@@ -282,7 +297,7 @@ impl<'a> Column<'a> {
         values[values.len().min(2) - 1].1.0.fault(format!(
             "{self} may tell which rows are days off, and its values ({shown:?}) are not understood; \
              add `off_when = {{ column = {}, is = [\"…\"] }}` to the file's entry, with each value \
-             that means a day off (\"*\" is any text)",
+             that means a day off, or with `is = [\"*\", \"\"]` if every row is one",
             self.index + 1,
         ))
     }

@@ -5,7 +5,7 @@ mod row;
 mod span;
 mod table;
 mod text;
-mod tree;
+pub(super) mod tree;
 
 use chrono::{Datelike, TimeDelta};
 use serde_json::Value;
@@ -13,14 +13,14 @@ use serde_json::Value;
 use self::columns::{Column, Columns, Role};
 use self::row::{MAX_COLUMNS, NO_DATES, Row, Span};
 use self::table::Table;
+use super::builder::{Builder, Fault, PART_DAYS};
 use super::words::{Heading, Says, Words, truth};
 use super::written_date::is_midnight;
-use super::{Builder, Fault, PART_DAYS};
 use crate::calendar::source::Reading;
 use crate::text::sanitize;
 
-/// With this many rows, on most of the days that they span, a list has working days in it too.
-const TABLE_ROWS: usize = 14;
+/// A list with a row for most days of a month has working days in it too. A shorter run is a closure.
+const TABLE_DAYS: i64 = 28;
 const WEEKEND: &str =
     "this weekend day is listed as no holiday, and stays off; if it is worked, add it to `work`";
 
@@ -54,7 +54,14 @@ pub(super) fn read(
     }
     let mut columns = Columns::of(header, &days, how)?;
     let spans = span::all(&days, &columns, how.date_order)?;
+    if header.is_none() && how.start.is_none() {
+        check_top(&days, columns.start)?;
+    }
     columns.assign(&days, &spans, how)?;
+    for column in columns.all.iter().filter(|column| column.is_mixed_places()) {
+        let warning = format!("every place in {column} counts; choose with `only` or `except`");
+        listing.warn(days[0].line, &warning);
+    }
     check_ends(&days, &spans, &columns, how, listing)?;
     let verdicts = days.iter().zip(&spans).map(|(row, span)| verdict(row, *span, &columns));
     let verdicts = verdicts.collect::<Result<Vec<_>, _>>()?;
@@ -128,11 +135,25 @@ fn verdict(row: &Row, (first, last): Span, columns: &Columns) -> Result<Option<S
     )))
 }
 
+/// A bare date above days that all have names may be the day on which the list was written.
+fn check_top(days: &[&Row], start: usize) -> Result<(), Fault> {
+    let is_bare = |row: &&Row| row.filled().count() == 1;
+    if days.len() < 3 || !is_bare(&days[0]) || days[1..].iter().any(is_bare) {
+        return Ok(());
+    }
+    Err(days[0].fault(format!(
+        "only this row has no name, so it may be the list's own date; if so add `except = [{:?}]` \
+         to the file's entry, and if it is a day off, `start = {}`",
+        sanitize(days[0].cell(start)),
+        start + 1
+    )))
+}
+
 fn is_table(spans: &[Span]) -> bool {
     let days: std::collections::BTreeSet<_> = spans.iter().map(|span| span.0).collect();
     let length =
         days.first().zip(days.last()).map_or(0, |(first, last)| (*last - *first).num_days());
-    days.len() >= TABLE_ROWS && days.len() as i64 * 3 > length * 2
+    length + 1 >= TABLE_DAYS && days.len() as i64 * 3 > length * 2
 }
 
 fn nearly_every_day(row: &Row, columns: &Columns) -> Fault {

@@ -2,7 +2,7 @@
 
 use chrono::NaiveDate;
 
-use crate::calendar::file::Fault;
+use crate::calendar::file::builder::Fault;
 
 /// Enough rows to get past any title, and to show the layout.
 pub(super) const SAMPLE_ROWS: usize = 60;

@@ -2,7 +2,7 @@
 
 use super::columns::Columns;
 use super::row::{Row, Span};
-use crate::calendar::file::Fault;
+use crate::calendar::file::builder::Fault;
 use crate::calendar::file::written_date::{ORDERS, Written, split_range};
 use crate::calendar::source::DateOrder;
 use crate::text::sanitize;

@@ -1,7 +1,8 @@
 //! CSV and its relatives, as rows.
 
 use super::row::Row;
-use crate::calendar::file::Fault;
+use crate::calendar::file::builder::Fault;
+use crate::calendar::file::words::{Says, says};
 use crate::calendar::file::written_date::is_whole;
 
 /// Where several fit alike the earlier wins: a comma is also found inside dates and names.
@@ -46,10 +47,12 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = Row> {
 }
 
 /// A heading (`#`), a row's number (`#1`) or a spreadsheet's error (`#REF!`, `#####`) is none.
+/// Nor is `# Working Saturdays`, which changes what the rows below it mean.
 fn is_comment(cell: &str) -> bool {
     cell.strip_prefix('#').is_some_and(|rest| {
         !["", "N/A", "REF!", "VALUE!", "NAME?", "NUM!"].contains(&rest)
             && rest.parse::<u32>().is_err()
+            && says(rest) != Some(Says::Worked)
             && !(rest.len() > 2 && rest.bytes().all(|byte| byte == b'#'))
     })
 }

@@ -3,11 +3,38 @@
 use serde_json::Value;
 
 use super::row::{MAX_COLUMNS, Row};
-use crate::calendar::file::Fault;
+use crate::calendar::file::builder::Fault;
+use crate::calendar::file::words::{Heading, Says, Words, heading, says};
 use crate::calendar::file::written_date::{is_whole, looks_like_date};
 use crate::text::{sanitize, suggest};
 
 type Record = Vec<(String, String)>;
+
+/// The content of JSON or YAML; none for other text.
+pub(in crate::calendar::file) fn parse(text: &str) -> Result<Option<Value>, Fault> {
+    let invalid = |line, format: &str, error: String| {
+        Fault::at(line, format!("{}; correct the {format}", sanitize(&error)))
+    };
+    if text.trim_start().starts_with(['{', '[']) {
+        let tree = serde_json::from_str(text);
+        return tree.map(Some).map_err(|error| invalid(error.line(), "JSON", error.to_string()));
+    }
+    // A list's title may have a colon too, so every line must have the look of YAML.
+    let is_yaml = |line: &str| {
+        let is_key = |key: &str| !key.contains([',', ';', '\t', '|']);
+        line.is_empty()
+            || line.starts_with([' ', '-', '#'])
+            || format!("{line} ").split_once(": ").is_some_and(|(key, _)| is_key(key))
+    };
+    let opens = |line: &str| !line.starts_with([' ', '#']) && !line.is_empty();
+    if !text.lines().all(is_yaml) || !text.lines().any(opens) {
+        return Ok(None);
+    }
+    let tree = yaml_serde::from_str(text).map_err(|error| {
+        invalid(error.location().map_or(1, |at| at.line()), "YAML", error.to_string())
+    });
+    tree.map(Some)
+}
 
 /// A header of every key, then a row for each day.
 pub(super) fn rows(tree: &Value, text: &str, division: Option<&str>) -> Result<Vec<Row>, Fault> {
@@ -56,11 +83,11 @@ fn records(key: &str, tree: &Value, division: &mut Option<&str>) -> Result<Vec<R
         return Ok(map.iter().map(day).collect());
     }
     let parts: Vec<_> = map.iter().filter(|(_, part)| holds_days(part)).collect();
-    if parts.is_empty() && map.values().all(Value::is_object) {
+    if parts.is_empty() && map.values().all(|day| day.is_object() || is_whole(&cell(day))) {
         let day = |(name, day): (&String, _)| {
             [vec![("name".to_owned(), name.clone())], fields(key, day)].concat()
         };
-        return Ok(map.iter().map(day).collect());
+        return Ok(map.iter().filter(|(name, _)| !is_stamp(name)).map(day).collect());
     }
     let names: Vec<String> = parts.iter().map(|(name, _)| sanitize(name)).collect();
     if let Some((name, part)) = parts.iter().find(|(name, _)| division.is_some_and(same(name))) {
@@ -80,10 +107,27 @@ fn records(key: &str, tree: &Value, division: &mut Option<&str>) -> Result<Vec<R
             ),
         }));
     }
+    let others = map.iter().filter(|(_, part)| !holds_days(part));
+    let mut others = others.flat_map(|(name, part)| flatten(name, part));
+    let stray = others.find(|(name, value)| is_whole(value) && !is_stamp(name));
+    let worked = names.iter().find(|name| says(name).is_some_and(|says| says != Says::Off));
+    if let Some(odd) = stray.as_ref().map(|(name, _)| name).or(worked)
+        && let (Some(list), None) = (names.first(), *division)
+    {
+        return Err(Fault::whole(format!(
+            "what is under `{}` may or may not be days off; if those under `{list}` are, and no \
+             others, add `division = {list:?}` to the file's entry",
+            sanitize(odd)
+        )));
+    }
     let each = parts
         .iter()
         .map(|(name, part)| records(if names.len() > 1 { key } else { name }, part, division));
     Ok(each.collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+fn is_stamp(key: &str) -> bool {
+    heading(key) == Heading::Stamp || Words::of(key).has("made|timestamp|version")
 }
 
 fn same(name: &str) -> impl Fn(&str) -> bool {
@@ -103,11 +147,22 @@ fn holds_days(tree: &Value) -> bool {
 
 fn fields(key: &str, day: &Value) -> Record {
     match day {
-        Value::Object(map) => map.iter().map(|(key, value)| (key.clone(), cell(value))).collect(),
+        Value::Object(map) => map.iter().flat_map(|(key, value)| flatten(key, value)).collect(),
         Value::Array(cells) => {
             (1..).zip(cells).map(|(at, value)| (format!("{at}"), cell(value))).collect()
         }
         _ => vec![(key.to_owned(), cell(day))],
+    }
+}
+
+/// Each value in a nested object is a column too, so that none goes unseen.
+fn flatten(key: &str, value: &Value) -> Record {
+    match value {
+        Value::Object(map) => map
+            .iter()
+            .flat_map(|(inner, value)| flatten(&format!("{key}.{inner}"), value))
+            .collect(),
+        _ => vec![(key.to_owned(), cell(value))],
     }
 }
 
