@@ -6,7 +6,7 @@ use serde_json::json;
 use shared::cli::Exit;
 use shared::say;
 
-use super::Global;
+use super::global::Global;
 use super::time::Now;
 use crate::config::Config;
 

@@ -1,0 +1,173 @@
+//! The next step of each alert and `status` line, taken as it is printed, works.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use dispatch_tests::{Fault, Sandbox};
+use regex::Regex;
+use relay_core::Status;
+use serde_json::{Map, Value};
+
+use crate::relay::follow::{BOTH, WORKFLOW, claim, put_record};
+use crate::relay::with_runner::FOLLOW;
+use crate::relay::world::{SLOT, World, daily, job};
+
+const RUNS: &str = "follow = { workflow = 'daily.yml' }";
+/// By then, each trouble below has come about.
+const LATER: &str = "13 15:00";
+
+type Trouble = (Status, &'static str, fn(&World));
+
+/// Each way in which the slot of the 13th can go wrong, with the job's keys.
+const TROUBLES: [Trouble; 13] = [
+    (Status::Refused, "", |world| fail_once(world, 404)),
+    (Status::Unknown, "", |world| fail_once(world, 502)),
+    (Status::GaveUp, "", |world| drop(world.relay("tick", "13 12:15").env_remove("GITHUB_TOKEN").run())),
+    (Status::Missed, FOLLOW, |_| ()),
+    (Status::Held, "yield_to_schedule = 'absent.yml'", |world| drop(world.tick("13 12:15"))),
+    (Status::NeverStarted, FOLLOW, |world| drop(world.tick("13 12:15"))),
+    (Status::Failed, RUNS, |world| conclude(world, "failure")),
+    (Status::Cancelled, RUNS, |world| conclude(world, "cancelled")),
+    (Status::DryRun, BOTH, |world| conclude(world, "success")),
+    (Status::Failed, FOLLOW, |world| world.run_day(13, false)),
+    (Status::Cancelled, FOLLOW, |world| recorded(world, "cancelled")),
+    (Status::Overdue, FOLLOW, |world| recorded(world, "running")),
+    (Status::TurnedAway, FOLLOW, |world| {
+        let mut running = claim("12 12:15", "running", 1);
+        running["holder"]["expires_at"] = "2026-07-13T13:00:00Z".into();
+        put_record(&world.repo(), &[running]);
+        world.tick("13 12:15");
+        world.run_dispatch(0, "13 12:15:20").exits(0);
+    }),
+];
+
+fn fail_once(world: &World, status: u16) {
+    world.github.fail(Fault::status(status).once());
+    world.tick("13 12:15");
+}
+
+fn conclude(world: &World, conclusion: &str) {
+    world.tick("13 12:15");
+    world.repo().finish_run(world.github.dispatches()[0].runs[0], conclusion);
+}
+
+fn recorded(world: &World, state: &str) {
+    world.tick("13 12:15");
+    let mut claim = claim("13 12:15", state, 1);
+    claim["tasks"] = serde_json::json!({ "load": { "state": "interrupted" } });
+    put_record(&world.repo(), &[claim]);
+}
+
+/// The world after that trouble, with the hints of its last alert and of `status`.
+fn troubled((status, keys, spoil): Trouble) -> (World, [String; 2]) {
+    let world = World::with_batch(&daily(keys), "schedule = '15 21 * * *'");
+    world.repo().add_workflow("daily.yml", WORKFLOW);
+    world.tick("13 12:00").exits(0);
+    spoil(&world);
+    world.tick(LATER);
+    assert_eq!(world.statuses(), [status.to_string()]);
+    let about_slot = |alert: &Value| alert["slots"][0] == SLOT;
+    let alert = world.hook.messages().into_iter().rfind(about_slot).unwrap();
+    let concerns = world.relay("status --json", LATER).run().exits(1).json()["concerns"].take();
+    let hints = [&alert["hint"], &concerns[0]["hint"]].map(|it| it.as_str().unwrap().to_owned());
+    (world, hints)
+}
+
+fn commands(hint: &str) -> impl Iterator<Item = &str> {
+    hint.lines().filter_map(|line| Some(line.split_once(": relay ")?.1))
+}
+
+/// Does what a hint says to get the work done, and plays GitHub's part in that.
+fn repair(world: &World, hint: &str, keys: &str) {
+    world.set_broken(false);
+    if let Some((_, form)) = hint.split_once("Run workflow with ") {
+        let fields = form.split_once(". ").unwrap().0.split(", ").map(|it| it.split_once(" = ").unwrap());
+        let inputs: Map<_, _> = fields.map(|(key, value)| (key.to_owned(), value.into())).collect();
+        let job = dispatch_tests::Job::workflow_dispatch(inputs.into()).run_id(77);
+        world.run_batch(&job, "13 15:01").exits(0);
+        return;
+    }
+    let (sent, send) = (world.sent().len(), commands(hint).find(|it| it.starts_with("send")));
+    world.relay(send.unwrap_or_else(|| panic!("{hint}")), "13 15:01").run().exits(0);
+    assert_eq!(world.sent()[sent..], [SLOT]);
+    if keys.contains("claim") {
+        world.run_dispatch(sent, "13 15:01:20").exits(0);
+    }
+    world.repo().finish_run(world.github.dispatches()[sent].runs[0], "success");
+}
+
+#[test]
+fn the_advice_on_each_bad_status_ends_it() {
+    let covered = BTreeSet::from_iter(TROUBLES.map(|(status, ..)| status));
+    assert_eq!(covered, Status::all().filter(|status| status.is_trouble()).collect());
+    for trouble @ (status, keys, _) in TROUBLES {
+        let (world, [of_alert, of_status]) = troubled(trouble);
+        let (advice, ack) = of_status.rsplit_once('\n').unwrap();
+        if status == Status::Overdue {
+            // Only a person who has seen the run can say what is to be done.
+            world.relay(commands(ack).next().unwrap(), "13 15:01").run().exits(0);
+        } else {
+            assert!(of_alert.contains(advice), "{of_alert}\n{advice}");
+            repair(&world, &of_alert, keys);
+        }
+        world.tick("13 15:05").exits(0);
+        assert_eq!(world.problems("13 15:05"), [""; 0], "{status} with {keys}");
+    }
+}
+
+#[test]
+fn the_advice_on_several_missed_slots_sends_just_those() {
+    let world = World::new(&daily(""));
+    for now in ["11 12:15", "13 15:00"] {
+        world.tick(now).exits(0);
+    }
+    let hint = world.hook.messages()[0]["hint"].as_str().unwrap().to_owned();
+    let backfill = commands(&hint).find(|command| command.starts_with("backfill")).unwrap();
+    world.relay(backfill, "13 15:01").run().exits(0);
+    assert_eq!((world.sent().len(), world.problems("13 15:02")), (3, vec![]));
+}
+
+#[test]
+fn early_is_advised_only_where_check_takes_it() {
+    for (cron, is_advised) in [("*/2 * * * *", false), ("*/10 * * * *", true)] {
+        let world = World::new(&job("daily", cron, "catch_up = '1m'"));
+        for now in ["13 12:19:30", "13 12:21:30"] {
+            world.tick(now);
+        }
+        let advised = Regex::new(r#"early = "\w+""#).unwrap().find(&world.said(0)).map(|it| it.as_str().to_owned());
+        assert_eq!(advised.is_some(), is_advised, "{cron}");
+        world.configure("", &job("daily", cron, &advised.unwrap_or_default()));
+        world.sandbox.relay(["check"]).run().exits(0);
+    }
+}
+
+fn sources(folder: &Path, found: &mut String) {
+    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        if path.is_dir() {
+            sources(&path, found);
+        } else if path.extension().is_some_and(|end| end == "rs") {
+            let text = std::fs::read_to_string(path).unwrap();
+            found.extend(text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with("//")));
+        }
+    }
+}
+
+/// Also those of messages that no other test brings about.
+#[test]
+fn every_command_in_a_message_exists_with_its_flags_and_has_no_blank_to_fill() {
+    let (root, mut text) = (Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(""), String::new());
+    ["relay", "runner", "shared"].into_iter().for_each(|part| sources(&root.join(part), &mut text));
+    let command = Regex::new(r#"(?:[a-z]: |`)(relay|runner) ([a-z]+(?: (?:add|token|export|status|explain|serve))?)((?: [-{A-Z][^\s`"]*)*)[`"\\]"#).unwrap();
+    let named: BTreeSet<[&str; 3]> = command.captures_iter(&text).map(|it| it.extract().1).collect();
+    assert!(named.len() > 25, "{named:?}");
+    let sandbox = Sandbox::new();
+    for [program, words, rest] in named {
+        let args = words.split(' ').chain(["--help"]);
+        let help = if program == "relay" { sandbox.relay(args) } else { sandbox.runner(args) };
+        let help = help.run().exits(0).stdout;
+        assert!(!rest.contains(" DATE"), "{program} {words}{rest}");
+        for flag in rest.split(' ').filter(|word| word.starts_with("--")) {
+            assert!(help.contains(flag), "`{program} {words}` has no {flag}");
+        }
+    }
+}
