@@ -83,7 +83,7 @@ impl Decision<'_> {
         row.observe(progress, verdict);
         let poll_at = match progress {
             Progress::Succeeded => None,
-            _ if found == State::Untraceable => None,
+            _ if matches!(found, State::Untraceable | State::Displaced) => None,
             Progress::Sent | Progress::Unknown => Some(next_look.min(start_by)),
             // The run has ended, and the record or the list gets time to catch up.
             Progress::Running if row.run().finished_at.is_some() => {

@@ -81,6 +81,9 @@ impl Decision<'_> {
         let wait = if is_often { RECHECK_INTERVAL } else { self.job.idle_poll };
         let recheck = &mut self.state.recheck;
         recheck.at = Some(next_look.max(self.now + wait));
+        if let Some(record) = poll.record.seen() {
+            recheck.has_found_no_record = record.is_none() && recheck.seen.is_none();
+        }
         if let Some(Some(record)) = poll.record.seen() {
             let version = Some((record.created_at, record.revision));
             recheck.has_new_slots &= version < recheck.seen;
@@ -92,6 +95,8 @@ impl Decision<'_> {
     pub(crate) fn recheck(&mut self, index: usize, follow: &Follow, poll: &PollResult) {
         let (job, row) = (self.job, &self.state.open[index]);
         let before = match *row.phase() {
+            // That is final. After an edit of the job, the other claim might pass for its own.
+            _ if row.is_displaced() => return,
             Phase::Sent { progress, .. } | Phase::Claimed { progress, .. } => progress,
             Phase::Unsent { .. } | Phase::Yielded { poll_at: None, .. } => Progress::Sent,
             _ => return,
@@ -129,7 +134,11 @@ impl Decision<'_> {
         let is_fresh = |it: &&Record| Some((it.created_at, it.revision)) >= self.state.recheck.seen;
         let record = record.as_ref().filter(is_fresh).filter(|_| self.job.reads_record())?;
         let verdict = self.job.recorded_verdict(row, record)?;
-        // Only a claim changes such a slot: the job may have been edited since it was due.
-        (!matches!(verdict.state, State::TurnedAway | State::Displaced)).then_some(verdict)
+        // A slot that was well stays so: the job may have been edited since it was due.
+        let counts = match verdict.state {
+            State::Displaced => row.is_problem() && matches!(row.phase(), Phase::Unsent { .. }),
+            state => state != State::TurnedAway,
+        };
+        counts.then_some(verdict)
     }
 }

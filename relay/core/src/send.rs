@@ -120,6 +120,8 @@ impl Decision<'_> {
 
     /// The one place that makes a dispatch, always beside the row that admits to it.
     pub(crate) fn dispatch(&mut self, index: usize) {
+        // A run that claims a slot leaves a record, so with none the earlier requests ran nothing.
+        let has_no_record = self.job.reads_record() && self.state.recheck.has_found_no_record;
         let (schedule, row) = (&self.job.schedule, &mut self.state.open[index]);
         if !row.start_request(self.now) {
             return;
@@ -129,7 +131,8 @@ impl Decision<'_> {
             date: Some(row.date),
             next: schedule.after(row.slot.at).next().and_then(Result::ok).map(|next| next.at),
             attempt: Some(row.attempts),
-            resent: (row.attempts > 1).then(|| row.earlier.is_some() || row.sent_at().is_some()),
+            resent: (row.attempts > 1)
+                .then(|| (row.earlier.is_some() && !has_no_record) || row.sent_at().is_some()),
             occurrences: schedule.occurrences(row.slot.at).filter(|_| schedule.is_shifted()),
         }));
     }

@@ -64,6 +64,8 @@ pub(crate) struct Recheck {
     pub(crate) often_until: Option<Timestamp>,
     /// The newest record that the closed slots were held against: when it was made, and its revision.
     pub(crate) seen: Option<(Timestamp, u64)>,
+    /// Whether it was looked for, and no look has ever found one.
+    pub(crate) has_found_no_record: bool,
     /// Whether a slot has closed since.
     pub(crate) has_new_slots: bool,
 }

@@ -61,7 +61,7 @@ impl Decision<'_> {
             (.., Some(run)) => {
                 let (id, url, started_at) =
                     (Some(run.id), Some(run.url.clone()), Some(run.created_at));
-                let found = RunInfo { id, url, started_at, finished_at: None };
+                let found = RunInfo { id, url, started_at, ..RunInfo::default() };
                 row.yield_to_schedule("run by the workflow's own `schedule`", found);
                 self.state.schedule_gone = false;
                 self.state.matched_runs.insert(run.id);

@@ -23,7 +23,7 @@ pub struct Envelope {
     /// 1 for the first sending of this slot.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attempt: Option<u32>,
-    /// On a later attempt: false if GitHub certainly took none of the earlier ones.
+    /// On a later attempt: false if none of the earlier ones can have run anything.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resent: Option<bool>,
     /// Given where a calendar can move slots.

@@ -1,7 +1,8 @@
 //! What a person should do about a bad slot. Alerts and `status` give the same advice.
 
+use model::allowlist::is_reserved;
 use model::text;
-use model::text::Text;
+use model::text::{Text, sanitize};
 use model::verdict::recovery_form;
 
 use super::SlotList;
@@ -9,9 +10,15 @@ use crate::job::{Guard, Job};
 use crate::slot::{SlotRow, Status};
 
 pub fn next_step(job: &Job, row: &SlotRow) -> Text {
-    let (name, slot) = (&job.name, &row.slot);
+    let (name, slot, is_guarded) = (&job.name, &row.slot, job.guard == Guard::Claim);
     let first = match row.status() {
-        Status::Failed | Status::Cancelled if job.guard == Guard::Claim => {
+        Status::Failed | Status::Cancelled if is_guarded && row.run().is_unclaimed => text!(
+            "The run ended before it claimed the slot, so no task has run. Read its log, and fix the cause.",
+            "スロットをクレームする前に実行が終了したため、タスクは実行されていません。実行ログを確認し、原因を解消してください。"
+        ),
+        Status::Failed | Status::Cancelled
+            if is_guarded || (job.reads_record() && !row.run().is_unclaimed) =>
+        {
             return recover(job, row);
         }
         Status::Failed | Status::Cancelled => {
@@ -32,8 +39,7 @@ pub fn next_step(job: &Job, row: &SlotRow) -> Text {
                 "実行が GitHub のキューで待機中です。何を待っているか確認してください: relay doctor {name}"
             );
         }
-        // Only a claim for other work leaves a note.
-        Status::TurnedAway if !row.note().is_empty() => {
+        Status::TurnedAway if row.is_displaced() => {
             return text!(
                 "Sending it again cannot help. Give this job a batch of its own, or give the batch the job's schedule: relay doctor {name}",
                 "再送しても実行されません。このジョブ専用のバッチを作るか、バッチの schedule をジョブに合わせてください: relay doctor {name}"
@@ -63,11 +69,23 @@ pub fn next_step(job: &Job, row: &SlotRow) -> Text {
 }
 
 fn recover(job: &Job, row: &SlotRow) -> Text {
-    let form = recovery_form(&row.slot, job.target.environment());
-    text!(
+    let (name, slot) = (&job.name, &row.slot);
+    // If the run failed before its claim, the form must bring the params.
+    let params = job.target.params().into_iter().filter(|(key, _)| !is_reserved(key));
+    let params = params
+        .filter(|_| !job.reads_record())
+        .map(|(key, value)| sanitize(&format!("{key} = {value}")));
+    let form = [recovery_form(slot, job.target.environment())].into_iter().chain(params);
+    let form = Vec::from_iter(form).join(", ");
+    let step = text!(
         "Read the run's log, and see what the task has written. Then press Run workflow with {form}. What has succeeded is not repeated.",
         "実行ログとタスクが書き込んだ内容を確認し、Run workflow を {form} で実行してください。成功済みのタスクは繰り返されません。"
-    )
+    );
+    let unseen = text!(
+        "Without `follow.batch` the relay cannot see that repair, so afterwards: relay ack {name} {slot}",
+        "`follow.batch` がないと relay は修復を検知できません。完了後: relay ack {name} {slot}"
+    );
+    Text::join([&step].into_iter().chain((!job.reads_record()).then_some(&unseen)), "\n")
 }
 
 pub(super) fn send_by_hand(job: &Job, slot: &dyn std::fmt::Display) -> Text {

@@ -36,7 +36,7 @@ pub(crate) fn run_trouble(job: &Job, row: &SlotRow, follow: &Follow) -> Option<A
                 "本番実行の予定でしたが、ドライランとして成功しました"
             ),
         ),
-        Status::TurnedAway if row.note().is_empty() => (
+        Status::TurnedAway if !row.is_displaced() => (
             "turned_away",
             text!(
                 "not run: another slot was still running",

@@ -235,8 +235,13 @@ impl SlotRow {
     }
 
     pub fn run(&self) -> &RunInfo {
-        const NONE: &RunInfo =
-            &RunInfo { id: None, url: None, started_at: None, finished_at: None };
+        const NONE: &RunInfo = &RunInfo {
+            id: None,
+            url: None,
+            started_at: None,
+            finished_at: None,
+            is_unclaimed: false,
+        };
         match &self.phase {
             Phase::Sent { run, .. } | Phase::Claimed { run, .. } | Phase::Yielded { run, .. } => {
                 run
@@ -271,6 +276,11 @@ impl SlotRow {
 
     pub fn is_problem(&self) -> bool {
         self.problem == Some(Problem::Open)
+    }
+
+    /// Whether a claim for other work has its place. Only that leaves a note on a slot turned away.
+    pub(crate) fn is_displaced(&self) -> bool {
+        self.status() == Status::TurnedAway && !self.note().is_empty()
     }
 
     /// Whether every pass is to have it at hand.

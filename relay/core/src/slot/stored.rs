@@ -37,6 +37,8 @@ struct Stored {
     repeats: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     by_hand: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_unclaimed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     problem: Option<Problem>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -52,7 +54,8 @@ struct StoredTries {
 
 impl Serialize for SlotRow {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let RunInfo { id: run_id, url: run_url, started_at, finished_at } = self.run().clone();
+        let RunInfo { id: run_id, url: run_url, started_at, finished_at, is_unclaimed } =
+            self.run().clone();
         let stored = Stored {
             slot: self.slot.clone(),
             date: self.date,
@@ -68,6 +71,7 @@ impl Serialize for SlotRow {
             earlier: self.earlier,
             repeats: self.repeats,
             by_hand: self.by_hand,
+            is_unclaimed,
             problem: self.problem,
             tries: (self.tries()).map(|&Tries { first_at, last_at, failed, .. }| StoredTries {
                 first_at,
@@ -96,7 +100,13 @@ impl<'de> Deserialize<'de> for SlotRow {
 impl Stored {
     fn into_phase(self) -> Option<Phase> {
         let Self { status, note, sent_at, wake_at, started_at, finished_at, .. } = self;
-        let run = RunInfo { id: self.run_id, url: self.run_url, started_at, finished_at };
+        let run = RunInfo {
+            id: self.run_id,
+            url: self.run_url,
+            started_at,
+            finished_at,
+            is_unclaimed: self.is_unclaimed,
+        };
         let tries = self.tries.map(|StoredTries { first_at, last_at, failed }| Tries {
             first_at,
             last_at,

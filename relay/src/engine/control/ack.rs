@@ -6,7 +6,7 @@ use shared::slot::Slot;
 use shared::text::sanitize;
 
 use super::{Control, slots};
-use crate::engine::status::{last_slot, slots_in_trouble};
+use crate::engine::status::{last_ended, slots_in_trouble};
 use crate::ledger::Ledger;
 
 impl Control<'_> {
@@ -26,7 +26,7 @@ impl Control<'_> {
         };
         let ledger = Ledger::open(&self.config.ledger)?;
         ledger.write(|| {
-            let (state, last) = (ledger.job_state(&job.name)?, last_slot(&ledger, &job.name)?);
+            let (state, last) = (ledger.job_state(&job.name)?, last_ended(&ledger, &job.name)?);
             let rows: Vec<&SlotRow> =
                 slots_in_trouble(Some(&state), last.as_ref()).filter(is_named).collect();
             if let Some(named) = named.filter(|_| rows.is_empty()).map(sanitize) {

@@ -23,6 +23,8 @@ pub(crate) struct Contents {
     pub(super) states: HashMap<String, JobState>,
     /// Each job's newest slot that was meant to run.
     pub(super) last: HashMap<String, SlotRow>,
+    /// Where that is still under way, the newest that is not.
+    pub(super) ended: HashMap<String, SlotRow>,
 }
 
 /// The alerts that wait for one channel. These JSON fields are public.
@@ -43,9 +45,12 @@ impl Contents {
         let states = ledger.job_states()?;
         let open_topics = ledger.relay_state()?.throttle.open_topics().map(str::to_owned).collect();
 
-        let mut last = HashMap::new();
+        let (mut last, mut ended) = (HashMap::new(), HashMap::new());
         for name in config.jobs.iter().map(|job| &job.name).chain(&config.broken_jobs) {
-            let row = last_slot(ledger, name)?;
+            let row = newest_slots(ledger, name, 1)?.pop();
+            if row.as_ref().is_some_and(|row| !has_ended(row)) {
+                ended.extend(last_ended(ledger, name)?.map(|row| (name.clone(), row)));
+            }
             last.extend(row.map(|row| (name.clone(), row)));
         }
 
@@ -71,6 +76,7 @@ impl Contents {
             outbox,
             states,
             last,
+            ended,
         })
     }
 
@@ -80,15 +86,25 @@ impl Contents {
     }
 }
 
-/// The newest slot that was meant to run: a day off or a pause says nothing of whether the job works.
-pub(crate) fn last_slot(ledger: &Ledger, job: &str) -> anyhow::Result<Option<SlotRow>> {
+/// Of those that were meant to run: a day off or a pause says nothing of whether the job works.
+fn newest_slots(ledger: &Ledger, job: &str, count: u32) -> anyhow::Result<Vec<SlotRow>> {
     let meant = Status::all().filter(|status| !matches!(status, Status::Skipped | Status::Paused));
     let statuses = &Vec::from_iter(meant);
-    Ok(ledger.slots(&SlotFilter { statuses, limit: Some(1), ..SlotFilter::job(job) })?.pop())
+    Ok(ledger.slots(&SlotFilter { statuses, limit: Some(count), ..SlotFilter::job(job) })?)
 }
 
-/// A job's open problems, newest first. A bad last slot is one even if it is from before problems
-/// were kept.
+fn has_ended(row: &SlotRow) -> bool {
+    row.status().is_trouble() || row.ended_well()
+}
+
+pub(crate) fn last_ended(ledger: &Ledger, job: &str) -> anyhow::Result<Option<SlotRow>> {
+    /// More than can be under way at once.
+    const LOOK_BACK: u32 = 20;
+    Ok(newest_slots(ledger, job, LOOK_BACK)?.into_iter().find(has_ended))
+}
+
+/// A job's open problems, newest first. If the `last` slot to end is bad, it is one even if it is
+/// from before problems were kept.
 pub(crate) fn slots_in_trouble<'a>(
     state: Option<&'a JobState>,
     last: Option<&'a SlotRow>,

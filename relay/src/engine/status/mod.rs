@@ -9,7 +9,7 @@ pub(crate) mod words;
 
 use std::collections::HashSet;
 
-pub(crate) use contents::{Backlog, Contents, last_slot, slots_in_trouble};
+pub(crate) use contents::{Backlog, Contents, last_ended, slots_in_trouble};
 pub(crate) use problem::{Kind, OpenProblem};
 use relay_core::{Pause, SlotRow};
 use serde::Serialize;
@@ -83,7 +83,8 @@ impl<'a> Report<'a> {
         for job in &config.jobs {
             let (stored, last) = (contents.states.get(&job.name), contents.last.get(&job.name));
             let pause = stored.and_then(|state| state.pause(now));
-            let found = problem::of_job(job, stored, last, contents.last_pass, now);
+            let ended = contents.ended.get(&job.name).or(last);
+            let found = problem::of_job(job, stored, last, ended, contents.last_pass, now);
             let state = match (found.is_empty(), pause) {
                 (false, _) => State::Trouble,
                 (true, Some(_)) => State::Paused,

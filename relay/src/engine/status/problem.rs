@@ -185,15 +185,16 @@ pub(super) fn of_job<'a>(
     job: &'a Job,
     state: Option<&JobState>,
     last: Option<&SlotRow>,
+    ended: Option<&SlotRow>,
     last_pass: Option<Timestamp>,
     now: Timestamp,
 ) -> Vec<OpenProblem<'a>> {
     let found = [
         past_due(job, state, last, last_pass, now),
         state.and_then(|state| mark_ahead(job, state, now)),
-        state.and_then(|state| blind(job, state, now)),
+        state.and_then(|state| polls_failing(job, state, now)),
     ];
-    let slots = in_trouble(job, &Vec::from_iter(slots_in_trouble(state, last)));
+    let slots = in_trouble(job, &Vec::from_iter(slots_in_trouble(state, ended)));
     slots
         .into_iter()
         .chain(found.into_iter().flatten())
@@ -265,7 +266,7 @@ fn mark_ahead(job: &Job, state: &JobState, now: Timestamp) -> Option<OpenProblem
     ))
 }
 
-fn blind(job: &Job, state: &JobState, now: Timestamp) -> Option<OpenProblem<'static>> {
+fn polls_failing(job: &Job, state: &JobState, now: Timestamp) -> Option<OpenProblem<'static>> {
     let since = state.polls_failing_since.filter(|since| now - *since >= POLL_FAILURE_LIMIT)?;
     Some(OpenProblem::new(
         Kind::Blind,

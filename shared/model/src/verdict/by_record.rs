@@ -52,6 +52,7 @@ fn turned_away(slot: &Expected, record: &Record) -> Option<Verdict> {
         url: skipped.run_url.clone(),
         started_at: Some(skipped.at),
         finished_at: Some(skipped.at),
+        is_unclaimed: true,
     };
     Some(Verdict { run, ..State::TurnedAway.into() })
 }

@@ -43,6 +43,7 @@ pub fn verdict<E>(
             .then(|| State::NotStarted.into());
     };
     let mut found = Verdict::of_run(run);
+    found.run.is_unclaimed = record.is_some();
     if run.state == RunState::Succeeded && request.asks_for_dry_run {
         found.note = "a dry run, as the job asks".to_owned();
     } else if run.state == RunState::Succeeded {

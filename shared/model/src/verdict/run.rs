@@ -35,6 +35,8 @@ pub struct RunInfo {
     pub url: Option<String>,
     pub started_at: Option<Timestamp>,
     pub finished_at: Option<Timestamp>,
+    /// Whether the record was read, and has no claim by it. Then there is nothing to recover.
+    pub is_unclaimed: bool,
 }
 
 impl Run {

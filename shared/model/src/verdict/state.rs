@@ -59,6 +59,7 @@ impl Verdict {
             url: claim.holder.run_url.clone(),
             started_at: Some(started_at),
             finished_at: claim.finished_at,
+            is_unclaimed: false,
         };
         let tasks = claim.tasks.iter().filter(|_| state != State::Succeeded);
         let unfinished = tasks
@@ -81,6 +82,7 @@ impl Verdict {
             url: Some(run.url.clone()),
             started_at: (state != State::NotStarted).then_some(run.created_at),
             finished_at: run.has_ended().then_some(run.updated_at),
+            is_unclaimed: false,
         };
         Self { note, run: info, ..state.into() }
     }

@@ -19,10 +19,12 @@ const LATER: &str = "13 15:00";
 type Trouble = (Status, &'static str, fn(&World));
 
 /// Each way in which the slot of the 13th can go wrong, with the job's keys.
-const TROUBLES: [Trouble; 13] = [
+const TROUBLES: [Trouble; 16] = [
     (Status::Refused, "", |world| fail_once(world, 404)),
     (Status::Unknown, "", |world| fail_once(world, 502)),
-    (Status::GaveUp, "", |world| drop(world.relay("tick", "13 12:15").env_remove("GITHUB_TOKEN").run())),
+    (Status::GaveUp, "", |world| {
+        drop(world.relay("tick", "13 12:15").env_remove("GITHUB_TOKEN").run())
+    }),
     (Status::Missed, FOLLOW, |_| ()),
     (Status::Held, "yield_to_schedule = 'absent.yml'", |world| drop(world.tick("13 12:15"))),
     (Status::NeverStarted, FOLLOW, |world| drop(world.tick("13 12:15"))),
@@ -31,6 +33,13 @@ const TROUBLES: [Trouble; 13] = [
     (Status::DryRun, BOTH, |world| conclude(world, "success")),
     (Status::Failed, FOLLOW, |world| world.run_day(13, false)),
     (Status::Cancelled, FOLLOW, |world| recorded(world, "cancelled")),
+    // The run fails before it claims the slot, and the batch has no record yet.
+    (Status::Failed, BOTH, |world| conclude(world, "failure")),
+    (Status::Failed, "follow = { batch = 'daily' }", |world| world.run_day(13, false)),
+    (Status::Failed, "guard = 'claim'\nfollow = { workflow = 'daily.yml' }", |world| {
+        world.run_day(13, false);
+        conclude(world, "failure");
+    }),
     (Status::Overdue, FOLLOW, |world| recorded(world, "running")),
     (Status::TurnedAway, FOLLOW, |world| {
         let mut running = claim("12 12:15", "running", 1);
@@ -81,10 +90,12 @@ fn commands(hint: &str) -> impl Iterator<Item = &str> {
 fn repair(world: &World, hint: &str, keys: &str) {
     world.set_broken(false);
     if let Some((_, form)) = hint.split_once("Run workflow with ") {
-        let fields = form.split_once(". ").unwrap().0.split(", ").map(|it| it.split_once(" = ").unwrap());
+        let fields =
+            form.split_once(". ").unwrap().0.split(", ").map(|it| it.split_once(" = ").unwrap());
         let inputs: Map<_, _> = fields.map(|(key, value)| (key.to_owned(), value.into())).collect();
         let job = dispatch_tests::Job::workflow_dispatch(inputs.into()).run_id(77);
         world.run_batch(&job, "13 15:01").exits(0);
+        commands(hint).for_each(|then| drop(world.relay(then, "13 15:02").run().exits(0)));
         return;
     }
     let (sent, send) = (world.sent().len(), commands(hint).find(|it| it.starts_with("send")));
@@ -134,7 +145,10 @@ fn early_is_advised_only_where_check_takes_it() {
         for now in ["13 12:19:30", "13 12:21:30"] {
             world.tick(now);
         }
-        let advised = Regex::new(r#"early = "\w+""#).unwrap().find(&world.said(0)).map(|it| it.as_str().to_owned());
+        let advised = Regex::new(r#"early = "\w+""#)
+            .unwrap()
+            .find(&world.said(0))
+            .map(|it| it.as_str().to_owned());
         assert_eq!(advised.is_some(), is_advised, "{cron}");
         world.configure("", &job("daily", cron, &advised.unwrap_or_default()));
         world.sandbox.relay(["check"]).run().exits(0);
@@ -147,7 +161,9 @@ fn sources(folder: &Path, found: &mut String) {
             sources(&path, found);
         } else if path.extension().is_some_and(|end| end == "rs") {
             let text = std::fs::read_to_string(path).unwrap();
-            found.extend(text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with("//")));
+            found.extend(
+                text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with("//")),
+            );
         }
     }
 }
@@ -155,10 +171,12 @@ fn sources(folder: &Path, found: &mut String) {
 /// Also those of messages that no other test brings about.
 #[test]
 fn every_command_in_a_message_exists_with_its_flags_and_has_no_blank_to_fill() {
-    let (root, mut text) = (Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(""), String::new());
+    let (root, mut text) =
+        (Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(""), String::new());
     ["relay", "runner", "shared"].into_iter().for_each(|part| sources(&root.join(part), &mut text));
     let command = Regex::new(r#"(?:[a-z]: |`)(relay|runner) ([a-z]+(?: (?:add|token|export|status|explain|serve))?)((?: [-{A-Z][^\s`"]*)*)[`"\\]"#).unwrap();
-    let named: BTreeSet<[&str; 3]> = command.captures_iter(&text).map(|it| it.extract().1).collect();
+    let named: BTreeSet<[&str; 3]> =
+        command.captures_iter(&text).map(|it| it.extract().1).collect();
     assert!(named.len() > 25, "{named:?}");
     let sandbox = Sandbox::new();
     for [program, words, rest] in named {

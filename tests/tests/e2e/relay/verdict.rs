@@ -30,7 +30,8 @@ fn a_claim_with_other_params_is_not_this_jobs_success() {
 
 #[test]
 fn a_slot_whose_date_went_to_another_is_not_a_success() {
-    let apart = job("daily", "0 9 * * *", FOLLOW) + &job("evening", "0 21 * * *", FOLLOW);
+    let morning = job("daily", "0 9 * * *", FOLLOW);
+    let apart = morning.clone() + &job("evening", "0 21 * * *", FOLLOW);
     for jobs in [job("daily", "0 9,21 * * *", FOLLOW), apart] {
         let world = World::with_batch(&jobs, "schedule = '0 9 * * *'");
         for (nth, hour) in ["00", "12"].into_iter().enumerate() {
@@ -41,6 +42,11 @@ fn a_slot_whose_date_went_to_another_is_not_a_success() {
         assert_eq!(world.sandbox.lines("ran").len(), 1);
         assert_eq!(world.statuses(), ["succeeded", "turned_away"]);
         assert_eq!(world.kinds(), ["turned_away"]);
+
+        // Correcting the jobs runs nothing.
+        world.configure("", &jobs.replace(&morning, "").replace("9,21", "9"));
+        world.tick("13 12:30").exits(0);
+        assert_eq!(world.statuses()[..2], ["succeeded", "turned_away"]);
     }
 }
 
@@ -227,4 +233,16 @@ fn a_slot_waits_for_an_older_one_that_a_person_is_running_but_not_past_catch_up(
         world.tick(leaves_at).exits(0);
         assert_eq!(world.sent(), [slot("10 12:15"), SLOT.to_owned()]);
     }
+}
+
+#[test]
+fn a_failure_from_before_problems_were_kept_shows_until_a_later_success() {
+    let world = World::of_daily_batch("");
+    world.run_day(13, false);
+    let as_released = "UPDATE slots SET row = json_remove(row, '$.problem')";
+    world.ledger().execute(as_released, []).unwrap();
+    world.tick("14 12:15").exits(0);
+    assert_eq!(world.problems("14 12:15"), [SLOT]);
+    world.run_day(14, true);
+    assert_eq!(world.problems("14 12:17"), [""; 0]);
 }
