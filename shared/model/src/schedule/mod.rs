@@ -6,6 +6,7 @@
 
 mod cron;
 mod occurrences;
+mod rule;
 mod shift;
 mod walk;
 mod wall_clock;
@@ -14,13 +15,12 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use chrono::{NaiveDate, TimeDelta, Timelike};
-use serde::{Deserialize, Serialize};
 
 pub use self::cron::Cron;
 use self::cron::MINUTES_A_DAY;
 pub use self::occurrences::Occurrences;
+pub use self::rule::{OnDayOff, Rule};
 pub use self::shift::Plan;
-use self::walk::Walk;
 pub use crate::calendar::Uncovered;
 use crate::calendar::{Calendar, Day};
 use crate::time::Timestamp;
@@ -28,49 +28,6 @@ use crate::zone::Zone;
 
 /// Over a quarter's business days. A larger offset is more likely a slip, and costs time each day.
 const MAX_OFFSET: u32 = 100;
-
-/// What becomes of an occurrence that falls on a day off.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum OnDayOff {
-    /// It is dropped.
-    #[default]
-    Skip,
-    /// It moves to the next business day.
-    Next,
-    /// It moves to the business day before.
-    Previous,
-}
-
-impl OnDayOff {
-    fn direction(self) -> i32 {
-        match self {
-            Self::Skip => 0,
-            Self::Next => 1,
-            Self::Previous => -1,
-        }
-    }
-}
-
-/// The keys of a job or batch that say when it is due.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Rule {
-    pub cron: Cron,
-    pub zone: Zone,
-    /// The name of a `[calendars.NAME]` table, or a country's code.
-    pub calendar: Option<String>,
-    pub on_day_off: OnDayOff,
-    /// Business days to add.
-    pub offset: i32,
-}
-
-impl Rule {
-    fn moves(&self) -> bool {
-        self.on_day_off != OnDayOff::Skip || self.offset != 0
-    }
-}
 
 /// Why a [`Rule`] cannot be used, and the key to point at.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -176,25 +133,6 @@ impl Schedule {
         self.calendar().map_or(Day::Open(None), |calendar| calendar.day(date))
     }
 
-    /// The slots strictly after `t`, ascending. It ends after an error.
-    pub fn after(&self, t: Timestamp) -> impl Iterator<Item = Result<Due, Uncovered>> + use<> {
-        slots(Walk::forward(self, t, None))
-    }
-
-    /// The slots at or before `t`, descending. It ends after an error.
-    pub fn until(&self, t: Timestamp) -> impl Iterator<Item = Result<Due, Uncovered>> + use<> {
-        slots(Walk::backward(self, t))
-    }
-
-    /// Everything in `(after, until]`, ascending, no instant twice.
-    pub fn entries(
-        &self,
-        after: Timestamp,
-        until: Timestamp,
-    ) -> impl Iterator<Item = Entry> + use<> {
-        Walk::forward(self, after, Some(until))
-    }
-
     /// What a local date holds, if anything.
     pub fn plan(&self, date: NaiveDate) -> Option<Plan> {
         match &self.calendar {
@@ -268,12 +206,6 @@ impl Schedule {
     }
 }
 
-impl AsRef<Rule> for Rule {
-    fn as_ref(&self) -> &Rule {
-        self
-    }
-}
-
 impl AsRef<Rule> for Schedule {
     fn as_ref(&self) -> &Rule {
         &self.rule
@@ -285,17 +217,4 @@ impl AsRef<Rule> for Schedule {
 pub fn first_difference(ours: &[Timestamp], theirs: &[Timestamp]) -> Option<Timestamp> {
     let [ours, theirs] = [ours, theirs].map(BTreeSet::from_iter);
     ours.symmetric_difference(&theirs).next().map(|at| **at)
-}
-
-fn slots(walk: Walk) -> impl Iterator<Item = Result<Due, Uncovered>> {
-    let mut walk = Some(walk);
-    std::iter::from_fn(move || {
-        let slot = walk.as_mut()?.find_map(|entry| match entry {
-            Entry::Due(due) => Some(Ok(due)),
-            Entry::DayOff { .. } => None,
-            Entry::Held { why, .. } => Some(Err(why)),
-        })?;
-        walk.take_if(|_| slot.is_err());
-        Some(slot)
-    })
 }

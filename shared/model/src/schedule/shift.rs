@@ -5,7 +5,7 @@
 
 use chrono::{NaiveDate, TimeDelta};
 
-use super::{OnDayOff, Rule};
+use super::rule::{OnDayOff, Rule};
 use crate::calendar::{Calendar, Day, Reason, Uncovered};
 
 /// An occurrence is carried over at most this many days off in a row, so that every search ends.

@@ -5,7 +5,7 @@ use std::mem::replace;
 use chrono::{DateTime, NaiveDate};
 
 use super::wall_clock::{self, Firing};
-use super::{Due, Entry, Plan, Schedule};
+use super::{Due, Entry, Plan, Schedule, Uncovered};
 use crate::time::Timestamp;
 
 /// The rarest line, 29 February on one day of the week, can rest for forty years. A schedule that
@@ -15,13 +15,47 @@ const LONGEST_REST_DAYS: u32 = 41 * 366;
 const FIRST_DAY: NaiveDate = NaiveDate::from_ymd_opt(1970, 1, 2).expect("a date");
 const LAST_DAY: NaiveDate = NaiveDate::from_ymd_opt(9000, 12, 30).expect("a date");
 
+impl Schedule {
+    /// The slots strictly after `t`, ascending. It ends after an error.
+    pub fn after(&self, t: Timestamp) -> impl Iterator<Item = Result<Due, Uncovered>> + use<> {
+        slots(Walk::forward(self, t, None))
+    }
+
+    /// The slots at or before `t`, descending. It ends after an error.
+    pub fn until(&self, t: Timestamp) -> impl Iterator<Item = Result<Due, Uncovered>> + use<> {
+        slots(Walk::backward(self, t))
+    }
+
+    /// Everything in `(after, until]`, ascending, no instant twice.
+    pub fn entries(
+        &self,
+        after: Timestamp,
+        until: Timestamp,
+    ) -> impl Iterator<Item = Entry> + use<> {
+        Walk::forward(self, after, Some(until))
+    }
+}
+
+fn slots(walk: Walk) -> impl Iterator<Item = Result<Due, Uncovered>> {
+    let mut walk = Some(walk);
+    std::iter::from_fn(move || {
+        let slot = walk.as_mut()?.find_map(|entry| match entry {
+            Entry::Due(due) => Some(Ok(due)),
+            Entry::DayOff { .. } => None,
+            Entry::Held { why, .. } => Some(Err(why)),
+        })?;
+        walk.take_if(|_| slot.is_err());
+        Some(slot)
+    })
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Direction {
     Forward,
     Backward,
 }
 
-pub(super) struct Walk {
+struct Walk {
     schedule: Schedule,
     direction: Direction,
     /// Only seconds strictly between these are left to give.
@@ -38,12 +72,12 @@ pub(super) struct Walk {
 
 impl Walk {
     /// Ascending over `(after, until]`.
-    pub(super) fn forward(schedule: &Schedule, after: Timestamp, until: Option<Timestamp>) -> Self {
+    fn forward(schedule: &Schedule, after: Timestamp, until: Option<Timestamp>) -> Self {
         Self::new(schedule, Direction::Forward, Some(after), until)
     }
 
     /// Descending from `until`, inclusive.
-    pub(super) fn backward(schedule: &Schedule, until: Timestamp) -> Self {
+    fn backward(schedule: &Schedule, until: Timestamp) -> Self {
         Self::new(schedule, Direction::Backward, None, Some(until))
     }
 
