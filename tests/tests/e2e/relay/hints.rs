@@ -140,15 +140,13 @@ fn the_advice_on_several_missed_slots_sends_just_those() {
 
 #[test]
 fn early_is_advised_only_where_check_takes_it() {
+    let key = Regex::new(r#"early = "\w+""#).unwrap();
     for (cron, is_advised) in [("*/2 * * * *", false), ("*/10 * * * *", true)] {
         let world = World::new(&job("daily", cron, "catch_up = '1m'"));
         for now in ["13 12:19:30", "13 12:21:30"] {
             world.tick(now);
         }
-        let advised = Regex::new(r#"early = "\w+""#)
-            .unwrap()
-            .find(&world.said(0))
-            .map(|it| it.as_str().to_owned());
+        let advised = key.find(&world.said(0)).map(|it| it.as_str().to_owned());
         assert_eq!(advised.is_some(), is_advised, "{cron}");
         world.configure("", &job("daily", cron, &advised.unwrap_or_default()));
         world.sandbox.relay(["check"]).run().exits(0);
