@@ -37,9 +37,9 @@ pub(crate) struct Args {
     /// The name of the batch, of its workflow files and of the relay's job
     #[arg(long, value_name = "NAME", default_value = "daily", value_parser = name)]
     batch: String,
-    /// The dispatch type that starts it [default: NAME-scheduled]
+    /// The dispatch type that starts it; if repeated, the relay's job sends the first [default: NAME-scheduled]
     #[arg(long, value_name = "TYPE", value_parser = name)]
-    event_type: Option<String>,
+    event_type: Vec<String>,
     /// A five-field cron line
     #[arg(long, value_name = "CRON", default_value = "15 21 * * *")]
     schedule: Cron,
@@ -91,7 +91,9 @@ pub(crate) fn write(args: &Args, path: &Path) -> anyhow::Result<Outcome> {
 impl Args {
     fn fill(&self, template: &str, config: &str) -> String {
         let batch = &self.batch;
-        let event_type = self.event_type.clone().unwrap_or_else(|| format!("{batch}-scheduled"));
+        let mut types: Vec<String> = self.event_type.iter().map(quoted).collect();
+        types.extend(types.is_empty().then(|| quoted(&format!("{batch}-scheduled"))));
+        let list = format!("[{}]", types.join(", "));
         let calendar = self.calendar.as_ref().map_or_else(
             || format!("{:39}# skip weekends and this country's holidays", r#"# calendar = "JP""#),
             |country| format!("calendar = {}", quoted(&country.to_ascii_uppercase())),
@@ -103,7 +105,9 @@ impl Args {
             ("@SCHEDULE@\n", self.fallback()),
             ("@BATCH@", batch.clone()),
             ("@KEY@", if batch.contains('.') { quoted(batch) } else { batch.clone() }),
-            ("@EVENT_TYPE@", quoted(&event_type)),
+            ("@EVENT_TYPE@", types[0].clone()),
+            ("@ONE_OR_ALL_TYPES@", if types.len() == 1 { &types[0] } else { &list }.clone()),
+            ("@ALL_TYPES@", list),
             ("@CRON@", quoted(&self.schedule)),
             ("@TIMEZONE@", quoted(&self.timezone)),
             ("@REPO@", quoted(&self.repo)),

@@ -4,7 +4,7 @@ run-name: "@BATCH@ ${{ github.event.client_payload.relay.slot || inputs.slot }}"
 
 on:
   repository_dispatch:
-    types: [@EVENT_TYPE@]
+    types: @ALL_TYPES@
 @SCHEDULE@
   workflow_dispatch:
     inputs:

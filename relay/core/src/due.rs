@@ -82,6 +82,7 @@ impl Decision<'_> {
                 let old = serde_json::from_str::<Rule>(&old_rule).ok();
                 if old.as_ref().is_none_or(|old| !old.cron.has_same_days(&rule.cron)) {
                     self.state.anchor = None;
+                    self.state.sent_occurrences.clear();
                 }
                 if let Some(old) = old {
                     // If its calendar is gone, naming a day too many is better than one too few.
@@ -163,15 +164,14 @@ impl Decision<'_> {
         if self.state.sent_ahead.contains(&due.at) {
             return;
         }
-        let unsent_shifted = self
-            .state
-            .unsent_shifted
-            .filter(|(_, anchor)| repeat.is_some() && *anchor == due.last_anchor);
-        let repeats = date_taken.is_none();
-        if let Some(reason) = date_taken.or(repeat.filter(|_| unsent_shifted.is_none())) {
-            let mut row = SlotRow::unsent(self.job.slot(due.at), due.date, Unsent::Skipped, reason);
-            row.repeats = repeats;
-            return self.record(row);
+        if let Some(reason) = date_taken {
+            let slot = self.job.slot(due.at);
+            return self.record(SlotRow::unsent(slot, due.date, Unsent::Skipped, reason));
+        }
+        let unsent_shifted =
+            self.state.unsent_shifted.filter(|(_, anchor)| repeat && *anchor == due.last_anchor);
+        if repeat && unsent_shifted.is_none() {
+            return self.record(self.job.repeat_row(due));
         }
         let last_chance = due.at + self.job.catch_up;
         let shifted = self.job.schedule.is_shifted();
@@ -218,19 +218,18 @@ impl Decision<'_> {
         Some(format!("{} already has a slot, {}", due.date, self.job.slot(at)))
     }
 
-    /// The note for a slot whose cron occurrence was accounted for before the calendar moved it.
-    fn repeats(&self, due: &Due) -> Option<String> {
+    /// Whether a slot's cron occurrence was accounted for before the calendar moved it.
+    fn repeats(&self, due: &Due) -> bool {
         let (schedule, zone) = (&self.job.schedule, self.job.zone());
         let daily = schedule.has_one_time_of_day();
-        let anchor = self.state.anchor?;
-        let same_day =
-            daily && schedule.is_shifted() && zone.date(due.last_anchor) == zone.date(anchor);
-        (due.last_anchor <= anchor || same_day).then(|| {
-            format!(
-                "the occurrence of {} had its slot before the calendar changed",
-                zone.date(due.last_anchor)
-            )
-        })
+        let is_passed = |anchor| {
+            due.last_anchor <= anchor
+                || (daily
+                    && schedule.is_shifted()
+                    && zone.date(due.last_anchor) == zone.date(anchor))
+        };
+        // A slot that a person sent ahead of the mark has not moved the anchor.
+        self.state.anchor.is_some_and(is_passed) || self.state.sent_as(self.job, due).is_some()
     }
 
     /// The note for a slot that falls inside a pause, or was still unsent when one began.

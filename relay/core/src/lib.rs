@@ -18,6 +18,7 @@ mod poll;
 mod problems;
 mod recheck;
 mod reconcile;
+mod repeat;
 mod run_search;
 mod send;
 mod slot;

@@ -126,15 +126,17 @@ impl Decision<'_> {
         if !row.start_request(self.now) {
             return;
         }
-        self.step.actions.push(Action::Dispatch(Envelope {
+        let envelope = Envelope {
             slot: row.slot.clone(),
             date: Some(row.date),
             next: schedule.after(row.slot.at).next().and_then(Result::ok).map(|next| next.at),
             attempt: Some(row.attempts),
             resent: (row.attempts > 1)
                 .then(|| (row.earlier.is_some() && !has_no_record) || row.sent_at().is_some()),
-            occurrences: schedule.occurrences(row.slot.at).filter(|_| schedule.is_shifted()),
-        }));
+            occurrences: schedule.movable_occurrences(row.slot.at),
+        };
+        self.state.note_occurrences(&envelope);
+        self.step.actions.push(Action::Dispatch(envelope));
     }
 
     pub(crate) fn answered(&mut self, at: Timestamp, attempt: u32, answer: Answer) {

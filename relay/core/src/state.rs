@@ -1,9 +1,9 @@
 //! What the ledger remembers of a job.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::NaiveDate;
-use model::schedule::Rule;
+use model::schedule::{Occurrences, Rule};
 use model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +32,9 @@ pub struct JobState {
     /// calendar may yet give another slot.
     #[serde(rename = "stranded")]
     pub(crate) unsent_shifted: Option<(Timestamp, Timestamp)>,
+    /// What the latest slots that were sent stood for, if the schedule moves slots.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) sent_occurrences: BTreeMap<Timestamp, Occurrences>,
     /// Pauses that the mark has not yet passed.
     pub pauses: Vec<Pause>,
     /// Whether the last look found the workflow's `schedule` gone.

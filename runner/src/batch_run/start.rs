@@ -170,7 +170,11 @@ impl<'a> BatchRun<'a> {
                 let Entry { slot, holder, state, .. } = &*entry;
                 let mut message =
                     format!("{slot} is taken by {holder}, {state}; this duplicate does nothing");
-                if self.request.wanted.run_slot().is_some_and(|it| it.slot.at != slot.at) {
+                let asked = self.request.wanted.run_slot().filter(|it| it.slot.at != slot.at);
+                if asked.is_some_and(|it| it.date != Some(entry.date)) {
+                    message +=
+                        ". It is the same occurrence, which the calendar had put on that day";
+                } else if asked.is_some() {
                     message += ". That claim took its whole date; to run several times a day, \
                                 list every time in the batch's `schedule`";
                 }

@@ -1,9 +1,12 @@
 //! `runner health`: read the dead man's switch from anywhere.
 
 use serde::Serialize;
+use shared::alert::Alert;
 use shared::cli::{Exit, Stop};
 use shared::record::{Environment, Record, Success};
+use shared::text;
 use shared::time::Timestamp;
+use shared::verdict::recovery_form;
 
 use crate::heartbeat::{self, Pulse, Service};
 use crate::notify::Notifier;
@@ -48,13 +51,16 @@ async fn examine<'a>(notifier: Notifier<'_>, subject: Subject<'a>) -> Result<Fin
     let Subject { batch, environment } = subject;
     let read = read(notifier, subject).await;
     let record = read.as_ref().ok().and_then(Option::as_ref);
-    let health = read.is_ok().then(|| rules::health(record, notifier.clock.now()));
+    let health = read.is_ok().then(|| rules::health(batch, record, notifier.clock.now()));
     let (word, exit, alert) = match (&read, health) {
         (Err(stop), _) if stop.exit == Exit::BadInput => return Err(stop.clone()),
         (Err(stop), _) => ("unreadable", stop.exit, Some(subject.unreadable(&stop.message))),
         (_, Some(Health::InTime)) => ("in time", Exit::Done, None),
         (_, Some(Health::Overdue)) => {
             ("overdue", Exit::Failed, Some(subject.overdue(record, notifier.clock.now())))
+        }
+        (_, Some(Health::Failed)) => {
+            ("failed", Exit::Failed, undone(subject, record, notifier.clock.now()))
         }
         _ => ("no success", Exit::Failed, Some(subject.overdue(record, notifier.clock.now()))),
     };
@@ -69,11 +75,32 @@ async fn examine<'a>(notifier: Notifier<'_>, subject: Subject<'a>) -> Result<Fin
         }
     }
     let last_success = record.and_then(|record| record.last_success.clone());
-    let next_deadline = record.and_then(|record| record.next_deadline);
+    let next_deadline = record.and_then(|record| rules::deadline(batch, record));
     let show = |at: Option<Timestamp>| at.map(|at| batch.zone.show(at)).unwrap_or_default();
     let finished = show(last_success.as_ref().map(|last| last.finished_at));
     let row = [batch.name.clone(), word.to_owned(), finished, show(next_deadline)];
     Ok(Finding { batch: &batch.name, environment, health, last_success, next_deadline, row, exit })
+}
+
+fn undone(subject: Subject<'_>, record: Option<&Record>, now: Timestamp) -> Option<Alert> {
+    let slot = &record?.last_success.as_ref()?.slot;
+    let claim = record?.claims.iter().find(|claim| claim.slot.at == slot.at)?;
+    let form = recovery_form(slot, subject.environment);
+    Some(Alert {
+        kind: "recovery_failed".to_owned(),
+        summary: text!("{slot} is not done any more", "{slot} が未完了に戻っています"),
+        detail: text!(
+            "It had succeeded, but a recovery of it did not.",
+            "一度成功しましたが、その後のリカバリーが成功していません。"
+        ),
+        hint: text!(
+            "See `runner history`, then run the workflow by hand with {form}.",
+            "`runner history` を確認し、ワークフローを {form} で手動実行してください。"
+        ),
+        slots: vec![slot.to_string()],
+        link: claim.holder.run_url.clone(),
+        ..subject.overdue(record, now)
+    })
 }
 
 async fn read(notifier: Notifier<'_>, subject: Subject<'_>) -> Result<Option<Record>, Stop> {

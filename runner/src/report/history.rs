@@ -7,9 +7,10 @@ use chrono::NaiveDate;
 use serde::Serialize;
 use shared::batch::Batch;
 use shared::cli::Stop;
-use shared::record::{Entry, EntryState, Environment, Skipped, TaskState};
+use shared::record::{Entry, EntryState, Environment, Record, Skipped, TaskState};
 use shared::slot::Slot;
 use shared::time::{Clock, Span, Timestamp};
+use shared::verdict::{Expected, State, by_record};
 
 use crate::config::Config;
 use crate::store::Store;
@@ -39,14 +40,14 @@ pub(crate) async fn lines<'a>(
     for batch in config.select(batch)? {
         let mut store = Store::open(config, &batch.name, environment, clock)?;
         let Some(record) = store.read().await? else { continue };
-        lines.extend(record.claims.iter().map(|entry| claimed(batch, entry, clock.now())));
-        lines.extend(record.skipped.iter().map(|slot| skipped(batch, slot)));
+        lines.extend(record.claims.iter().map(|entry| claimed(batch, record, entry, clock.now())));
+        lines.extend(record.skipped.iter().map(|slot| skipped(batch, record, slot)));
     }
     lines.sort_by_key(|line| Reverse(line.slot.at));
     Ok(lines)
 }
 
-fn claimed<'a>(batch: &'a Batch, entry: &Entry, now: Timestamp) -> Line<'a> {
+fn claimed<'a>(batch: &'a Batch, record: &Record, entry: &Entry, now: Timestamp) -> Line<'a> {
     // No run has come since to close it, but a claim that has expired is not running.
     let is_dead = entry.state == EntryState::Running && !entry.is_running(now);
     let names = entry.tasks.keys().chain(batch.tasks.iter().map(|task| &task.name));
@@ -58,11 +59,18 @@ fn claimed<'a>(batch: &'a Batch, entry: &Entry, now: Timestamp) -> Line<'a> {
     let notable =
         tasks.iter().filter(|(_, it)| !matches!(it, TaskState::Succeeded | TaskState::NotDue));
     let note: Vec<String> = notable.map(|(name, state)| format!("{name}: {state}")).collect();
+    let state = match by_record(&Expected::from(entry), record, None) {
+        // Of the ways to fail, this is the one in which nobody knows how far it got.
+        Some(verdict) if !is_dead && entry.state != EntryState::Interrupted => {
+            verdict.state.to_string()
+        }
+        _ => EntryState::Interrupted.to_string(),
+    };
     Line {
         batch: &batch.name,
         slot: entry.slot.clone(),
         date: entry.date,
-        state: if is_dead { EntryState::Interrupted } else { entry.state }.to_string(),
+        state,
         started_at: entry.holder.started_at,
         finished_at: entry.finished_at.filter(|_| entry.state != EntryState::Interrupted),
         run_id: entry.holder.run_id.clone(),
@@ -72,18 +80,28 @@ fn claimed<'a>(batch: &'a Batch, entry: &Entry, now: Timestamp) -> Line<'a> {
     }
 }
 
-fn skipped<'a>(batch: &'a Batch, skipped: &Skipped) -> Line<'a> {
+fn skipped<'a>(batch: &'a Batch, record: &Record, skipped: &Skipped) -> Line<'a> {
+    let Skipped { slot, date, takes_date, behind, .. } = skipped;
+    let params = &BTreeMap::new();
+    let expected =
+        Expected { slot, date: *date, is_only_of_date: *takes_date, occurrence: None, params };
+    let (state, note) = match by_record(&expected, record, None).map(|verdict| verdict.state) {
+        None | Some(State::TurnedAway | State::Displaced) => {
+            ("skipped".to_owned(), format!("{behind} was running"))
+        }
+        Some(state) => (state.to_string(), "another run has since taken its date".to_owned()),
+    };
     Line {
         batch: &batch.name,
         slot: skipped.slot.clone(),
         date: skipped.date,
-        state: "skipped".to_owned(),
+        state,
         started_at: skipped.at,
         finished_at: None,
         run_id: skipped.run_id.clone(),
         run_url: skipped.run_url.clone(),
         tasks: BTreeMap::new(),
-        note: format!("{} was running", skipped.behind),
+        note,
     }
 }
 

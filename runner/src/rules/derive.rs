@@ -25,7 +25,7 @@ pub struct Request {
     pub params: BTreeMap<String, String>,
     /// The params that must agree with an earlier claim on the slot.
     pub(super) insisted: BTreeMap<String, String>,
-    /// The relay has sent this slot before.
+    /// GitHub may have taken an earlier dispatch of this slot.
     pub(super) resent: bool,
 }
 
@@ -91,6 +91,12 @@ pub fn derive(
     attempt: u32,
     now: Timestamp,
 ) -> Result<Request, Refusal> {
+    if let (Some(batch), Event::Dispatch { event_type: Some(sent), .. }) = (batch, event) {
+        batch.check_event_type(sent).map_err(|why| {
+            let fix = "add the type to its `event_type`, or keep this step from running for it";
+            Refusal::new("wrong_event_type", format!("{why}; {fix}"))
+        })?;
+    }
     let no_params = Params::default();
     let params = batch.map_or(&no_params, |batch| &batch.params);
     let order = match event {
@@ -116,7 +122,8 @@ pub fn derive(
         // A recovery goes on with the slot's own values.
         insisted: if order.mode == Mode::Recovery { order.params } else { all.clone() },
         params: all,
-        resent: matches!(order.slot, Some(NamedSlot::Relay(it)) if it.attempt > Some(1)),
+        resent: matches!(order.slot, Some(NamedSlot::Relay(it))
+            if it.resent.unwrap_or(it.attempt > Some(1))),
     })
 }
 

@@ -3,7 +3,12 @@
 use serde::Serialize;
 use shared::batch::Batch;
 use shared::record::{Entry, EntryState, Record, Success};
+use shared::schedule::Due;
 use shared::time::Timestamp;
+use shared::verdict::{Expected, State, by_record};
+
+use super::moved;
+use super::wanted::RunSlot;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -11,14 +16,44 @@ pub enum Health {
     InTime,
     Overdue,
     NoSuccess,
+    /// The slot of the last success has been taken up again, and is not done any more.
+    Failed,
 }
 
-pub fn health(record: Option<&Record>, now: Timestamp) -> Health {
-    match record.filter(|record| record.last_success.is_some()) {
-        None => Health::NoSuccess,
-        Some(record) if record.next_deadline.is_some_and(|at| now <= at) => Health::InTime,
-        Some(_) => Health::Overdue,
+pub fn health(batch: &Batch, record: Option<&Record>, now: Timestamp) -> Health {
+    let Some((record, last)) = record.and_then(|it| Some((it, it.last_success.as_ref()?))) else {
+        return Health::NoSuccess;
+    };
+    if deadline(batch, record).is_none_or(|at| now > at) {
+        return Health::Overdue;
     }
+    let is_undone = |claim: &Entry| {
+        let verdict = by_record(&Expected::from(claim), record, None);
+        verdict.is_none_or(|it| it.state != State::Succeeded) && !claim.is_running(now)
+    };
+    match record.claims.iter().find(|claim| claim.slot.at == last.slot.at) {
+        Some(claim) if is_undone(claim) => Health::Failed,
+        _ => Health::InTime,
+    }
+}
+
+/// The stored deadline, unless the slot that it waits for has since become a duplicate.
+pub fn deadline(batch: &Batch, record: &Record) -> Option<Timestamp> {
+    let stored = record.next_deadline?;
+    let awaited = stored - batch.grace;
+    let later = || {
+        let due = batch.schedule.as_ref()?.until(awaited).next()?.ok()?;
+        let claim = moved::earlier_claim(batch, record, &RunSlot::at(batch, awaited))?;
+        (due.at == awaited && claim.state == EntryState::Succeeded)
+            .then(|| slots_to_run(batch, record, awaited).next())?
+    };
+    Some(later().map_or(stored, |due| due.at + batch.grace))
+}
+
+/// The batch's slots after `at`, but for those whose work a claim of another day has.
+fn slots_to_run(batch: &Batch, record: &Record, at: Timestamp) -> impl Iterator<Item = Due> {
+    let later = batch.schedule.iter().flat_map(move |it| it.after(at).map_while(Result::ok));
+    later.filter(|due| moved::earlier_claim(batch, record, &RunSlot::at(batch, due.at)).is_none())
 }
 
 /// Whether the switch has yet to reach this slot. Repeating part of a slot that has succeeded
@@ -47,7 +82,7 @@ pub(super) fn note_end(record: &mut Record, batch: &Batch, entry: &Entry, now: T
 
 fn note_success(record: &mut Record, batch: &Batch, entry: &Entry, now: Timestamp) {
     let next = entry.next.or_else(|| {
-        let mut later = batch.schedule.as_ref()?.after(entry.slot.at).map_while(Result::ok);
+        let mut later = slots_to_run(batch, record, entry.slot.at);
         later.find(|due| !entry.takes_date || due.date > entry.date).map(|due| due.at)
     });
     record.next_deadline = match next {

@@ -156,7 +156,10 @@ fn drive(
         loop {
             match rule(record.as_ref()) {
                 Change::Settled(result) => return result,
-                Change::Write(next) => *record = Some(*next),
+                Change::Write(next) => {
+                    assert_eq!(next.check_consistency(), Ok(()));
+                    *record = Some(*next);
+                }
                 Change::Stale => panic!("nothing is stale here"),
             }
         }

@@ -4,7 +4,7 @@ use chrono::{NaiveDate, TimeDelta};
 use shared::allowlist::{Mode, NamedSlot, Order, Refusal};
 use shared::batch::Batch;
 use shared::record::Environment;
-use shared::schedule::{Due, Schedule, Uncovered};
+use shared::schedule::{Due, Occurrences, Schedule, Uncovered};
 use shared::slot::Slot;
 use shared::time::Timestamp;
 use shared::zone::Zone;
@@ -23,7 +23,7 @@ const MAX_AGE: TimeDelta = TimeDelta::hours(20);
 pub enum Wanted {
     /// This one. If it is taken, the run is a duplicate.
     Slot(RunSlot),
-    /// The one that a person named by its date.
+    /// The one that a person named by its date, and who must be told if it is taken.
     OfDate(RunSlot),
     /// The latest, for a person who named none, and who must be told if it is taken.
     Latest(RunSlot),
@@ -47,6 +47,8 @@ pub struct RunSlot {
     pub(super) takes_date: bool,
     /// When the slot after it is due, where the event says so.
     pub(super) next: Option<Timestamp>,
+    /// What it stands for, where the event or the batch says that slots are moved.
+    pub(super) occurrences: Option<Occurrences>,
 }
 
 impl Wanted {
@@ -66,16 +68,17 @@ impl RunSlot {
             date: batch.map(|batch| batch.zone.date(slot.at)),
             takes_date: schedule.is_some_and(Schedule::has_one_time_of_day),
             next: None,
+            occurrences: schedule.and_then(|schedule| schedule.movable_occurrences(slot.at)),
             slot,
         }
     }
 
-    fn at(batch: &Batch, at: Timestamp) -> Self {
+    pub(super) fn at(batch: &Batch, at: Timestamp) -> Self {
         Self::new(Some(batch), Slot::new(&batch.name, at))
     }
 
     pub(crate) fn one_off(batch: &Batch, at: Timestamp) -> Self {
-        Self { takes_date: false, ..Self::at(batch, at) }
+        Self { takes_date: false, occurrences: None, ..Self::at(batch, at) }
     }
 
     pub(crate) fn date_in(&self, batch: &Batch) -> NaiveDate {
@@ -93,8 +96,12 @@ pub(super) fn choose(
     match (&order.slot, batch) {
         (Some(NamedSlot::Relay(envelope)), _) => {
             let run_slot = RunSlot::new(batch, envelope.slot.clone());
-            let run_slot =
-                RunSlot { date: envelope.date.or(run_slot.date), next: envelope.next, ..run_slot };
+            let run_slot = RunSlot {
+                date: envelope.date.or(run_slot.date),
+                next: envelope.next,
+                occurrences: envelope.occurrences.or(run_slot.occurrences),
+                ..run_slot
+            };
             not_ahead(run_slot, None, now).map(Wanted::Slot)
         }
         (Some(NamedSlot::Id(slot)), _) => {

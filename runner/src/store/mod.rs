@@ -185,6 +185,8 @@ impl Store {
                 Backend::GitHub(branch) => self.seen = branch.read().await?,
                 Backend::None => {}
             }
+            let checked = self.record().map_or(Ok(()), Record::check_consistency);
+            checked.map_err(|why| Fault::Lasting(Stop::failed(why)))?;
         }
         self.is_fresh = false;
         let record = match rule(self.record()) {

@@ -97,7 +97,8 @@ pub(super) fn look_up(
     Ok(KnownSlot::new(job, due, deciding_row(ledger, job, due)?, record))
 }
 
-/// The slot's own row, unless its batch went out under a former name, or at another time that day.
+/// The slot's own row, unless its batch went out under a former name, at another time that day, or
+/// on the day that an earlier calendar gave it.
 fn deciding_row(ledger: &Ledger, job: &Job, due: Due) -> anyhow::Result<Option<SlotRow>> {
     let own = ledger.slot(&job.slot(due.at))?;
     if own.as_ref().is_some_and(SlotRow::is_taken) {
@@ -108,13 +109,19 @@ fn deciding_row(ledger: &Ledger, job: &Job, due: Due) -> anyhow::Result<Option<S
     };
     let reach = if job.schedule.has_one_time_of_day() { SAME_DATE } else { TimeDelta::seconds(1) };
     let (from, to) = (Some(due.at - reach), Some(due.at + reach));
-    for name in [&job.name].into_iter().chain(&ledger.job_state(&job.name)?.former_names) {
+    let state = ledger.job_state(&job.name)?;
+    let moved_from = state.sent_as(job, &due);
+    for name in [&job.name].into_iter().chain(&state.former_names) {
         let near = ledger.slots(&SlotFilter { from, to, ..SlotFilter::job(name) })?;
         let found = near
             .into_iter()
             .find(|row| row.is_taken() && (row.slot.at == due.at || same_date(row)));
         if found.is_some() {
             return Ok(found);
+        }
+        let moved = moved_from.map(|at| ledger.slot(&Slot::new(name, at))).transpose()?;
+        if moved.flatten().is_some_and(|row| row.is_taken()) {
+            return Ok(Some(job.repeat_row(&due)));
         }
     }
     Ok(own)

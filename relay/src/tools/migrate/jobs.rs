@@ -281,12 +281,18 @@ fn event_type(
         _ if listed.contains(&fresh) => None,
         _ => listed.iter().find(|name| name.ends_with(TYPE_SUFFIX)),
     };
-    let given = context
+    let own = batch.map_or(&[][..], |batch| &batch.event_types);
+    let own = own.iter().find(|name| listed.contains(name)).or(own.first());
+    let name = context
         .event_type
         .as_deref()
-        .or_else(|| batch?.event_type.as_deref())
-        .or(earlier.map(String::as_str));
-    let name = given.map_or(fresh, str::to_owned);
+        .or(own.or(earlier).map(String::as_str))
+        .map_or(fresh, str::to_owned);
+    if let Some(batch) = batch.filter(|_| context.workflow.runner_call().is_some()) {
+        batch.check_event_type(&name).map_err(|why| {
+            format!("{why}; add the type to its `event_type`, or leave out --event-type")
+        })?;
+    }
     let awkward = |c: char| c.is_control() || matches!(c, '\'' | '"' | '\\');
     if (1..=100).contains(&name.chars().count()) && !name.contains(awkward) {
         return Ok(name);

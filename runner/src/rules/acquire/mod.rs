@@ -16,7 +16,7 @@ use super::claim::Claim;
 use super::derive::Request;
 use super::event::Run;
 use super::wanted::{RunSlot, Wanted};
-use super::{plan, retention};
+use super::{moved, plan, retention};
 
 #[derive(Debug)]
 pub enum ClaimResult {
@@ -103,7 +103,7 @@ impl<'a> Decision<'a> {
                     self.run.is_attempt_of(&entry.holder) && self.now < entry.holder.expires_at
                 };
                 match claims().filter(|entry| entry.one_off).find(is_ours) {
-                    Some(entry) => Err(duplicate(entry)),
+                    Some(entry) => Err(same_attempt(entry)),
                     None => self.claim_new(&self.free_from(run_slot), true),
                 }
             }
@@ -127,7 +127,7 @@ impl<'a> Decision<'a> {
         as_holder.or_else(|| entry.earlier_runs.get(id).copied())
     }
 
-    /// The claim that has this slot's instant, or else its date.
+    /// The claim that has this slot's instant, else its date, else its cron occurrence.
     fn claim_on(&self, run_slot: &RunSlot) -> Result<Option<&'a Entry>, ClaimResult> {
         let claims = || self.record.claims.iter();
         if let Some(entry) = claims().find(|entry| entry.slot.at == run_slot.slot.at) {
@@ -144,7 +144,9 @@ impl<'a> Decision<'a> {
                 "no_slot",
                 format!("`slot`: {date} has several claims; give an id, such as {}", first.slot),
             )),
-            (first, _) => Ok(first),
+            (first, _) => {
+                Ok(first.or_else(|| moved::earlier_claim(self.batch, self.record, run_slot)))
+            }
         }
     }
 
@@ -189,7 +191,7 @@ impl<'a> Decision<'a> {
             one_off,
             params: self.request.params.clone(),
             custom_params: custom.map(|(name, _)| name.clone()).collect(),
-            occurrences: None,
+            occurrences: run_slot.occurrences,
             next: run_slot.next,
             state: EntryState::Running,
             claimed_at: self.now,
@@ -280,6 +282,18 @@ fn duplicate(entry: &Entry) -> ClaimResult {
 
 fn refused(id: &'static str, message: String) -> ClaimResult {
     ClaimResult::Refused(Refusal::new(id, message))
+}
+
+/// Unlike a duplicate, it was started to do work beside the holder's, so it must not end green.
+fn same_attempt(entry: &Entry) -> ClaimResult {
+    refused(
+        "same_attempt",
+        format!(
+            "{} was claimed by another matrix leg, job or step of this same run, so this one's \
+             work is not done; a slot has one claim, so give each leg or job a batch of its own",
+            entry.slot
+        ),
+    )
 }
 
 fn too_old(slot: &Slot) -> ClaimResult {

@@ -4,7 +4,7 @@ use shared::batch::ALL_FAILED;
 use shared::record::{Entry, EntryState, Holder, Record};
 use shared::verdict::recovery_form;
 
-use super::{ClaimResult, Decision, duplicate, refused, too_old};
+use super::{ClaimResult, Decision, duplicate, refused, same_attempt, too_old};
 use crate::rules::{Wanted, plan};
 
 /// Far more recoveries than one slot ever sees. A run that is forgotten cannot be re-run.
@@ -81,15 +81,20 @@ impl Decision<'_> {
     }
 
     fn taken(&self, entry: &Entry) -> ClaimResult {
-        if !matches!(self.request.wanted, Wanted::Latest(_)) {
-            return duplicate(entry);
-        }
+        let which = match &self.request.wanted {
+            _ if self.last_attempt_at(entry) == Some(self.run.attempt) => {
+                return same_attempt(entry);
+            }
+            Wanted::Latest(_) => "the latest slot".to_owned(),
+            Wanted::OfDate(run_slot) => format!("the slot of {}", run_slot.date_in(self.batch)),
+            _ => return duplicate(entry),
+        };
         let Entry { slot, holder, state, .. } = entry;
         let form = recovery_form(slot, self.request.environment);
         refused(
             "slot_taken",
             format!(
-                "the latest slot, {slot}, is taken by {holder} ({state}). To run what is not \
+                "{which}, {slot}, is taken by {holder} ({state}). To run what is not \
                  done, press Run workflow with {form}. For one more whole run, give `slot = new`"
             ),
         )

@@ -9,7 +9,7 @@ mod params;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use chrono::{NaiveDate, TimeDelta};
+use chrono::{NaiveDate, NaiveDateTime, TimeDelta};
 use fields::{Field, refuse_value};
 pub use fields::{Fields, Refusal};
 use params::{DISPATCH_KEYS, MANUAL_KEYS};
@@ -184,13 +184,20 @@ fn envelope(field: Field) -> Result<Envelope, Refusal> {
     }
     let envelope: Envelope =
         serde_json::from_str(field.json).map_err(|error| refuse(sanitize(&error.to_string())))?;
-    let Envelope { slot, date, next, .. } = &envelope;
+    let Envelope { slot, date, next, occurrences, .. } = &envelope;
     // No zone is more than a day from UTC.
     if let Some(date) = date.filter(|date| (*date - slot.at.date_naive()).num_days().abs() > 1) {
         return Err(refuse(format!("`date` is {date}, which is not the date of {slot} anywhere")));
     }
     if next.is_some_and(|next| next <= slot.at || next - slot.at > LONGEST_GAP) {
         return Err(refuse(format!("`next` must come after {slot}, and within ten years")));
+    }
+    // A claim on a wild range would turn every later slot away.
+    let is_near = |local: NaiveDateTime| (local - slot.at.naive_utc()).abs() <= LONGEST_GAP;
+    if occurrences.is_some_and(|it| it.first > it.last || !is_near(it.first) || !is_near(it.last)) {
+        return Err(refuse(format!(
+            "`occurrences` must be in order, and within ten years of {slot}"
+        )));
     }
     Ok(envelope)
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::allowlist::{self, Params};
 use crate::config::{Problems, Section};
 use crate::schedule::{Cron, Invalid, OnDayOff, Rule, Schedule};
+use crate::text::sanitize;
 use crate::time::Span;
 use crate::zone::Zone;
 use chrono::TimeDelta;
@@ -24,8 +25,9 @@ const MAX_EVENT_TYPE_CHARS: usize = 100;
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BatchKeys {
-    /// The `repository_dispatch` type that picks this batch.
-    event_type: Option<String>,
+    /// The `repository_dispatch` type that starts this batch, or a list of them. A dispatch of any
+    /// other type is refused.
+    event_type: Option<EventTypes>,
     /// When the batch is due: five cron fields, read in its time zone.
     schedule: Option<Cron>,
     /// The IANA time zone, if not that of the file.
@@ -59,6 +61,23 @@ pub struct BatchKeys {
     _tasks: (),
 }
 
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "write a dispatch's type as a string, or a list of them")]
+#[schemars(inline)]
+enum EventTypes {
+    One(String),
+    List(Vec<String>),
+}
+
+impl EventTypes {
+    fn names(&self) -> &[String] {
+        match self {
+            Self::One(name) => std::slice::from_ref(name),
+            Self::List(names) => names,
+        }
+    }
+}
+
 /// A batch. `S` is a [`Rule`] where its calendar has not been loaded.
 #[derive(Clone, Debug)]
 pub struct Batch<S = Schedule> {
@@ -72,7 +91,8 @@ pub struct Batch<S = Schedule> {
     pub timeout: TimeDelta,
     pub grace: TimeDelta,
     pub max_silence: TimeDelta,
-    pub event_type: Option<String>,
+    /// With none, a dispatch of any type may start it.
+    pub event_types: Vec<String>,
     pub params: Params,
     pub ignore_inputs: Vec<String>,
     /// Whether the one task stands for a workflow's own steps.
@@ -125,11 +145,20 @@ impl<S> Batch<S> {
             timeout: keys.timeout.map_or(DEFAULT_TIMEOUT, |span| span.0),
             grace: keys.grace.map_or(DEFAULT_GRACE, |span| span.0),
             max_silence: keys.max_silence.map_or(DEFAULT_MAX_SILENCE, |span| span.0),
-            event_type: keys.event_type,
+            event_types: keys.event_type.map(|it| it.names().to_vec()).unwrap_or_default(),
             params: keys.params,
             ignore_inputs: keys.ignore_inputs,
             is_steps: false,
         })
+    }
+
+    /// Whether a dispatch of this type may start it. The error says what it takes instead.
+    pub fn check_event_type(&self, sent: &str) -> Result<(), String> {
+        if self.event_types.is_empty() || self.event_types.iter().any(|own| own == sent) {
+            return Ok(());
+        }
+        let (sent, own) = (sanitize(sent), sanitize(&self.event_types.join("`, `")));
+        Err(format!("batch `{}` takes no dispatch of type `{sent}`, only `{own}`", self.name))
     }
 }
 
@@ -159,9 +188,13 @@ impl BatchKeys {
                 found.push((key, "this must be longer than zero".to_owned()));
             }
         }
-        let length = self.event_type.as_ref().map(|name| name.chars().count());
-        if length.is_some_and(|length| !(1..=MAX_EVENT_TYPE_CHARS).contains(&length)) {
-            found.push(("event_type", format!("write 1 to {MAX_EVENT_TYPE_CHARS} characters")));
+        let fits = |name: &String| (1..=MAX_EVENT_TYPE_CHARS).contains(&name.chars().count());
+        match self.event_type.as_ref().map(EventTypes::names) {
+            Some([]) => found.push(("event_type", "list a type, or remove the key".to_owned())),
+            Some(names) if !names.iter().all(fits) => {
+                found.push(("event_type", format!("write 1 to {MAX_EVENT_TYPE_CHARS} characters")));
+            }
+            _ => {}
         }
         for name in &self.ignore_inputs {
             if allowlist::is_reserved(name) || self.params.names().any(|param| param == name) {

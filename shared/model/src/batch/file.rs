@@ -174,7 +174,7 @@ impl<S: AsRef<Rule>> RunnerFile<S> {
         }
         let mut found = self.batches.iter().filter(|batch| match (selector, &batch.schedule) {
             _ if self.batches.len() == 1 => true,
-            (Some(Selector::EventType(sent)), _) => batch.event_type.as_deref() == Some(sent),
+            (Some(Selector::EventType(sent)), _) => batch.event_types.iter().any(|it| it == sent),
             (Some(Selector::Cron(cron)), Some(own)) => is_same_line(cron, own.as_ref(), now),
             _ => false,
         });

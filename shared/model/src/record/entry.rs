@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::Not;
 
-use chrono::{NaiveDate, NaiveDateTime};
+use chrono::{NaiveDate, NaiveDateTime, TimeDelta};
 use serde::{Deserialize, Serialize};
 
 use crate::alert::Heard;
@@ -27,7 +27,7 @@ pub struct Entry {
     /// The params whose value is not the batch's default, for a reader that lacks `runner.toml`.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub custom_params: BTreeSet<String>,
-    /// Given where a calendar can move slots.
+    /// The cron occurrences that it stands for, if its schedule moves slots.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub occurrences: Option<Occurrences>,
     /// When the slot after this one is due, if that is known.
@@ -137,9 +137,21 @@ impl Entry {
         self.state == EntryState::Running && now < self.holder.expires_at
     }
 
-    /// Whether it has done the work of this cron occurrence, on whatever day.
-    pub fn has_occurrence(&self, local: NaiveDateTime) -> bool {
-        self.occurrences.is_some_and(|occurrences| occurrences.contains(local))
+    /// Whether it has the cron occurrence `local`, whose slot is at `at` on another day.
+    ///
+    /// The two slots must be whole days apart, give or take summer time. A local time also comes
+    /// twice when the clocks go back, and once in every zone, and each of those is other work.
+    pub fn has_occurrence(&self, local: NaiveDateTime, at: Timestamp) -> bool {
+        let apart = (at - self.slot.at).abs();
+        let days = TimeDelta::days((apart + TimeDelta::hours(12)).num_days());
+        !days.is_zero()
+            && (apart - days).abs() <= TimeDelta::hours(1)
+            && self.occurrences.is_some_and(|occurrences| occurrences.contains(local))
+    }
+
+    /// Whether it has a cron occurrence of this date, at whatever time.
+    pub fn has_occurrence_on(&self, date: NaiveDate) -> bool {
+        self.occurrences.is_some_and(|occurrences| occurrences.contains_date(date))
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! This is the stored format and how to read it. The rules for changing it are the runner's.
 
+mod consistency;
 mod entry;
 mod told;
 

@@ -177,6 +177,11 @@ impl Schedule {
         })
     }
 
+    /// The same, but only if a slot can stand for another day. Otherwise its instant says it all.
+    pub fn movable_occurrences(&self, at: Timestamp) -> Option<Occurrences> {
+        self.rule.moves().then(|| self.occurrences(at))?
+    }
+
     /// In minutes from midnight, if there is just one.
     pub fn sole_time_of_day(&self) -> Option<u16> {
         self.rule.cron.times().next().filter(|_| self.has_one_time_of_day())

@@ -1,6 +1,6 @@
 //! The cron occurrences that one slot stands for.
 
-use chrono::NaiveDateTime;
+use chrono::{NaiveDate, NaiveDateTime};
 use serde::{Deserialize, Serialize};
 
 /// By the local clock: one time of day, on each date from `first` to `last` that the line names. A
@@ -14,5 +14,10 @@ pub struct Occurrences {
 impl Occurrences {
     pub fn contains(self, local: NaiveDateTime) -> bool {
         local.time() == self.last.time() && (self.first..=self.last).contains(&local)
+    }
+
+    /// At whatever time of day.
+    pub fn contains_date(self, date: NaiveDate) -> bool {
+        (self.first.date()..=self.last.date()).contains(&date)
     }
 }

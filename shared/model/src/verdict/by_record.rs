@@ -10,9 +10,16 @@ use crate::text::sanitize;
 /// `None` if the record has no word of it. `own_run` is the run that is known to be the slot's.
 pub fn by_record(slot: &Expected, record: &Record, own_run: Option<u64>) -> Option<Verdict> {
     let find = |test: &dyn Fn(&Entry) -> bool| record.claims.iter().find(|claim| test(claim));
-    let same_work = find(&|claim| claim.slot.at == slot.slot.at)
-        .or_else(|| find(&|claim| slot.occurrence.is_some_and(|at| claim.has_occurrence(at))));
-    let same_date = || find(&|claim| claim.used_date().covers(slot.date, false));
+    let same_work = find(&|claim| claim.slot.at == slot.slot.at).or_else(|| {
+        let local = slot.occurrence?;
+        find(&|claim| claim.has_occurrence(local, slot.slot.at))
+    });
+    let same_date = || {
+        find(&|claim| claim.used_date().covers(slot.date, false)).or_else(|| {
+            let date = slot.occurrence?.date();
+            find(&|claim| claim.takes_date && claim.has_occurrence_on(date))
+        })
+    };
     let Some(claim) = same_work.or_else(same_date) else { return turned_away(slot, record) };
     let found = Verdict::of_claim(claim);
     // The job may have been edited since it sent that run.

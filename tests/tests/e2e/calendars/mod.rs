@@ -5,6 +5,7 @@ mod downloads;
 mod looking;
 mod refreshing;
 mod runner;
+mod withdrawn;
 
 use dispatch_tests::{GitHub, Output, REPO, Sandbox, Sink, TOKEN};
 

@@ -48,10 +48,84 @@ fn a_person_who_does_not_wait_for_the_late_run_takes_its_slot() {
 }
 
 #[test]
-fn the_same_attempt_starting_the_runner_twice_runs_once() {
-    runs_once((relayed(SLOT, 1), ON_TIME), (relayed(SLOT, 1), ON_TIME));
-    let new = || manual(json!({ "slot": "new" }), 1);
-    runs_once((new(), ON_TIME), (new(), "2026-07-13T12:16:00Z"));
+fn a_second_leg_of_the_same_attempt_runs_nothing_and_is_not_green() {
+    for command in ["run", "begin"] {
+        for job in [relayed(SLOT, 1), late(1), manual(json!({ "slot": "new" }), 1)] {
+            let team = Team::daily();
+            team.step(&[command], &job, ON_TIME).run().exits(0);
+            let before = team.record();
+            let second = team.step(&[command], &job, "2026-07-13T12:16:00Z").run();
+            second.exits(2).stderr_has("matrix leg").stderr_has("[same_attempt]");
+            assert_eq!((team.ran().len(), team.record()), (usize::from(command == "run"), before));
+        }
+    }
+}
+
+#[test]
+fn a_dispatch_of_another_type_takes_no_slot() {
+    let typed = |name, run_id| Job::repository_dispatch(name, Value::Null).run_id(run_id);
+    for types in ["'nightly'", "['other', 'nightly']"] {
+        let team = Team::with(&[format!("event_type = {types}\n"), task("sum", "", "")]);
+        for command in [&["run", "daily"][..], &["run"], &["begin", "daily"], &["derive"]] {
+            let refused = team.step(command, &typed("deploy", 1), ON_TIME).run().exits(2);
+            refused.stderr_has("`deploy`").stderr_has("[wrong_event_type]");
+        }
+        assert!(team.ran().is_empty() && team.repo().paths(BRANCH).is_empty());
+        team.ask(&["derive", "daily", "--event", "repository_dispatch"], ON_TIME).exits(0);
+        team.run(&typed("nightly", 2), ON_TIME).exits(0);
+        assert_eq!(team.ran(), ["sum"]);
+    }
+}
+
+#[test]
+fn any_type_of_its_list_picks_a_batch() {
+    let team = Team::new("event_type = ['a', 'b']\n[batches.other]\nevent_type = 'c'");
+    let job = Job::repository_dispatch("b", Value::Null);
+    team.step(&["derive"], &job, ON_TIME).run().exits(0).stdout_has("slot=daily@");
+    team.configure("event_type = []");
+    team.ask(&["check"], ON_TIME).exits(2).stderr_has("list a type");
+}
+
+#[test]
+fn a_person_is_told_that_a_date_is_taken_but_a_slot_id_is_a_quiet_duplicate() {
+    let team = Team::daily();
+    team.run(&late(1), ON_TIME).exits(0);
+    let by_date = team.run(&manual(json!({ "slot": "2026-07-13" }), 2), NEXT_DAY).exits(2);
+    by_date.stderr_has("the slot of 2026-07-13").stderr_has("[slot_taken]");
+    team.run(&manual(json!({ "slot": SLOT }), 3), NEXT_DAY).exits(0).stdout_has("duplicate");
+    assert_eq!((team.ran().len(), team.alert_kinds().len()), (1, 0));
+}
+
+#[test]
+fn a_retry_starts_the_record_if_github_took_no_earlier_attempt() {
+    let team = Team::with(&[task("sum", "", ""), FILE_STATE.to_owned()]);
+    let retry = |resent| json!({ "relay": { "slot": SLOT, "attempt": 2, "resent": resent } });
+    team.run(&dispatch(retry(true), 1), ON_TIME).exits(2).stderr_has("no_record");
+    team.run(&dispatch(retry(false), 2), ON_TIME).exits(0);
+    assert_eq!(team.ran(), ["sum"]);
+}
+
+#[test]
+fn a_record_that_has_lost_a_claim_is_refused_and_left_as_it_is() {
+    let team = Team::with(&[task("sum", "test -e mended", "")]);
+    team.run(&late(1), ON_TIME).exits(1);
+    team.sandbox.write("mended", "");
+    team.run(&late(2), NEXT_DAY).exits(0);
+    let whole = team.record();
+    let [failed, done] = [0, 1].map(|index| &whole["claims"][index]);
+    for (claims, cause) in [
+        (json!([]), "`last_success` names"),
+        (json!([failed]), "`last_success` names"),
+        (json!([done]), "`failures` names"),
+        (json!([done, failed]), "out of order"),
+    ] {
+        let mut edited = whole.clone();
+        edited["claims"] = claims;
+        team.repo().put_file(BRANCH, RECORD, edited.to_string());
+        team.run(&late(3), NEXT_DAY).exits(1).stderr_has("contradicts itself").stderr_has(cause);
+        team.ask(&["health"], NEXT_DAY).exits(1).stdout_has("unreadable");
+        assert_eq!((team.ran().len(), team.record()), (2, edited));
+    }
 }
 
 #[test]
@@ -79,7 +153,6 @@ fn a_person_is_told_that_the_latest_slot_is_taken_and_may_ask_for_a_new_one() {
         .exits(2)
         .stderr_has("recovery")
         .stderr_has("slot = new");
-    team.run(&manual(json!({ "slot": "2026-07-13" }), 3), ON_TIME).exits(0);
     assert_eq!(team.ran(), ["sum"]);
     team.run(&manual(json!({ "slot": "new" }), 4), ON_TIME).exits(0);
     assert_eq!(team.ran(), ["sum", "sum"]);

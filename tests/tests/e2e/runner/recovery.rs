@@ -41,7 +41,7 @@ fn a_rerun_repeats_what_failed_or_was_skipped_and_a_duplicate_nothing() {
     let team = broken();
     team.run(&relayed(SLOT, 2), ON_TIME).exits(0);
     team.run(&relayed(SLOT, 2).attempt(2), ON_TIME).exits(0);
-    team.run(&late(1), ON_TIME).exits(0);
+    team.run(&late(1), ON_TIME).exits(2).stderr_has("same_attempt");
     assert!(team.ran().is_empty());
     team.run(&late(1).attempt(2), NEXT_DAY).exits(0);
     assert_eq!(team.ran(), ["b", "c"]);

@@ -23,8 +23,9 @@ fn only_the_holder_finishes_even_among_the_jobs_of_one_run() {
     };
     let (winner, sibling, duplicate) = (job(1, "a"), job(1, "b"), job(2, "c"));
     assert!(begin(&team, &winner));
+    team.step(&["begin"], &sibling, ON_TIME).run().exits(2).stderr_has("same_attempt");
+    assert!(!begin(&team, &duplicate));
     for loser in [sibling, duplicate] {
-        assert!(!begin(&team, &loser));
         finish(&team, &loser, "success");
     }
     assert_eq!(team.verdict(SLOT), State::Running);

@@ -121,3 +121,20 @@ fn health_with_no_channel_says_it_once() {
         team.ask(&["health"], ON_TIME).exits(1).stdout_has("::error::daily has no success");
     assert_eq!(output.both().matches("has no success").count(), 1, "{output}");
 }
+
+#[test]
+fn a_failed_recovery_of_the_last_success_is_not_well_until_it_is_mended() {
+    let (team, monitor) = (Team::with(&[task("sum", "test ! -e broken", "")]), Sink::start());
+    let health = || team.ask(&["health", "--json", "--ping", &monitor.url()], ON_TIME);
+    team.run(&late(1), ON_TIME).exits(0);
+    team.sandbox.write("broken", "");
+    team.run(&recovery("sum", 2), ON_TIME).exits(1);
+    assert_eq!(health().exits(1).stderr_has("is not done any more").json()[0]["health"], "failed");
+    // The channel has had this failure from the run itself.
+    assert_eq!(team.alert_kinds(), ["run_failed"]);
+    assert_eq!(team.ask(&["history", "--json"], ON_TIME).json()[0]["state"], "failed");
+    assert!(monitor.requests().is_empty());
+    std::fs::remove_file(team.sandbox.path("broken")).unwrap();
+    team.run(&recovery("failed", 3), ON_TIME).exits(0);
+    assert_eq!(health().exits(0).json()[0]["health"], "in_time");
+}

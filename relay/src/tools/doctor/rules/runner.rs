@@ -67,13 +67,16 @@ pub(super) fn choose<'a>(route: Route, remote: &'a RemoteFile) -> Result<&'a Bat
     };
     let named = route.workflow.runner_call().and_then(|it| it.batch.as_ref()).or(input);
     // Only a cron line is matched by the time.
-    remote.file.pick(named.map(String::as_str), selector, Timestamp::UNIX_EPOCH).map_err(|why| {
-        match why {
-            NoBatch::Unknown(why) => format!("has {why}"),
-            NoBatch::SeveralMatch => "has several batches for this dispatch".to_owned(),
-            NoBatch::NoMatch => "has no batch for this dispatch".to_owned(),
-        }
-    })
+    let picked = remote.file.pick(named.map(String::as_str), selector, Timestamp::UNIX_EPOCH);
+    let batch = picked.map_err(|why| match why {
+        NoBatch::Unknown(why) => format!("has {why}"),
+        NoBatch::SeveralMatch => "has several batches for this dispatch".to_owned(),
+        NoBatch::NoMatch => "has no batch for this dispatch".to_owned(),
+    })?;
+    if let Some(Selector::EventType(sent)) = selector {
+        batch.check_event_type(sent).map_err(|why| format!("says that {why}"))?;
+    }
+    Ok(batch)
 }
 
 fn payload(route: Route, params: &Params, ignored: &[String], now: Timestamp) -> Finding {
