@@ -83,6 +83,10 @@ impl Config {
                 let key = format!("batches.{}.calendar", batch.name);
                 problems.push(root.problem(&key, warning.en).into_warning());
             }
+            if let Some(warning) = batch.dropped_slot_warning(now) {
+                let key = format!("batches.{}.schedule", batch.name);
+                problems.push(root.problem(&key, warning).into_warning());
+            }
         }
         if !root.has("alerts") {
             let message = "no [alerts.NAME] is set, so a failure reaches only the log and an Issue";

@@ -12,6 +12,7 @@ use shared::cli::Stop;
 use shared::github::Repo;
 use shared::schedule::{Cron, Schedule};
 use shared::slot::check_name;
+use shared::time::Timestamp;
 use shared::zone::Zone;
 
 use crate::config::{Config, DEFAULT_PATH};
@@ -70,13 +71,13 @@ pub(crate) struct Args {
 pub(crate) struct Outcome {
     pub(crate) written: Vec<String>,
     pub(crate) job_toml: String,
-    pub(crate) notes: Vec<&'static str>,
+    pub(crate) notes: Vec<String>,
 }
 
-pub(crate) fn write(args: &Args, path: &Path) -> anyhow::Result<Outcome> {
+pub(crate) fn write(args: &Args, path: &Path, now: Timestamp) -> anyhow::Result<Outcome> {
     let path = plain_path(path)?;
     let config = args.fill(CONFIG, path);
-    Config::parse(&config)
+    let file = Config::parse(&config)
         .map_err(|stop| Stop::bad_input(format!("these flags make no valid file: {stop}")))?;
     let mut files = vec![(path.to_owned(), config)];
     files.extend(WORKFLOWS.map(|(suffix, template)| {
@@ -85,7 +86,10 @@ pub(crate) fn write(args: &Args, path: &Path) -> anyhow::Result<Outcome> {
     write_new(&files)?;
 
     let written = files.into_iter().map(|(path, _)| path).collect();
-    Ok(Outcome { written, job_toml: args.fill(JOB, path), notes: args.notes() })
+    let dropped = file.batches.iter().filter_map(|batch| batch.dropped_slot_warning(now));
+    let dropped = dropped.map(|it| format!("Warning: {it}. Add it to the batch and to the job."));
+    let notes = args.notes().into_iter().map(str::to_owned).chain(dropped).collect();
+    Ok(Outcome { written, job_toml: args.fill(JOB, path), notes })
 }
 
 impl Args {

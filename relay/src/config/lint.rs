@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use chrono::TimeDelta;
 use relay_core::{BURST, PER_HOUR};
+use shared::allowlist::is_reserved;
 use shared::text::Text;
 use shared::time::{Timestamp, iso};
 
-use super::{Config, Guard, Job};
+use super::{Config, Guard, Job, Sender, Target, clashes};
 
 /// What `init` writes when it is given no repository.
 pub(crate) const PLACEHOLDER_REPO: &str = "OWNER/NAME";
@@ -41,11 +42,42 @@ impl Config {
         warnings.extend(unedited.map(|job| {
             format!("jobs.{}.repo is still {PLACEHOLDER_REPO}; name your repository", job.name)
         }));
+        warnings.extend(self.dropped_slot_warnings(now));
         warnings.extend(self.twin_warnings(now));
+        warnings.extend(self.clash_warnings(now));
         if self.pace {
             warnings.extend(self.rate_warnings(now));
         }
         warnings
+    }
+
+    pub(crate) fn dropped_slot_warnings(&self, now: Timestamp) -> Vec<String> {
+        let by_default = self.jobs.iter().filter(|job| !self.with_on_day_off.contains(&job.name));
+        let warning = |job: &Job| {
+            Some(format!("jobs.{}: {}", job.name, job.schedule.dropped_slot_warning(now)?))
+        };
+        by_default.filter_map(warning).collect()
+    }
+
+    /// Only the batch knows whether it takes several times of day, so this looks at one instant.
+    fn clash_warnings(&self, now: Timestamp) -> Vec<String> {
+        let claims = |job: &&Job| {
+            (job.guard == Guard::Claim || job.reads_record()) && !job.target.asks_for_dry_run()
+        };
+        let followed = |job: &Job| job.follow.as_ref()?.batch.clone();
+        let named = self.jobs.iter().filter_map(|job| Some((entrance(job), followed(job)?)));
+        let named: HashMap<_, _> = named.collect();
+        let mut batches: BTreeMap<_, Vec<Sender>> = BTreeMap::new();
+        for job in self.jobs.iter().filter(claims) {
+            let batch = followed(job).or_else(|| named.get(&entrance(job)).cloned());
+            let batch = batch.ok_or_else(|| entrance(job));
+            let mut params = job.target.params();
+            params.retain(|name, _| !is_reserved(name));
+            let key = (job.repo.to_string(), job.target.environment().to_string(), batch);
+            batches.entry(key).or_default().push(Sender { job, params });
+        }
+        let found = batches.values().flat_map(|senders| clashes(senders, false, now));
+        found.map(|clash| format!("{}. {}", clash.what().en, clash.fix().en)).collect()
     }
 
     /// A job that was copied and only renamed starts one batch twice.
@@ -94,4 +126,13 @@ impl Config {
         });
         burst.into_iter().chain(hour).collect()
     }
+}
+
+/// Where its dispatch enters the repository. Jobs with the same entrance send the same batch.
+fn entrance(job: &Job) -> (String, Option<&String>) {
+    let selector = match &job.target {
+        Target::Event { event_type, .. } => Some(event_type),
+        Target::Workflow { inputs, .. } => inputs.get("batch"),
+    };
+    (job.target.path(&job.repo), selector)
 }

@@ -155,6 +155,8 @@ fn compile(document: &Document, path: &Path, downloads: Downloads) -> Config {
         calendars: &calendars,
         channels: &channels,
     };
+    let with_on_day_off = sections.iter().filter(|(_, job)| job.has("on_day_off"));
+    let with_on_day_off = with_on_day_off.map(|(name, _)| name.clone()).collect();
     let (mut jobs, mut broken_jobs) = (Vec::new(), Vec::new());
     for (name, section) in sections {
         match job_keys::compile(&name, section, &context, &mut problems) {
@@ -180,6 +182,7 @@ fn compile(document: &Document, path: &Path, downloads: Downloads) -> Config {
         pace: github.pace.unwrap_or(true),
         jobs,
         broken_jobs,
+        with_on_day_off,
         calendars,
         channels,
         problems,

@@ -1,5 +1,6 @@
 //! `relay.toml`, compiled once into checked types.
 
+mod clash;
 mod job_keys;
 mod json_table;
 mod lint;
@@ -7,8 +8,10 @@ pub(crate) mod listen;
 mod load;
 mod siblings;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
+pub(crate) use clash::{Clash, Sender, clashes};
 pub(crate) use lint::{PLACEHOLDER_REPO, coverage_warning};
 pub(crate) use load::FileKeys;
 pub use relay_core::{App, Credential, Follow, Guard, Job, MAX_EARLY, Mode, Target, WorkflowFile};
@@ -37,6 +40,8 @@ pub struct Config {
     pub jobs: Vec<Job>,
     /// The names of the jobs that have a mistake.
     pub(crate) broken_jobs: Vec<String>,
+    /// The names of those that write `on_day_off`, so that skipping is a choice.
+    with_on_day_off: HashSet<String>,
     pub calendars: Calendars,
     pub(crate) channels: Channels,
     pub problems: Problems,

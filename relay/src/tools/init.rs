@@ -7,28 +7,39 @@ use anyhow::Context;
 use shared::cli::Stop;
 use shared::github::Repo;
 use shared::schedule::Cron;
+use shared::time::Timestamp;
 use shared::zone::Zone;
 
-use crate::config::Guard;
+use crate::config::{Config, Guard};
 
 const TEMPLATE: &str = include_str!("../../templates/relay.toml");
 
-/// Writes a file with one job. It never replaces one.
+/// Writes a file with one job. It never replaces one. Gives the warnings about its schedule.
 pub(crate) fn write(
     file: &Path,
     repo: &Repo,
     timezone: &Zone,
     schedule: &Cron,
+    calendar: Option<&str>,
     guard: Guard,
-) -> anyhow::Result<()> {
+    now: Timestamp,
+) -> anyhow::Result<Vec<String>> {
     let quoted = |value: &dyn ToString| toml::Value::from(value.to_string()).to_string();
     let batch = if guard == Guard::Claim { r#"batch = "daily", "# } else { "" };
+    let calendar = calendar.map_or_else(
+        || format!("{:39}# skip weekends and this country's holidays", r#"# calendar = "JP""#),
+        |country| format!("calendar = {}", quoted(&country.to_ascii_uppercase())),
+    );
     let text = TEMPLATE
         .replace("{guard}", &guard.to_string())
         .replace("{batch}", batch)
         .replace("{repo}", &quoted(repo))
         .replace("{timezone}", &quoted(timezone))
-        .replace("{schedule}", &quoted(schedule));
+        .replace("{schedule}", &quoted(schedule))
+        .replace("{calendar}", &calendar);
+    let config = Config::from_text(file, &text);
+    let invalid = |stop| Stop::bad_input(format!("these flags make no valid file: {stop}"));
+    config.problems.check().map_err(invalid)?;
     let path = file.display();
     match std::fs::File::create_new(file).and_then(|mut file| file.write_all(text.as_bytes())) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {
@@ -36,5 +47,6 @@ pub(crate) fn write(
             Err(Stop::bad_input(why).into())
         }
         written => written.with_context(|| format!("cannot write {path}")),
-    }
+    }?;
+    Ok(config.dropped_slot_warnings(now))
 }

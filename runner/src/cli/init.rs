@@ -2,12 +2,13 @@
 
 use shared::cli::{Exit, print_json};
 use shared::say;
+use shared::time::Clock;
 
 use crate::options::Global;
 use crate::templates::{self, Args};
 
 pub(super) fn run(args: &Args, global: &Global) -> anyhow::Result<Exit> {
-    let outcome = templates::write(args, global.config_path())?;
+    let outcome = templates::write(args, global.config_path(), Clock::new(global.now).now())?;
     if global.json {
         print_json(&outcome)?;
     } else {

@@ -15,8 +15,6 @@ use super::event::Event;
 const MAX_AHEAD: TimeDelta = TimeDelta::hours(1);
 /// How early a sender that names no slot may be; Apps Script's timers are off by this much.
 const EARLY: TimeDelta = TimeDelta::minutes(15);
-/// A run that comes this long after the latest slot is not that slot's, but a day off's.
-const MAX_AGE: TimeDelta = TimeDelta::hours(20);
 
 /// The slot that an event means.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -160,7 +158,7 @@ fn by_the_clock(
     now: Timestamp,
 ) -> Result<Wanted, Refusal> {
     let latest = |schedule: &Schedule, at| schedule.until(at).next().transpose().map_err(uncovered);
-    let recent = |due: Option<Due>| due.filter(|due| now - due.at <= MAX_AGE);
+    let recent = |due: Option<Due>| due.filter(|due| now - due.at <= Batch::LATEST_START);
     let slot = |due: Due| Wanted::Slot(RunSlot::at(batch, due.at));
     let wanted = match (event, &batch.schedule) {
         (Event::Schedule { .. }, Some(schedule)) => recent(latest(schedule, now)?).map(slot),

@@ -1,5 +1,6 @@
 //! What a workflow file says about how it starts, and about `runner`.
 
+mod jobs;
 mod steps;
 mod triggers;
 
@@ -7,7 +8,7 @@ use serde::Deserialize;
 use shared::github::{Contents, Reply, Repo, encode};
 use shared::text::sanitize;
 
-use steps::Jobs;
+use jobs::Jobs;
 pub(crate) use steps::{RunnerCall, RunnerUse};
 use triggers::Triggers;
 pub(crate) use triggers::{CronLine, Input, Listener};
@@ -90,7 +91,13 @@ impl Workflow {
         self.runner_call().map_or(RunnerUse::None, RunnerCall::effect)
     }
 
-    /// The first step that does that much.
+    /// Every step that does that much.
+    pub(crate) fn runner_calls(&self) -> impl Iterator<Item = &RunnerCall> {
+        let most = self.runner_use();
+        self.runner_calls.iter().filter(move |call| call.effect() == most)
+    }
+
+    /// The first of them.
     pub(crate) fn runner_call(&self) -> Option<&RunnerCall> {
         self.runner_calls.iter().rev().max_by_key(|call| call.effect())
     }

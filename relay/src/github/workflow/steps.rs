@@ -3,11 +3,9 @@
 //! A call that is missed only makes the advice more careful, while one that is imagined would let
 //! a slot run twice. So `runner` counts only where a shell would take it as the command.
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde::Deserialize;
 
 /// What a workflow does with `runner`; the same scale as a job's `guard`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,9 +22,26 @@ pub(crate) struct RunnerCall {
     /// The batch and the configuration file, where the step names them in so many words.
     pub(crate) batch: Option<String>,
     pub(crate) config: Option<String>,
+    /// Whether it names the batch by a variable or an expression.
+    pub(crate) has_variable_batch: bool,
+    /// Whether its job can land on Windows.
+    pub(crate) on_windows: bool,
+    /// Whether it leaves the work to other steps, and none of them reads its answer.
+    pub(crate) is_ignored: bool,
 }
 
 impl RunnerCall {
+    fn new(command: String, batch: Option<&str>, config: Option<String>) -> Self {
+        Self {
+            command,
+            batch: batch.and_then(literal),
+            config,
+            has_variable_batch: batch.is_some_and(|word| word.contains('$')),
+            on_windows: false,
+            is_ignored: false,
+        }
+    }
+
     pub(crate) fn effect(&self) -> RunnerUse {
         match self.command.as_str() {
             "run" | "begin" => RunnerUse::Claim,
@@ -41,61 +56,26 @@ impl RunnerCall {
     }
 }
 
-#[derive(Deserialize)]
-pub(super) struct Jobs(BTreeMap<String, Option<Job>>);
-
-#[derive(Deserialize)]
-struct Job {
-    steps: Option<Vec<Step>>,
-}
-
-#[derive(Deserialize)]
-struct Step {
-    run: Option<String>,
-    uses: Option<String>,
-    with: Option<With>,
-}
-
-#[derive(Clone, Default, Deserialize)]
-struct With {
-    command: Option<String>,
-    batch: Option<String>,
-    config: Option<String>,
-}
-
-impl Jobs {
-    pub(super) fn runner_calls(&self) -> Vec<RunnerCall> {
-        let steps = self.0.values().flatten().flat_map(|job| job.steps.iter().flatten());
-        steps
-            .flat_map(|step| {
-                let scripted = step.run.as_deref().map(calls_in_script).unwrap_or_default();
-                scripted.into_iter().chain(step.action_call())
-            })
-            .filter(|call| call.effect() != RunnerUse::None)
-            .collect()
-    }
-}
-
-impl Step {
-    fn action_call(&self) -> Option<RunnerCall> {
-        let uses = self.uses.as_deref()?;
-        let path = uses.split('@').next()?.trim_end_matches('/');
-        // `OWNER/runner` is somebody's repository; ours is a folder, `OWNER/REPO/runner`.
-        let is_folder = path.starts_with("./") || path.matches('/').count() > 1;
-        let with = self.with.clone().unwrap_or_default();
-        (is_folder && path.ends_with("/runner") && !path.contains("://")).then(|| RunnerCall {
-            command: with.command.unwrap_or_else(|| "run".to_owned()),
-            batch: with.batch.as_deref().and_then(literal),
-            config: with.config.as_deref().and_then(literal),
-        })
-    }
+/// The call that a step makes with `uses`. `with` gives its inputs.
+pub(super) fn action_call(uses: &str, with: impl Fn(&str) -> Option<String>) -> Option<RunnerCall> {
+    let path = uses.split('@').next()?.trim_end_matches('/');
+    // `OWNER/runner` is somebody's repository; ours is a folder, `OWNER/REPO/runner`.
+    let is_folder = path.starts_with("./") || path.matches('/').count() > 1;
+    (is_folder && path.ends_with("/runner") && !path.contains("://")).then(|| {
+        let command = with("command").unwrap_or_else(|| "run".to_owned());
+        RunnerCall::new(
+            command,
+            with("batch").as_deref(),
+            with("config").as_deref().and_then(literal),
+        )
+    })
 }
 
 fn literal(word: &str) -> Option<String> {
     (!word.is_empty() && !word.contains('$')).then(|| word.to_owned())
 }
 
-fn calls_in_script(script: &str) -> Vec<RunnerCall> {
+pub(super) fn calls_in_script(script: &str) -> Vec<RunnerCall> {
     // What a shell would not split into commands: an expression, a comment, a quoted phrase.
     static OPAQUE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"\$\{\{.*?\}\}|(?m:(?:^|\s)#.*$)|'[^'\n]*'|"[^"\n]*""#).expect("a valid regex")
@@ -147,11 +127,7 @@ fn call_in_command(command: &str) -> Option<RunnerCall> {
             _ => {}
         }
     }
-    Some(RunnerCall {
-        command: (*positional.first()?).to_owned(),
-        batch: positional.get(1).copied().and_then(literal),
-        config,
-    })
+    Some(RunnerCall::new((*positional.first()?).to_owned(), positional.get(1).copied(), config))
 }
 
 #[cfg(test)]
@@ -208,6 +184,27 @@ mod tests {
             ("uses: actions/runner@v1", RunnerUse::None),
         ] {
             assert_eq!(with_step(step).runner_use(), expected, "{step}");
+        }
+    }
+
+    #[test]
+    fn begin_is_ignored_until_work_depends_on_its_answer() {
+        let exported = "    outputs: {go: '${{ steps.slot.outputs.real_run }}'}";
+        let other_job = format!("{exported}\n  b: {{if: needs.a.outputs.go == 'true'}}");
+        for (rest, is_ignored) in [
+            ("    - run: ./sum", true),
+            ("    - {run: ./sum, if: steps.other.outputs.real_run == 'true'}", true),
+            ("    - {run: './sum ${{ steps.slot.outputs.date }}'}", true),
+            ("    - {run: runner finish, if: steps.slot.outputs.real_run == 'true'}", true),
+            (exported, true),
+            (&other_job, false),
+            ("    - {run: ./sum, if: steps.slot.outputs.real_run == 'true'}", false),
+            ("    - {run: ./sum, if: \"steps['slot'].outputs.outcome == 'claimed'\"}", false),
+            ("    - {run: ./sum, env: {ALL: '${{ toJSON(steps.slot.outputs) }}'}}", false),
+            ("    - run: grep -qx real_run=true answer && ./sum", false),
+        ] {
+            let workflow = with_step(&format!("{{id: slot, run: runner begin}}\n{rest}"));
+            assert_eq!(workflow.runner_call().unwrap().is_ignored, is_ignored, "{rest}");
         }
     }
 

@@ -62,6 +62,12 @@ impl Finding {
         }
     }
 
+    /// For a lesser finding, which shows that the fault that is alerted is not there.
+    #[must_use]
+    pub(super) fn clearing(self) -> Self {
+        Self { clears: true, ..self }
+    }
+
     /// Has the self-check alert this, in both languages.
     #[must_use]
     pub(super) fn alerted(self, stage: &'static str) -> Self {

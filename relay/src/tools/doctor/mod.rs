@@ -125,11 +125,15 @@ async fn examine_jobs(
     for snapshots in group(&snapshots, |snapshot| &snapshot.job().credential) {
         findings.extend(rules::token::judge(&snapshots, now));
     }
+    // A job can clash with one that was not asked about, or that has another credential.
+    let by_repo = group(&config.jobs, |job| &job.repo);
+    let by_repo: HashMap<_, _> = by_repo.iter().map(|jobs| (&jobs[0].repo, jobs)).collect();
     for snapshot in &snapshots {
         findings.push(rules::repository::reachable(snapshot));
         for job in &snapshot.jobs {
             findings.extend(rules::job(job, snapshot, &config.api_url, now));
         }
+        findings.extend(rules::sharing::judge(snapshot, by_repo[&snapshot.job().repo], now));
     }
     for jobs in group(jobs, |job| &job.schedule.rule().calendar) {
         findings.extend(rules::host::coverage(jobs[0], now));

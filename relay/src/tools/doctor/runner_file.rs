@@ -11,7 +11,7 @@ use shared::github::{Contents, encode};
 use shared::schedule::{Rule, Schedule};
 use shared::text::sanitize;
 
-use super::snapshot::Reader;
+use super::snapshot::{Depth, Reader};
 
 /// GitHub gives no larger file inline.
 const MAX_BYTES: u64 = 1024 * 1024;
@@ -20,13 +20,18 @@ const MAX_CALENDAR_FILES: usize = 20;
 
 pub(super) struct RemoteFile {
     pub(super) file: RunnerFile<Rule>,
-    /// By batch, where it has one. The error says why it cannot be worked out on this host.
-    pub(super) schedules: BTreeMap<String, Result<Schedule, String>>,
+    /// By batch, where it has one. The error says why it cannot be worked out on this host. The
+    /// self-check loads no calendar, and has none.
+    pub(super) schedules: Option<BTreeMap<String, Result<Schedule, String>>>,
 }
 
 impl RemoteFile {
     /// `None` if the default branch has no such file.
-    pub(super) async fn fetch(reader: &Reader<'_>, path: &str) -> Result<Option<Self>, String> {
+    pub(super) async fn fetch(
+        reader: &Reader<'_>,
+        path: &str,
+        depth: Depth,
+    ) -> Result<Option<Self>, String> {
         let checkout = tempfile::tempdir().map_err(|error| error.to_string())?;
         let checkout = checkout.path();
         if !download(reader, Path::new(path), checkout).await? {
@@ -34,6 +39,9 @@ impl RemoteFile {
         }
         let document = Document::new(path, read_text(&checkout.join(path), MAX_BYTES)?);
         let file = RunnerFile::read_for_relay(&document).map_err(|it| sanitize(&it.to_string()))?;
+        if depth == Depth::Daily {
+            return Ok(Some(Self { file, schedules: None }));
+        }
         let calendars = Calendars::take(&mut document.root().0, checkout, &mut Problems::default());
         let files = download_calendars(reader, &calendars, checkout).await;
         let folder = format!("{}/", checkout.display());
@@ -48,7 +56,7 @@ impl RemoteFile {
             };
             Some((batch.name.clone(), schedule))
         });
-        Ok(Some(Self { schedules: schedules.collect(), file }))
+        Ok(Some(Self { schedules: Some(schedules.collect()), file }))
     }
 }
 

@@ -48,7 +48,7 @@ pub(super) struct Repository {
     pub(super) states: Result<BTreeMap<String, String>, Failure>,
     /// This needs Contents: read.
     pub(super) workflows: Result<Workflows, Failure>,
-    /// The runner's configurations, by path. The self-check reads none.
+    /// The runner's configurations, by path.
     pub(super) runner_files: BTreeMap<String, Result<Option<RemoteFile>, String>>,
 }
 
@@ -161,11 +161,12 @@ impl Reader<'_> {
             other => other,
         };
         let mut runner_files = BTreeMap::new();
-        if let (Ok(workflows), Depth::Full) = (&workflows, depth) {
+        if let Ok(workflows) = &workflows {
             for call in jobs.iter().filter_map(|job| workflows.main(job)?.1.runner_call()) {
                 let path = call.config_or_default();
                 if !runner_files.contains_key(path) {
-                    runner_files.insert(path.to_owned(), RemoteFile::fetch(self, path).await);
+                    runner_files
+                        .insert(path.to_owned(), RemoteFile::fetch(self, path, depth).await);
                 }
             }
         }

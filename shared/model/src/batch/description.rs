@@ -6,7 +6,7 @@ use crate::allowlist::{self, Params};
 use crate::config::{Problems, Section};
 use crate::schedule::{Cron, Invalid, OnDayOff, Rule, Schedule};
 use crate::text::sanitize;
-use crate::time::Span;
+use crate::time::{Span, Timestamp};
 use crate::zone::Zone;
 use chrono::TimeDelta;
 use schemars::JsonSchema;
@@ -86,6 +86,8 @@ pub struct Batch<S = Schedule> {
     /// False if the file names no zone for it. That is a mistake, and `zone` is then UTC.
     pub has_zone: bool,
     pub schedule: Option<S>,
+    /// Whether `on_day_off` is written, so that skipping is a choice.
+    has_on_day_off: bool,
     /// In the order in which they run.
     pub tasks: Arc<[Task]>,
     pub timeout: TimeDelta,
@@ -141,6 +143,7 @@ impl<S> Batch<S> {
             zone,
             has_zone,
             schedule: schedule.ok()?,
+            has_on_day_off: keys.on_day_off.is_some(),
             tasks: tasks.into(),
             timeout: keys.timeout.map_or(DEFAULT_TIMEOUT, |span| span.0),
             grace: keys.grace.map_or(DEFAULT_GRACE, |span| span.0),
@@ -163,10 +166,18 @@ impl<S> Batch<S> {
 }
 
 impl Batch {
+    /// A run that names no slot and comes later than this after the latest is a day off's.
+    pub const LATEST_START: TimeDelta = TimeDelta::hours(20);
+
     /// The batch as `begin` and `finish` see it: a workflow's own steps, counted as one task.
     #[must_use]
     pub fn as_steps(&self) -> Self {
         Self { tasks: Arc::new([Task::steps()]), is_steps: true, ..self.clone() }
+    }
+
+    /// Names a rare slot that a day off drops, unless the batch asks for that.
+    pub fn dropped_slot_warning(&self, now: Timestamp) -> Option<String> {
+        self.schedule.as_ref().filter(|_| !self.has_on_day_off)?.dropped_slot_warning(now)
     }
 
     pub fn task(&self, name: &str) -> Option<&Task> {

@@ -5,6 +5,7 @@
 //! that land together are one slot.
 
 mod cron;
+mod dropped;
 mod occurrences;
 mod rule;
 mod shift;
@@ -90,6 +91,13 @@ impl Entry {
 pub struct Schedule {
     rule: Rule,
     calendar: Option<Arc<Calendar>>,
+}
+
+impl Rule {
+    /// Its cron line in its zone, with no calendar and no shift.
+    pub fn line(&self) -> Schedule {
+        Schedule::every_day(self.cron.clone(), self.zone.clone())
+    }
 }
 
 impl Schedule {

@@ -1,5 +1,7 @@
 //! What `relay doctor` makes of the repository's runner.toml.
 
+use dispatch_tests::{REPO, Sandbox};
+
 use crate::ops::support::{Findings, RUNNER_TOML, World};
 
 #[test]
@@ -74,4 +76,115 @@ fn follow_must_be_able_to_see() {
         "failed",
         "",
     );
+}
+
+#[test]
+fn the_batch_must_take_the_jobs_type_even_when_the_step_names_it() {
+    let world = World::new();
+    world.edit_workflow("runner run", "runner run daily");
+    world.edit_committed(RUNNER_TOML, "'daily-scheduled'", "['a', 'b']");
+    world.doctor().exits(1).finds("runner.config", "failed", "only `a`, `b`");
+    world.edit_committed(RUNNER_TOML, "'b'", "'daily-scheduled'");
+    world.edit_committed(
+        RUNNER_TOML,
+        "[batches.daily]",
+        "batches.x.event_type = 'x'\n[batches.daily]",
+    );
+    world.edit_workflow("exec runner", "runner run x\n      - run: runner");
+    world.doctor().exits(0).finds("runner.config", "ok", "`daily`");
+}
+
+#[test]
+fn a_begin_that_nothing_heeds_and_a_windows_job_fail() {
+    let world = World::new();
+    world.edit_workflow("runner run", "runner begin\n        id: slot\n      - run: ./sum");
+    world.doctor().exits(1).finds("workflow.gate", "failed", "real_run");
+    world.edit_workflow("./sum", "./sum\n        if: steps.slot.outputs.real_run == 'true'");
+    world.doctor().exits(0).finds("workflow.gate", "ok", "");
+    world.edit_workflow("    steps:", "    runs-on: [self-hosted, Windows]\n    steps:");
+    world.doctor().exits(1).finds("workflow.platform", "failed", "Windows");
+    let matrix = "${{ matrix.os }}\n    strategy: {matrix: {os: [windows-2025]}}";
+    world.edit_workflow("[self-hosted, Windows]", matrix);
+    world.doctor().exits(1).finds("workflow.platform", "failed", "Windows");
+}
+
+#[test]
+fn the_workflows_cron_line_is_held_against_the_batchs() {
+    for (line, other_batch, exit, verdict, words) in [
+        ("cron: 0 9 * * *", "", 0, "ok", ""),
+        ("{cron: 0 18 * * *, timezone: Asia/Tokyo}", "", 0, "ok", ""),
+        ("cron: 30 9 * * *", "", 0, "warning", "differs"),
+        ("cron: 0 8 * * *", "", 1, "failed", "would not run the slot"),
+        ("cron: 0 9 * * 1", "", 1, "failed", "would not run the slot"),
+        ("cron: 30 9 * * *", "[batches.other]\n", 1, "failed", "no single batch"),
+    ] {
+        let world = World::new();
+        world.edit(&world.schedule, "0 9 * * *");
+        world.edit_committed(RUNNER_TOML, &world.schedule, "0 9 * * *");
+        world.edit_committed(
+            RUNNER_TOML,
+            "[batches.daily]",
+            &format!("{other_batch}[batches.daily]"),
+        );
+        world.edit_workflow("\non:", &format!("\non:\n  schedule:\n    - {line}"));
+        world.doctor().exits(exit).finds("runner.cron", verdict, words);
+    }
+}
+
+#[test]
+fn a_second_slot_of_a_day_that_the_batch_turns_away_fails() {
+    let world = World::new();
+    world.edit(&world.schedule, "0 9,21 * * *");
+    world.doctor().exits(1).finds("runner.slots", "failed", "turned away");
+}
+
+#[test]
+fn two_jobs_of_one_batch_must_not_want_one_claim_for_different_work() {
+    for (minute, region, verdict, words, is_seen_offline) in [
+        ("0", "west", "failed", "different `region`", true),
+        ("30", "east", "failed", "different times", false),
+        ("0", "east", "ok", "", false),
+    ] {
+        let world = World::new();
+        world.edit_committed(RUNNER_TOML, "[[", "params.region = ['east', 'west']\n[[");
+        let schedule = world.schedule.replacen('0', minute, 1);
+        world.append(&format!(
+            "payload.region = 'east'\n[jobs.second]\nrepo = '{REPO}'\nevent_type = 'daily-scheduled'\n\
+             schedule = '{schedule}'\nguard = 'claim'\npayload.region = '{region}'"
+        ));
+        world.relay("doctor daily --json").run().finds("runner.shared", verdict, words);
+        let checked = world.relay("check").run().exits(0);
+        assert_eq!(checked.stderr.contains("only one of them runs"), is_seen_offline, "{checked}");
+    }
+}
+
+#[test]
+fn init_and_check_name_the_rare_slot_that_a_day_off_drops() {
+    let now = ["--now", "2026-07-01T00:00:00Z"];
+    for (line, dropped) in [
+        ("0 18 L * *", Some("2026-10-31")),
+        ("0 9 * * 1", Some("2026-07-20")),
+        ("0 9 * * 1,4", None),
+    ] {
+        for file in ["relay.toml", RUNNER_TOML] {
+            let folder = Sandbox::new();
+            let warns = |args: &[&str]| {
+                let command =
+                    if file == RUNNER_TOML { folder.runner(args) } else { folder.relay(args) };
+                let said = command.args(now).run().exits(0).both();
+                assert_eq!(said.contains("never runs"), said.contains("add on_day_off"), "{said}");
+                said.split_once("the slot of ").map(|(_, rest)| rest[..10].to_owned())
+            };
+            assert_eq!(
+                warns(&["init", "--schedule", line, "--calendar", "JP"]).as_deref(),
+                dropped
+            );
+            assert_eq!(warns(&["check"]).as_deref(), dropped);
+            folder.write(
+                file,
+                folder.read(file).replace("\ncalendar", "\non_day_off = 'skip'\ncalendar"),
+            );
+            assert_eq!(warns(&["check"]), None);
+        }
+    }
 }

@@ -3,10 +3,10 @@
 use chrono::TimeDelta;
 use dispatch_tests::{Fault, REPO, Response, Sink, TOKEN, Token};
 
-use crate::ops::support::{Findings, World, now};
+use crate::ops::support::{Findings, RUNNER_TOML, World, now};
 
 #[test]
-fn it_costs_four_requests_a_repository_once_a_day() {
+fn it_costs_five_requests_a_repository_once_a_day() {
     let world = World::new();
     world.repo.add_workflow("ci.yml", "on: push");
     let (schedule, job) = (&world.schedule, "event_type = 'daily-scheduled'");
@@ -15,7 +15,7 @@ fn it_costs_four_requests_a_repository_once_a_day() {
     assert_eq!(world.github.requests().len(), 0);
     world.next_day().exits(0);
     world.relay("tick").run().exits(0);
-    assert_eq!((world.github.requests().len(), world.alerts().len()), (4, 0));
+    assert_eq!((world.github.requests().len(), world.alerts().len()), (5, 0));
 }
 
 #[test]
@@ -116,4 +116,26 @@ fn a_token_that_gets_its_permission_has_recovered_and_can_lose_it_again() {
         world.next_day().exits(0);
     }
     assert_eq!(world.alerts(), ["self_check", "recovered", "self_check"]);
+}
+
+#[test]
+fn it_reads_runner_toml_and_tells_of_slots_that_will_not_run() {
+    let world = World::new();
+    let twice = world.schedule.replacen('0', "0,30", 1);
+    world.edit(&world.schedule, &twice);
+    world.next_day().exits(0);
+    world.next_day().exits(0);
+    world.edit_committed(RUNNER_TOML, &world.schedule, &twice);
+    world.next_day().exits(0);
+
+    world.edit_committed(RUNNER_TOML, "[[", "params.region = ['east', 'west']\n[[");
+    world.append(&format!(
+        "[jobs.west]\nrepo = '{REPO}'\nevent_type = 'daily-scheduled'\nschedule = '{twice}'\n\
+         guard = 'claim'\npayload.region = 'west'"
+    ));
+    world.next_day().exits(0);
+    assert_eq!(world.alerts(), ["self_check", "recovered", "self_check"]);
+    let said = |index: usize| world.hook.messages()[index]["detail"].to_string();
+    assert!(said(0).contains("will be turned away"), "{}", said(0));
+    assert!(said(2).contains("jobs.daily and jobs.west"), "{}", said(2));
 }

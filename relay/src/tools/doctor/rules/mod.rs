@@ -2,10 +2,12 @@
 
 pub(super) mod channel;
 pub(super) mod clock;
+mod fallback;
 mod follow;
 pub(super) mod host;
 pub(super) mod repository;
 mod runner;
+pub(super) mod sharing;
 pub(super) mod timer;
 pub(super) mod token;
 mod workflow;
@@ -28,7 +30,13 @@ struct Route<'a> {
     workflow: &'a Workflow,
 }
 
-impl Route<'_> {
+impl<'a> Route<'a> {
+    /// `None` if no workflow is known to take the job's dispatch.
+    fn of(job: &'a Job, repository: &'a Repository) -> Option<Self> {
+        let (file, workflow) = repository.workflows.as_ref().ok()?.main(job)?;
+        Some(Self { job, repository, file, workflow })
+    }
+
     fn check(&self, id: &'static str) -> Check {
         Check::new(id, &self.job.name)
     }
@@ -41,10 +49,10 @@ pub(super) fn job(job: &Job, snapshot: &Snapshot, api: &ApiUrl, now: Timestamp) 
         return vec![Check::new("workflow.listens", &job.name).not_made(why, "")];
     };
     let mut findings = vec![token::write(job, repository), workflow::listens(job, repository)];
-    let main = repository.workflows.as_ref().ok().and_then(|workflows| workflows.main(job));
-    let Some((file, workflow)) = main else { return findings };
-    let route = Route { job, repository, file, workflow };
+    let Some(route) = Route::of(job, repository) else { return findings };
     findings.extend([workflow::enabled(route), workflow::schedule(route), workflow::guard(route)]);
+    findings.extend(workflow::gate(route));
+    findings.extend(workflow::platform(route));
     findings.extend(workflow::others(route));
     findings.extend(workflow::inputs(route));
     findings.extend(runner::judge(route, now));

@@ -160,6 +160,37 @@ pub(super) fn guard(route: Route) -> Finding {
     }
 }
 
+pub(super) fn gate(route: Route) -> Option<Finding> {
+    let (check, file) = (route.check("workflow.gate"), sanitize(route.file));
+    let calls = route.workflow.runner_calls().filter(|call| call.command != "run");
+    let call = calls.max_by_key(|call| call.is_ignored)?;
+    let command = &call.command;
+    if !call.is_ignored {
+        return Some(check.ok(format!("{file} reads the answer of `runner {command}`")));
+    }
+    let what = format!("no step of {file} reads the `real_run` of `runner {command}`");
+    let fix = "Give that step `id: slot`, and every step that writes \
+               `if: steps.slot.outputs.real_run == 'true'`.";
+    Some(match call.effect() {
+        RunnerUse::Claim => {
+            check.failed(format!("{what}, so a duplicate or a test does the work"), fix)
+        }
+        _ => check.warning(format!("{what}, so a test dispatch may do the work"), fix),
+    })
+}
+
+pub(super) fn platform(route: Route) -> Option<Finding> {
+    route.workflow.runner_calls().any(|call| call.on_windows).then(|| {
+        route.check("workflow.platform").failed(
+            format!(
+                "{} calls `runner` in a job on Windows, where it does not run",
+                sanitize(route.file)
+            ),
+            "Give that job a `runs-on` with Linux or macOS.",
+        )
+    })
+}
+
 pub(super) fn others(route: Route) -> Option<Finding> {
     let listeners = route.repository.workflows.as_ref().ok()?.listeners(route.job);
     let others: Vec<&str> =

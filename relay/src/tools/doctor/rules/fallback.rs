@@ -1,0 +1,79 @@
+//! Does the workflow's own `schedule` fire for the batch's slots?
+
+use chrono::TimeDelta;
+use shared::batch::{Batch, Selector};
+use shared::schedule::{Rule, Schedule, first_difference};
+use shared::text::sanitize;
+use shared::time::Timestamp;
+
+use super::Route;
+use crate::github::workflow::RunnerUse;
+use crate::tools::doctor::finding::Finding;
+use crate::tools::doctor::runner_file::RemoteFile;
+
+/// Over a year of daily slots, so that both changes of summer time have their turn.
+const SLOTS_COMPARED: usize = 400;
+const HORIZON: TimeDelta = TimeDelta::days(800);
+
+pub(super) fn judge(
+    route: Route,
+    remote: &RemoteFile,
+    batch: &Batch<Rule>,
+    now: Timestamp,
+) -> Option<Finding> {
+    let Route { job, workflow, .. } = route;
+    // The self-check alerts none of this, so it need not pay for it.
+    remote.schedules.as_ref().filter(|_| workflow.runner_use() == RunnerUse::Claim)?;
+    let (check, file) = (route.check("runner.cron"), sanitize(route.file));
+    let (whose, rule) =
+        batch.schedule.as_ref().map_or(("job", job.schedule.rule()), |it| ("batch", it));
+    let fix =
+        format!("Write `cron: \"{}\"` with `timezone: {}` under `schedule`.", rule.cron, rule.zone);
+    let is_named = workflow.runner_calls().any(|it| it.batch.is_some() || it.has_variable_batch);
+    let mut lines = Vec::new();
+    for line in workflow.schedules() {
+        let line = match line.schedule() {
+            Ok(line) => line,
+            Err(why) => return Some(check.not_made(format!("a cron line of {file}: {why}"), fix)),
+        };
+        let cron = &line.rule().cron;
+        match remote.file.pick(is_named.then_some(&*batch.name), Some(Selector::Cron(cron)), now) {
+            Ok(picked) if picked.name == batch.name => lines.push(line),
+            Ok(_) => {}
+            Err(_) => {
+                let what = format!(
+                    "the line `{cron}` of {file} points to no single batch, so the runner refuses its runs"
+                );
+                return Some(check.failed(what, fix));
+            }
+        }
+    }
+    lines.first()?;
+
+    let slots: Vec<_> = instants(&rule.line(), now, now + HORIZON).take(SLOTS_COMPARED).collect();
+    let fires = |after, until| lines.iter().flat_map(move |line| instants(line, after, until));
+    let Some(at) = first_difference(&slots, &Vec::from_iter(fires(now, *slots.last()?))) else {
+        return Some(check.ok(format!("the `schedule` in {file} fires at the {whose}'s times")));
+    };
+    // A run by `schedule` takes the batch's latest slot, so a line that is only later still serves.
+    let is_unserved = |pair: &&[Timestamp]| {
+        let until = (pair[0] + Batch::LATEST_START).min(pair[1] - TimeDelta::seconds(1));
+        fires(pair[0] - TimeDelta::seconds(1), until).next().is_none()
+    };
+    let what = format!("the `schedule` in {file} differs from the {whose}'s");
+    Some(match slots.windows(2).find(is_unserved).filter(|_| batch.schedule.is_some()) {
+        Some(pair) => {
+            let at = rule.zone.show(pair[0]);
+            check.failed(format!("{what}, and would not run the slot at {at}"), fix)
+        }
+        None => check.warning(format!("{what}, first at {}", rule.zone.show(at)), fix),
+    })
+}
+
+fn instants(
+    line: &Schedule,
+    after: Timestamp,
+    until: Timestamp,
+) -> impl Iterator<Item = Timestamp> + use<> {
+    line.entries(after, until).map(|entry| entry.at())
+}
