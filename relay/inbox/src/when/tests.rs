@@ -105,6 +105,7 @@ fn a_day_with_no_year_is_the_latest_that_has_come() {
     for (texts, whole) in [
         ("本日 20:59|Today, 8:59 p.m.|今日の午後8時59分|July 13th at 8:59PM", "2026-07-13 20:59"),
         ("きのう 午後0:10|昨日 午後12:10|Yesterday 12:10|Sun, 12 Jul 12:10", "2026-07-12 12:10"),
+        ("yesterday at 3pm|昨日 午後3時|July 12th, 2026 at 3 PM", "2026-07-12 15時"),
         ("おととい|7月11日（土）|11 July", "2026-07-11"),
         ("8月1日 午前12:05|Aug 1, 12:05 AM|Aug 1, 2025 at 12:05 AM", "2025-08-01 00:05"),
     ] {
@@ -116,6 +117,7 @@ fn a_day_with_no_year_is_the_latest_that_has_come() {
     for text in ["今日 21:01", "Jul 14"] {
         assert_eq!(read(text, Some("Asia/Tokyo")), Err(Unreadable::NotYet), "{text}");
     }
+    assert_eq!(read("昨日 15時", Some("UTC")).unwrap().width(), MINUTE * 60);
     assert_eq!(read("yesterday", None), Err(Unreadable::NoZone));
 }
 

@@ -5,6 +5,7 @@ use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveTime, TimeDelta, T
 
 const SECOND: TimeDelta = TimeDelta::seconds(1);
 const MINUTE: TimeDelta = TimeDelta::minutes(1);
+const HOUR: TimeDelta = TimeDelta::hours(1);
 
 /// Anything outside these is a misreading, such as of a two-digit year.
 const YEARS: std::ops::RangeInclusive<i32> = 1900..=9000;
@@ -33,13 +34,15 @@ const NAMED_DAYS: [(&str, i64); 9] = [
     ("おととい", 2),
 ];
 /// Each with its precision. A format comes before any that is a prefix of it.
-const TIMES: [(&str, TimeDelta); 6] = [
+const TIMES: [(&str, TimeDelta); 8] = [
     ("%I:%M:%S %p", SECOND),
     ("%I:%M %p", MINUTE),
     ("%H:%M:%S%.f", SECOND),
     ("%H:%M", MINUTE),
     ("%H時%M分%S秒", SECOND),
     ("%H時%M分", MINUTE),
+    ("%I %p", HOUR),
+    ("%H時", HOUR),
 ];
 
 #[derive(Clone, Copy)]
@@ -59,8 +62,8 @@ pub(super) struct Written {
 
 impl Written {
     pub(super) fn parse(text: &str) -> Option<Self> {
-        Self::rfc2822(text)
-            .or_else(|| Self::by_parts(&text.replace("a.m.", "am").replace("p.m.", "pm")))
+        let plain = || without_ordinal(text).replace("a.m.", "am").replace("p.m.", "pm");
+        Self::rfc2822(text).or_else(|| Self::by_parts(&plain()))
     }
 
     /// As in RSS: `Mon, 13 Jul 2026 12:00:00 +0900`.
@@ -92,6 +95,16 @@ impl Written {
     }
 }
 
+/// `july 10th` as `july 10`.
+fn without_ordinal(text: &str) -> String {
+    let ends = ["st", "nd", "rd", "th"].into_iter().flat_map(|end| text.match_indices(end));
+    let mut ends = ends.filter(|(at, _)| text[..*at].ends_with(|c: char| c.is_ascii_digit()));
+    ends.next().map_or_else(
+        || text.to_owned(),
+        |(at, end)| [&text[..at], &text[at + end.len()..]].concat(),
+    )
+}
+
 /// The day that `text` opens with, and the rest.
 fn day(text: &str) -> Option<(Day, &str)> {
     let mut whole =
@@ -103,8 +116,6 @@ fn day(text: &str) -> Option<(Day, &str)> {
     let without_year = |format: &&str| {
         let mut parsed = Parsed::new();
         let rest = parse_and_remainder(&mut parsed, text, StrftimeItems::new(format)).ok()?;
-        let rest =
-            ["st", "nd", "rd", "th"].iter().find_map(|end| rest.strip_prefix(end)).unwrap_or(rest);
         let day = Day::WithoutYear { month: parsed.month()?, day: parsed.day()? };
         (!rest.starts_with(|c: char| c.is_ascii_digit()) || format.ends_with('日'))
             .then_some((day, rest))
@@ -117,9 +128,10 @@ fn time(text: &str) -> Option<(NaiveTime, TimeDelta, &str)> {
     let halves = [("午前", 0), ("午後", 12)];
     let half = halves.iter().find_map(|(name, hour)| Some((*hour, text.strip_prefix(name)?)));
     let (time, unit, rest) = TIMES.iter().find_map(|(format, unit)| {
-        let (time, rest) =
-            NaiveTime::parse_and_remainder(half.map_or(text, |half| half.1), format).ok()?;
-        Some((time, *unit, rest))
+        let (mut parsed, text) = (Parsed::new(), half.map_or(text, |half| half.1));
+        let rest = parse_and_remainder(&mut parsed, text, StrftimeItems::new(format)).ok()?;
+        parsed.set_minute(parsed.minute().unwrap_or(0).into()).ok()?;
+        Some((parsed.to_naive_time().ok()?, *unit, rest))
     })?;
     let decimals = text
         .split_once('.')
