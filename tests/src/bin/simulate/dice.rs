@@ -44,12 +44,15 @@ pub(crate) enum Fault {
     WriteLandsLate,
     // People, and other senders
     ScheduleEdit,
-    NewHoliday,
+    Closure,
     LateSchedule,
     BareDispatch,
     ManualRun,
     Rerun,
     Recovery,
+    Pause,
+    Ack,
+    SendByHand,
 }
 
 impl Fault {
@@ -60,12 +63,12 @@ impl Fault {
             LedgerLost | LedgerRestored | Outage => 0.003,
             TimerOutage | ClockForwards | ClockBackwards => 0.004,
             CrashBeforeCommit | CrashAfterCommit | Freeze | RunnerKilled | RunCancelled => 0.01,
-            ScheduleEdit | NewHoliday | TaskHangs | NoCredential | Refusal | RunDropped
-            | RunDry => 0.015,
+            Pause | TaskHangs | NoCredential | Refusal | RunDropped | RunDry => 0.015,
             CrashMidRequest | NoConnection | RateLimit | ErrorUntaken | ErrorTaken | ReplyLost
-            | TakenLate | RunQueued | TaskFails | TimerEarly | WriteLandsLate | ManualRun => 0.03,
+            | TakenLate | RunQueued | TaskFails | TimerEarly | WriteLandsLate | ManualRun
+            | ScheduleEdit | Closure => 0.03,
             OverlappingPass | RunDuplicated | ReadFails | ReadStale | WriteRefused
-            | WriteFailsButLands | BareDispatch => 0.06,
+            | WriteFailsButLands | BareDispatch | Ack | SendByHand => 0.06,
             Rerun | Recovery => 0.25,
             LateSchedule => 0.9,
         }
@@ -86,6 +89,11 @@ impl Dice {
             dice.rates.push(fault.rate() * luck);
         }
         dice
+    }
+
+    #[cfg(test)]
+    pub(crate) fn has_in_excess(&self, fault: Fault) -> bool {
+        self.rates[fault as usize] > fault.rate()
     }
 
     pub(crate) fn rolls(&mut self, fault: Fault) -> bool {

@@ -11,11 +11,15 @@ use relay_core::{
 };
 use runner::rules::Event;
 use shared::payload::Envelope;
+use shared::schedule::Occurrences;
 use shared::time::Timestamp;
 
 use crate::dice::Fault;
+use crate::truth::occurrences;
 use crate::world::{Happening, World};
 
+/// The name of a run that no relay asked for.
+pub(crate) const UNNAMED: &str = "job";
 /// More than a person's slowest re-run reaches back.
 const KEPT_RUNS: usize = 600;
 /// How long a new run can be missing from the list.
@@ -38,6 +42,16 @@ pub(crate) struct Trigger {
     pub(crate) title: String,
     /// The slot that its sender had in mind. The runner is not told.
     pub(crate) slot: Timestamp,
+    /// The job that its sender had in mind.
+    pub(crate) job: usize,
+    /// What the slot stands for, if the event says so.
+    pub(crate) occurrences: Option<Occurrences>,
+}
+
+impl Trigger {
+    pub(crate) fn unnamed(event: Event, slot: Timestamp) -> Self {
+        Self { event, title: UNNAMED.to_owned(), slot, job: 0, occurrences: None }
+    }
 }
 
 pub(crate) struct WorkflowRun {
@@ -60,7 +74,11 @@ impl World {
             return Answer::Failed(failure);
         }
         self.check_taken(envelope.slot.at);
-        self.check_occurrence(job, envelope.slot.at);
+        let (slot, title) = (envelope.slot.at, envelope.slot.to_string());
+        let occurrences = occurrences(&job.schedule, slot);
+        if !self.scenario.claims() {
+            self.check_occurrences(slot, occurrences);
+        }
         let body = job.target.body(envelope);
         let event = if self.scenario.by_workflow_dispatch {
             Event::new("workflow_dispatch", Some(&body["inputs"].to_string()), None)
@@ -69,7 +87,8 @@ impl World {
             Event::new("repository_dispatch", Some(&payload), body["event_type"].as_str())
         };
         let event = event.expect("the runner reads what the relay sends");
-        let trigger = Trigger { event, title: envelope.slot.to_string(), slot: envelope.slot.at };
+        let occurrences = occurrences.filter(|_| !self.scenario.by_workflow_dispatch);
+        let trigger = Trigger { event, title, slot, job: self.relays[relay].job, occurrences };
 
         if self.strikes(Fault::TakenLate) {
             self.within(TimeDelta::minutes(10), Happening::Trigger(trigger));
@@ -129,7 +148,7 @@ impl World {
         if self.has_schedule() {
             self.check_taken(slot);
             let event = Event::Schedule { cron: None };
-            self.create_run(Trigger { event, title: "job".to_owned(), slot });
+            self.create_run(Trigger::unnamed(event, slot));
         }
     }
 
@@ -149,7 +168,7 @@ impl World {
         self.github.runs.insert(id, WorkflowRun { trigger, attempt: 1, listed });
         if self.github.runs.len() > KEPT_RUNS {
             // A relay may still ask for the run that it follows, however old.
-            let rows = self.relays.iter().flat_map(|relay| relay.ledger.open.values());
+            let rows = self.relays.iter().flat_map(|relay| relay.ledger.open());
             let is_free = |id: &u64| rows.clone().all(|row| row.run().id != Some(*id));
             if let Some(oldest) = self.github.runs.keys().copied().find(is_free) {
                 self.github.runs.remove(&oldest);
@@ -174,7 +193,7 @@ impl World {
 
     /// What a relay's poll sees.
     pub(crate) fn poll(&mut self, relay: usize, job: &Job) -> PollResult {
-        let open: Vec<_> = self.relays[relay].ledger.open.values().cloned().collect();
+        let open: Vec<_> = self.relays[relay].ledger.open().cloned().collect();
         let search = RunSearch::for_slots(job, &open, self.relays[relay].clock(self.now));
         let mut poll = PollResult { runs: Source::Unused, record: Source::Unused };
         if let Some(search) = search.filter(|_| self.scenario.reads_runs()) {
@@ -183,7 +202,7 @@ impl World {
         if self.scenario.reads_record() {
             poll.record = match self.failed_read() {
                 Some(failure) => Source::Failed(failure),
-                None => Source::Seen(self.read_record().as_deref().cloned()),
+                None => Source::Seen(self.read_record().map(|it| self.shown_to_relay(&it))),
             };
         }
         poll

@@ -2,14 +2,19 @@
 //!
 //! A seed gives one [`World`]: a configuration, one or two relays, GitHub, the runs that it starts
 //! and the people who meddle. Faults strike until enough slots have passed, and then stop. `truth`
-//! checks "never twice" as things happen; `account` checks "never silent" once all is calm.
+//! and `windows` check "never twice" as things happen; `account` checks "never silent" once all is
+//! calm; `verdicts` checks that the ledgers show what really ran.
 
 mod account;
+mod commands;
 mod dice;
+mod edits;
 mod github;
+mod ledger;
 mod people;
 mod relay_shell;
 mod runner_shell;
+mod sabotage;
 mod scenario;
 mod store;
 mod tally;
@@ -17,6 +22,8 @@ mod tally;
 mod tests;
 mod timer;
 mod truth;
+mod verdicts;
+mod windows;
 mod world;
 
 use std::process::ExitCode;
@@ -24,13 +31,14 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use clap::{Parser, ValueEnum};
+use sabotage::Sabotage;
 use shared::say;
 use tally::Tally;
 use truth::Violation;
-use world::{Sabotage, World};
+use world::World;
 
-/// Three to four years of a daily job. Many short worlds meet more configurations than one long one.
-const SLOTS_PER_SEED: u64 = 1000;
+/// Enough for the record to drop claims. Many short worlds meet more configurations than one long one.
+const SLOTS_PER_SEED: u64 = 400;
 
 /// Drives the relay's and the runner's rules through years of faults, and checks their promises.
 #[derive(Parser)]

@@ -1,17 +1,15 @@
-//! Everyone who starts runs or changes things, other than the relays.
+//! Everyone who starts runs, other than the relays; and when people think of meddling.
 
-use std::rc::Rc;
-
-use chrono::{NaiveDate, TimeDelta};
+use chrono::TimeDelta;
 use relay_core::RunState;
 use runner::rules::Event;
 use serde_json::json;
 use shared::schedule::Entry;
-use shared::slot::Slot;
 use shared::time::Timestamp;
 
 use crate::dice::Fault;
-use crate::github::Trigger;
+use crate::github::{Trigger, UNNAMED};
+use crate::scenario::{Period, region_of};
 use crate::world::{Happening, World};
 
 /// Others are set going this long before a slot, since some of them come early.
@@ -20,20 +18,21 @@ const LEAD: TimeDelta = TimeDelta::minutes(10);
 const LEAST_LATENESS: TimeDelta = TimeDelta::minutes(3);
 
 fn stranger(event: Event, slot: Timestamp) -> Happening {
-    Happening::Trigger(Trigger { event, title: "job".to_owned(), slot })
+    Happening::Trigger(Trigger::unnamed(event, slot))
 }
 
 /// Run workflow, pressed for a real run in production.
-fn form(mode: &str, target: &str, slot: &str) -> Event {
+fn form(mode: &str, target: &str, slot: &str, region: &str) -> Event {
     let inputs = json!({
         "environment": "prod", "confirm_dml": true, "mode": mode, "target": target, "slot": slot,
+        "region": region,
     });
     Event::new("workflow_dispatch", Some(&inputs.to_string()), None).expect("the form is sound")
 }
 
 impl World {
     pub(crate) fn await_next_slot(&mut self) {
-        let (schedule, from) = (&self.edition.job().schedule, self.now + LEAD);
+        let (schedule, from) = (&self.edition.job(0).schedule, self.now + LEAD);
         let next = match schedule.after(from).next() {
             Some(Ok(due)) => Some(due.at),
             // The calendar has run out. A few held slots show all that there is to see.
@@ -63,14 +62,25 @@ impl World {
         }
         if self.scenario.allows_strangers() && self.strikes(Fault::ManualRun) {
             let wait = LEAD + self.dice.up_to(TimeDelta::hours(1));
-            self.after(wait, stranger(form("run", "", ""), slot));
+            self.after(wait, stranger(form("run", "", "", &region_of(self.edition.job(0))), slot));
         }
-        if self.scenario.allows_edits() && self.strikes(Fault::ScheduleEdit) {
-            self.within(TimeDelta::hours(24), Happening::EditSchedule);
+        let edits = [
+            (Fault::ScheduleEdit, Happening::EditSchedule),
+            (Fault::Closure, Happening::AddClosure),
+        ];
+        for (fault, edit) in edits {
+            if self.scenario.allows_edits() && self.strikes(fault) {
+                // At any time between two slots.
+                let days = match self.scenario.period {
+                    Period::Day => 1,
+                    Period::Week => 7,
+                    Period::Month => 31,
+                };
+                let wait = TimeDelta::seconds(self.dice.below(days * 86_400).into());
+                self.after(wait, edit);
+            }
         }
-        if self.scenario.allows_edits() && self.strikes(Fault::NewHoliday) {
-            self.within(TimeDelta::hours(24), Happening::AddHoliday);
-        }
+        self.think_of_commands();
         self.await_next_slot();
     }
 
@@ -85,35 +95,13 @@ impl World {
         }
     }
 
-    pub(crate) fn edit_schedule(&mut self) {
-        let time = self.scenario.draw_time(&mut self.dice);
-        self.publish(time, self.edition.holidays.clone());
-    }
-
-    /// At short notice, and in place of an older one, which then counts as a working day again.
-    pub(crate) fn add_holiday(&mut self) {
-        let day = (self.now + TimeDelta::days(self.dice.below(4).into())).date_naive();
-        let holidays = self.edition.holidays.last().copied().into_iter().chain([day]);
-        self.publish(self.edition.time.clone(), holidays.collect());
-    }
-
-    fn publish(&mut self, time: String, holidays: Vec<NaiveDate>) {
-        if self.calm_since.is_some() {
-            return;
-        }
-        self.note(format_args!("the files now say {time}, and off on {holidays:?}"));
-        self.edition = Rc::new(self.scenario.edition(time, holidays));
-        if !self.scenario.daily_timer {
-            for relay in 0..self.relays.len() {
-                self.within(TimeDelta::minutes(1), Happening::ExtraPass(relay));
-            }
-        }
-    }
-
     /// People mostly repeat what failed, and now and then what did not.
     pub(crate) fn react_to_run(&mut self, id: u64, went_well: bool) {
-        let Some(slot) = self.github.runs.get(&id).map(|run| run.trigger.slot) else { return };
-        if went_well && !self.dice.one_in(10) {
+        let Some(run) = self.github.runs.get(&id) else { return };
+        let Trigger { slot, job, .. } = run.trigger;
+        // They tire of a slot that is refused each time, or its runs would multiply without end.
+        let was_theirs = run.attempt > 1 || run.trigger.title == UNNAMED;
+        if !self.dice.one_in(if went_well { 10 } else { 1 + 2 * u32::from(was_theirs) }) {
             return;
         }
         if self.strikes(Fault::Rerun) {
@@ -121,9 +109,10 @@ impl World {
         }
         if self.scenario.allows_strangers() && self.strikes(Fault::Recovery) {
             let target = self.dice.pick(&["failed", "failed", "post"]);
-            let named = if self.dice.one_in(3) { None } else { Some(Slot::new("job", slot)) };
-            let event =
-                form("recovery", target, &named.map(|it| it.to_string()).unwrap_or_default());
+            let job = self.edition.job(job);
+            let named =
+                if self.dice.one_in(3) { String::new() } else { job.slot(slot).to_string() };
+            let event = form("recovery", target, &named, &region_of(job));
             self.within(self.scenario.long_while(), stranger(event, slot));
         }
     }

@@ -4,22 +4,31 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use chrono::TimeDelta;
-use relay_core::{Action, Event, JobState, Pace, Pass, SlotRow, Step, decide};
+use relay::config::Job;
+use relay_core::{Action, Event, JobState, Pass, Pause, Status, Step, decide};
 use shared::time::Timestamp;
 
 use crate::account::Account;
 use crate::dice::Fault;
+use crate::ledger::Ledger;
+use crate::sabotage::Sabotage;
 use crate::scenario::Edition;
-use crate::world::{Happening, Sabotage, World};
+use crate::truth::Promise;
+use crate::world::{Happening, World};
 
 /// The time that the rate limit leaves between the polls of a few jobs.
 const POLL_INTERVAL: TimeDelta = TimeDelta::seconds(4);
+/// The real pass reads no more of the closed slots.
+const MAX_RECHECKED: usize = 1000;
 const LATENCY: TimeDelta = TimeDelta::seconds(2);
 /// Well past the time after which other passes take a request for dead.
 const LONGEST_FREEZE: TimeDelta = TimeDelta::hours(2);
 
+/// One relay's part in one job. Its decisions about two jobs do not touch, so each has a timer, a
+/// clock and a ledger to itself, which allows more orders of events than a shared pass would.
 #[derive(Default)]
 pub(crate) struct Relay {
+    pub(crate) job: usize,
     pub(crate) ledger: Ledger,
     pub(crate) backup: Ledger,
     /// How far its clock is ahead of the true one.
@@ -29,15 +38,6 @@ pub(crate) struct Relay {
     /// When a slot last changed its status, by the true clock.
     pub(crate) news_at: Timestamp,
     pub(crate) account: Account,
-}
-
-/// What survives a crash. As in the real ledger, a row is kept only if a step lists it.
-#[derive(Clone, Default)]
-pub(crate) struct Ledger {
-    state: JobState,
-    pace: Pace,
-    last_pass: Option<Timestamp>,
-    pub(crate) open: BTreeMap<Timestamp, SlotRow>,
 }
 
 pub(crate) struct Living {
@@ -53,31 +53,40 @@ pub(crate) struct PassId {
 }
 
 impl Relay {
+    pub(crate) fn of(job: usize) -> Self {
+        Self { job, account: Account::of(job), ..Self::default() }
+    }
+
     pub(crate) fn clock(&self, now: Timestamp) -> Timestamp {
         now + self.skew
     }
 }
 
 impl World {
+    /// A pass, or a command that sends.
+    pub(crate) fn begin_process(&mut self, relay: usize) -> PassId {
+        let (serial, edition) = (self.next_serial(), self.edition.clone());
+        self.relays[relay].passes.insert(serial, Living { edition, unfinished: 1 });
+        PassId { relay, serial }
+    }
+
     pub(crate) fn begin_pass(&mut self, index: usize) {
         self.shake_clock(index);
-        let (id, edition) =
-            (PassId { relay: index, serial: self.next_serial() }, self.edition.clone());
+        let (id, edition) = (self.begin_process(index), self.edition.clone());
         let relay = &mut self.relays[index];
         let (clock, mut pace) = (relay.clock(self.now), relay.ledger.pace.clone());
         let pass = Pass {
             previous: relay.ledger.last_pass,
-            alone: relay.passes.is_empty(),
+            alone: relay.passes.len() == 1,
             timer_may_be_early: true,
-            old_schedule: edition.relay.old_schedule(edition.job(), &relay.ledger.state),
+            old_schedule: edition.relay.old_schedule(edition.job(relay.job), &relay.ledger.state),
             pace: Some(&mut pace),
         };
-        relay.passes.insert(id.serial, Living { edition: edition.clone(), unfinished: 1 });
         self.note(format_args!("relay {index}: pass {}", id.serial));
         if self.turn(id, &edition, Event::Pass(pass)) {
             let relay = &mut self.relays[index];
             (relay.ledger.pace, relay.ledger.last_pass) = (pace, Some(clock));
-            relay.account.passed(&edition, clock);
+            relay.account.passed(&edition, &self.scenario, clock);
         }
     }
 
@@ -89,11 +98,31 @@ impl World {
     }
 
     /// One transaction, and the start of its actions. Gives whether it was committed.
-    fn turn(&mut self, id: PassId, edition: &Edition, event: Event) -> bool {
-        let relay = &self.relays[id.relay];
-        let mut state = relay.ledger.state.clone();
-        state.open = relay.ledger.open.values().cloned().collect();
-        let mut step = decide(edition.job(), &mut state, event, relay.clock(self.now));
+    fn turn(&mut self, id: PassId, edition: &Edition, mut event: Event) -> bool {
+        let Relay { job, ledger, .. } = &self.relays[id.relay];
+        let (job, clock) = (edition.job(*job), self.relays[id.relay].clock(self.now));
+        let (mut state, mut read_at) = (ledger.state.clone(), ledger.read_at);
+        state.open = ledger.open().cloned().collect();
+        if let Event::Polled { poll, closed, .. } = &mut event {
+            let from = state.closed_slots_from(poll);
+            if let Some(from) = from.filter(|_| self.sabotage != Some(Sabotage::NoClosedSlots)) {
+                *closed = ledger.since(from).rev().take(MAX_RECHECKED).cloned().collect();
+            }
+            let seen = poll.record.seen().and_then(Option::as_ref);
+            if seen
+                .zip(self.store.newest())
+                .is_some_and(|(it, newest)| it.revision == newest.revision)
+            {
+                read_at = Some(self.now);
+            }
+        }
+        let by_hand = if let Event::ByHand { due, .. } = &event { Some(due.at) } else { None };
+        let takes_up_slots = matches!(event, Event::Pass(_) | Event::Wake);
+        let mut step = decide(job, &mut state, event, clock);
+        if takes_up_slots {
+            self.check_pauses(id.relay, &step, clock);
+        }
+        self.spoil(&mut step);
         let mut actions = std::mem::take(&mut step.actions);
         let mut unfinished = actions.len();
         if self.sabotage == Some(Sabotage::IntentAfterSend) {
@@ -104,7 +133,10 @@ impl World {
         if self.crashes(id, Fault::CrashBeforeCommit) {
             return false;
         }
-        self.commit(id.relay, state, step);
+        self.commit(id.relay, job, state, step);
+        let relay = &mut self.relays[id.relay];
+        relay.ledger.read_at = read_at;
+        by_hand.into_iter().for_each(|slot| relay.account.sent_by_hand(slot));
         if self.crashes(id, Fault::CrashAfterCommit) {
             return true;
         }
@@ -123,16 +155,36 @@ impl World {
         true
     }
 
-    fn commit(&mut self, index: usize, mut state: JobState, mut step: Step) {
+    /// No slot inside a pause is sent, and none is put down to a pause that ended before it.
+    fn check_pauses(&mut self, index: usize, step: &Step, clock: Timestamp) {
+        let pauses = &self.relays[index].ledger.state.pauses;
+        let lasts = |pause: &Pause, at| pause.until.is_none_or(|until| at < until);
+        let sent = step.rows.iter().find(|row| {
+            let at = row.slot.at;
+            row.status() == Status::Sending
+                && pauses.iter().any(|it| it.since <= at && lasts(it, at))
+        });
+        let held = step.rows.iter().find(|row| {
+            row.status() == Status::Paused
+                && !pauses.iter().any(|it| lasts(it, row.slot.at.min(clock)))
+        });
+        if let Some(row) = sent.or(held) {
+            let what = format!("{} is {}, with the pauses {pauses:?}", row.slot, row.status());
+            self.broke(Promise::PausesHold, what);
+        }
+    }
+
+    fn commit(&mut self, index: usize, job: &Job, mut state: JobState, mut step: Step) {
         // Now and then through the stored form, which must hold all that matters.
-        if self.dice.one_in(16) {
+        if self.dice.one_in(64) {
             let stored = serde_json::to_string(&(&state, &step.rows)).expect("it is plain data");
             (state, step.rows) = serde_json::from_str(&stored).expect("it was just written");
         }
         state.open.clear();
         self.relays[index].ledger.state = state;
+        let changed: Vec<_> = step.rows.iter().map(|row| row.slot.at).collect();
         for row in step.rows {
-            if self.relays[index].account.recorded(&row) {
+            if self.relays[index].account.recorded(&row, self.now) {
                 self.relays[index].news_at = self.now;
                 self.tally.statuses.count(row.status());
                 self.note(format_args!(
@@ -141,17 +193,12 @@ impl World {
                     row.status(),
                     row.note()
                 ));
-                self.check_status(&row);
+                self.check_status(job, &row);
             }
-            let open = &mut self.relays[index].ledger.open;
-            if row.is_open() {
-                open.insert(row.slot.at, row)
-            } else {
-                open.remove(&row.slot.at)
-            };
+            self.relays[index].ledger.put(row);
         }
-        if self.sabotage == Some(Sabotage::NoRunAlerts) {
-            step.alerts.retain(|alert| !alert.topic.ends_with("/run"));
+        if !changed.is_empty() {
+            self.check_problems(index, job, &changed);
         }
         for alert in &step.alerts {
             self.note(format_args!("relay {index}: alert {} {:?}", alert.kind, alert.detail.en));
@@ -161,10 +208,11 @@ impl World {
 
     pub(crate) fn perform(&mut self, id: PassId, action: Action) {
         let Some(edition) = self.edition_of(id) else { return };
+        let job = edition.job(self.relays[id.relay].job);
         let (event, wait) = match action {
             Action::WakeAt(at) => (Event::Wake, at - self.relays[id.relay].clock(self.now)),
             Action::Dispatch(envelope) => {
-                let answer = self.dispatch(id.relay, edition.job(), &envelope);
+                let answer = self.dispatch(id.relay, job, &envelope);
                 if self.crashes(id, Fault::CrashMidRequest) {
                     return;
                 }
@@ -172,7 +220,7 @@ impl World {
                 (Event::Answered { at, attempt, answer }, self.latency())
             }
             Action::Poll => {
-                let poll = self.poll(id.relay, edition.job());
+                let poll = self.poll(id.relay, job);
                 (
                     Event::Polled { poll, closed: Vec::new(), interval: POLL_INTERVAL },
                     self.latency(),

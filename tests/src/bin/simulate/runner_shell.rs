@@ -8,18 +8,22 @@ use runner::rules::{
     self, Change, Claim, ClaimResult, Halt, Next, Outcome, Request, Run, Saved, Task, Trouble,
 };
 use shared::record::Record;
+use shared::schedule::Occurrences;
+use shared::time::Timestamp;
 
 use crate::dice::Fault;
+use crate::sabotage::Sabotage;
 use crate::scenario::Edition;
 use crate::store::Put;
-use crate::world::{Happening, Sabotage, World};
+use crate::truth::occurrences;
+use crate::world::{Happening, World};
 
 /// Reads in a row, after which the runner gives up on the record.
 const MAX_READS: u32 = 5;
 const LATENCY: TimeDelta = TimeDelta::seconds(3);
 const USUAL_TASK: TimeDelta = TimeDelta::seconds(90);
 
-/// What a run got when it asked for its slot.
+/// What a run got when it asked for its slot, and the rarer things that it did with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub(crate) enum Reception {
     Won,
@@ -29,6 +33,9 @@ pub(crate) enum Reception {
     Complete,
     TurnedAway,
     Refused,
+    Retried,
+    /// `finish` found the claim that `begin` won.
+    Finished,
 }
 
 pub(crate) struct Process {
@@ -36,7 +43,11 @@ pub(crate) struct Process {
     edition: Rc<Edition>,
     pub(crate) run: Run,
     pub(crate) request: Request,
+    /// What its slot stands for, by its event or else by its own files.
+    occurrences: Option<Occurrences>,
     claim: Option<Box<Claim>>,
+    /// How a workflow's own steps ended, while `finish` looks for the claim that `begin` won.
+    steps: Option<Outcome>,
     /// The record as last read or written.
     known: Option<Rc<Record>>,
     reads: u32,
@@ -45,12 +56,22 @@ pub(crate) struct Process {
     waits_for: Option<Wait>,
 }
 
+/// One try of a task.
+pub(crate) struct Try {
+    pub(crate) slot: Timestamp,
+    pub(crate) task: Task,
+    /// From 1.
+    pub(crate) number: u32,
+    pub(crate) window: Option<(Option<Timestamp>, Timestamp)>,
+    pub(crate) outcome: Outcome,
+}
+
 enum Wait {
     Read,
     Write(Rc<Record>),
-    Task(Box<Task>, Outcome),
+    Task(Box<Try>),
     /// The whole of a workflow that has no claims.
-    Steps(shared::time::Timestamp),
+    Steps(Timestamp),
 }
 
 /// What to wait for next, or how the run concludes.
@@ -64,6 +85,7 @@ impl World {
     pub(crate) fn start_run(&mut self, id: u64) {
         let Some(run) = self.github.runs.get(&id) else { return };
         let (edition, attempt, slot) = (self.edition.clone(), run.attempt, run.trigger.slot);
+        let told = run.trigger.occurrences;
         let batch = self.scenario.claims().then_some(&edition.batch);
         let request = rules::derive(batch, &run.trigger.event, attempt, self.now);
         self.set_run_state(id, RunState::InProgress);
@@ -80,9 +102,20 @@ impl World {
         }
         let token = self.next_serial().to_string();
         let run = Run { id: Some(id.to_string()), attempt, url: None, token };
-        let (claim, known, halt, waits_for) = (None, None, None, None);
-        let process =
-            Process { id, edition, run, request, claim, known, reads: 0, halt, waits_for };
+        let wanted = request.wanted.run_slot().zip(edition.batch.schedule.as_ref());
+        let process = Process {
+            id,
+            occurrences: told.or_else(|| wanted.and_then(|(it, due)| occurrences(due, it.slot.at))),
+            edition,
+            run,
+            request,
+            claim: None,
+            steps: None,
+            known: None,
+            reads: 0,
+            halt: None,
+            waits_for: None,
+        };
         let first = if self.scenario.claims() { Wait::Read } else { Wait::Steps(slot) };
         self.wait(Box::new(process), first);
     }
@@ -90,8 +123,9 @@ impl World {
     fn wait(&mut self, mut process: Box<Process>, wait: Wait) {
         let is_work = matches!(wait, Wait::Task(..) | Wait::Steps(_));
         let length = match (&wait, &process.claim) {
-            (Wait::Task(_, Outcome::TimedOut(_)), Some(claim)) => {
-                claim.entry().holder.expires_at - self.now
+            (Wait::Task(this), Some(claim)) if matches!(this.outcome, Outcome::TimedOut(_)) => {
+                let left = claim.entry().holder.expires_at - self.now;
+                this.task.timeout.map_or(left, |limit| limit.0.min(left))
             }
             (Wait::Steps(_), _) if self.strikes(Fault::TaskHangs) => process.edition.batch.timeout,
             _ => self.dice.up_to(if is_work { USUAL_TASK } else { LATENCY }),
@@ -121,22 +155,13 @@ impl World {
             Wait::Read if self.strikes(Fault::ReadFails) => return Some(process.read_again(self)),
             Wait::Read => process.known = self.read_record(),
             Wait::Write(record) => {
-                if !self.write_record(Put { over: process.known.clone(), record: record.clone() }) {
+                let (over, occurrences) = (process.known.clone(), process.occurrences);
+                if !self.write_record(Put { over, record: record.clone(), occurrences }) {
                     return Some(process.read_again(self));
                 }
                 process.known = Some(record);
             }
-            Wait::Task(task, mut outcome) => {
-                let claim = process.claim.as_mut()?;
-                self.task_ended(claim.entry().slot.at, &task, &outcome);
-                if self.sabotage == Some(Sabotage::HiddenFailure) {
-                    outcome = Outcome::Succeeded;
-                }
-                claim.report(&outcome, self.now);
-                if matches!(outcome, Outcome::Interrupted(_)) {
-                    process.stop(Halt::Cancelled, self);
-                }
-            }
+            Wait::Task(this) => return self.end_try(process, this),
             Wait::Steps(slot) => {
                 return Some(Err(if self.strikes(Fault::TaskFails) {
                     failed()
@@ -151,10 +176,56 @@ impl World {
         None
     }
 
+    fn start_try(&mut self, process: &Process, this: Box<Try>) -> Flow {
+        self.check_start(process, &this);
+        Ok(Wait::Task(this))
+    }
+
+    fn end_try(&mut self, process: &mut Process, mut this: Box<Try>) -> Option<Flow> {
+        self.task_ended(&this);
+        let expires_at = process.claim.as_ref()?.entry().holder.expires_at;
+        let is_cancelled = matches!(this.outcome, Outcome::Interrupted(_));
+        let wait = this.outcome.retry_after(&this.task, this.number).filter(|_| !is_cancelled);
+        if wait.is_some_and(|wait| self.now + wait < expires_at) {
+            self.tally.receptions.count(Reception::Retried);
+            (this.number, this.outcome) = (this.number + 1, self.task_outcome());
+            return Some(self.start_try(process, this));
+        }
+        if self.sabotage == Some(Sabotage::HiddenFailure) {
+            this.outcome = Outcome::Succeeded;
+        }
+        if process.edition.batch.is_steps {
+            (process.claim, process.steps) = (None, Some(this.outcome));
+            return Some(Ok(Wait::Read));
+        }
+        process.report(&this.outcome, self);
+        None
+    }
+
+    /// `finish` has `begin`'s token, unless it is in another job. `None` once it has the claim.
+    fn finish(&mut self, process: &mut Process) -> Option<Flow> {
+        let Process { edition, run, known, .. } = &*process;
+        let token = self.dice.one_in(2).then_some(run.token.as_str());
+        let resume = |record| Claim::resume(&edition.batch, run, token, record, self.now);
+        let Some(claim) = known.as_deref().and_then(resume) else {
+            return Some(process.read_again(self));
+        };
+        self.receive(process.id, Reception::Finished, &claim.entry().slot);
+        (process.claim, process.reads) = (Some(claim.into()), 0);
+        let outcome = process.steps.take()?;
+        process.report(&outcome, self);
+        None
+    }
+
     fn go_on(&mut self, process: &mut Process) -> Flow {
         loop {
             let Some(claim) = &mut process.claim else {
-                match self.arrive(process) {
+                let flow = if process.steps.is_some() {
+                    self.finish(process)
+                } else {
+                    self.arrive(process)
+                };
+                match flow {
                     Some(flow) => return flow,
                     None => continue,
                 }
@@ -168,8 +239,9 @@ impl World {
                 }
                 Next::Run(assignment) => {
                     let (task, slot) = (assignment.task.clone(), assignment.entry().slot.at);
-                    self.check_start(process, slot, &task);
-                    return Ok(Wait::Task(task.into(), self.task_outcome()));
+                    let window = assignment.window.map(|it| (it.since, it.until));
+                    let this = Try { slot, task, number: 1, window, outcome: self.task_outcome() };
+                    return self.start_try(process, this.into());
                 }
                 Next::Save => match claim.save(process.known.as_deref()) {
                     Change::Write(record) => return Ok(Wait::Write(record.into())),
@@ -192,12 +264,8 @@ impl World {
     /// `None` once the claim is won.
     fn arrive(&mut self, process: &mut Process) -> Option<Flow> {
         let Process { id, edition, run, request, known, .. } = &*process;
-        let blinded =
-            known.as_deref().filter(|_| self.sabotage == Some(Sabotage::NoClaim)).map(|it| {
-                let own = it.claims.iter().filter(|entry| entry.holder.token == run.token);
-                Record { claims: own.cloned().collect(), ..it.clone() }
-            });
-        let record = blinded.as_ref().or(known.as_deref());
+        let shown = known.as_deref().map(|record| self.shown_to_runner(record, &run.token));
+        let record = shown.as_deref();
         let arrival = match rules::acquire(&edition.batch, request, run, record, self.now) {
             Change::Write(record) => return Some(Ok(Wait::Write(record.into()))),
             Change::Settled(ClaimResult::NotFound(_)) if process.reads == 0 => {
@@ -258,6 +326,13 @@ impl Process {
     /// Whether a person asked for this slot to be taken up again.
     pub(crate) fn is_asked(&self) -> bool {
         self.run.attempt > 1 || self.request.target.is_some()
+    }
+
+    fn report(&mut self, outcome: &Outcome, world: &World) {
+        self.claim.iter_mut().for_each(|claim| claim.report(outcome, world.now));
+        if matches!(outcome, Outcome::Interrupted(_)) {
+            self.stop(Halt::Cancelled, world);
+        }
     }
 
     fn stop(&mut self, why: Halt, world: &World) {

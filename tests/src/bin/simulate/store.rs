@@ -5,9 +5,11 @@ use std::rc::Rc;
 
 use chrono::TimeDelta;
 use shared::record::Record;
+use shared::schedule::Occurrences;
 
 use crate::dice::Fault;
-use crate::world::{Happening, Sabotage, World};
+use crate::sabotage::Sabotage;
+use crate::world::{Happening, World};
 
 /// How many versions back a stale read can go.
 const VERSIONS: usize = 4;
@@ -22,6 +24,14 @@ pub(crate) struct Put {
     /// The version that was read, which stands for its `sha`.
     pub(crate) over: Option<Rc<Record>>,
     pub(crate) record: Rc<Record>,
+    /// What its writer's slot stands for.
+    pub(crate) occurrences: Option<Occurrences>,
+}
+
+impl Store {
+    pub(crate) fn newest(&self) -> Option<&Record> {
+        self.versions.front().map(Rc::as_ref)
+    }
 }
 
 impl World {
@@ -43,14 +53,14 @@ impl World {
         }
     }
 
-    pub(crate) fn swap(&mut self, Put { over, record }: Put) -> bool {
+    pub(crate) fn swap(&mut self, Put { over, record, occurrences }: Put) -> bool {
         let current = self.store.versions.front().cloned();
         let matches = over.as_ref().map(Rc::as_ptr) == current.as_ref().map(Rc::as_ptr);
         if !matches && self.sabotage != Some(Sabotage::NoCompareAndSwap) {
             return false;
         }
         self.note(format_args!("record: revision {}", record.revision));
-        self.check_write(current.as_deref(), &record);
+        self.check_write(current.as_deref(), &record, occurrences);
         self.store.versions.push_front(record);
         self.store.versions.truncate(VERSIONS);
         true

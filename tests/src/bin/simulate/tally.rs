@@ -67,13 +67,11 @@ impl Tally {
 
     /// Every count with its group and name, the zeros too.
     pub(crate) fn rows(&self) -> impl Iterator<Item = (&'static str, String, u64)> {
-        // Pauses are set by commands, which are not simulated.
-        let statuses = Status::all().filter(|status| *status != Status::Paused);
         let faults = self.faults.rows("fault");
         faults
             .chain(self.receptions.rows("runner"))
             .chain(
-                statuses
+                Status::all()
                     .map(|it| ("ledger", it.to_string().replace('_', " "), self.statuses.of(it))),
             )
             .chain(self.outcomes.rows("slot"))

@@ -1,24 +1,38 @@
 //! A short run for every build, and proof that the checks can fail.
 
 use super::*;
+use crate::dice::{Dice, Fault};
+use crate::scenario::{Period, Scenario, Twin};
 use crate::truth::Promise;
 
 /// Short worlds, since it is the number of configurations that finds faults.
 const SLOTS: u64 = 40;
+const SEEDS: u64 = 24;
+
+/// Whether the world of `seed` has `faults` in excess, and a set-up that `fits`.
+fn is_likely(seed: u64, faults: &[Fault], fits: fn(&Scenario) -> bool) -> bool {
+    let mut dice = Dice::new(seed);
+    faults.iter().all(|it| dice.has_in_excess(*it)) && fits(&Scenario::draw(&mut dice))
+}
 
 #[test]
 fn every_promise_holds_and_every_fault_and_outcome_occurs() {
     let args = Args { seed: 1, slots: SLOTS, trace: false, sabotage: None };
     let mut tally = Tally::default();
     let unmet = |tally: &Tally| tally.rows().filter(|(.., count)| *count == 0).collect::<Vec<_>>();
-    // On past the fortieth seed only while something rare has yet to occur.
-    for seed in 1..=400 {
+    // It goes on only while something rare has yet to occur. The rarest takes a long outage of a
+    // frequent job, or a lost ledger, so about half of those worlds are picked for that.
+    let has_outages = |seed| {
+        is_likely(seed, &[Fault::TimerOutage, Fault::LedgerLost], |it| it.claims() && !it.daily)
+    };
+    let more = (SEEDS + 1..).filter(|seed| seed % 200 == 0 || has_outages(*seed));
+    for seed in (1..=SEEDS).chain(more.take(400)) {
         let ending = args.world(seed).run();
         if let Some(violation) = ending.violation {
             panic!("{violation}\nreplay: cargo run --bin simulate -- {}", args.replay(seed));
         }
         tally.add(&ending.tally);
-        if seed >= 40 && unmet(&tally).is_empty() {
+        if seed >= SEEDS && unmet(&tally).is_empty() {
             return;
         }
     }
@@ -35,10 +49,18 @@ fn a_seed_gives_the_same_trace_each_time_and_tracing_changes_nothing() {
 }
 
 /// Finds a seed at which `sabotage` breaks `promise`, and replays it by the printed arguments.
-fn is_caught(sabotage: Sabotage, promise: Promise) {
+/// To be quick, it runs only worlds that `can_show` it and have `faults` in excess.
+fn is_caught(
+    sabotage: Sabotage,
+    promise: Promise,
+    faults: &[Fault],
+    can_show: fn(&Scenario) -> bool,
+) {
     let args = Args { seed: 1, slots: SLOTS, trace: false, sabotage: Some(sabotage) };
     let broken = |seed| Some((seed, args.world(seed).run().violation?));
-    let found = (1..=400).filter_map(broken).find(|(_, violation)| violation.promise == promise);
+    let seeds = (1..).filter(|seed| is_likely(*seed, faults, can_show));
+    let mut violations = seeds.take(100).filter_map(broken);
+    let found = violations.find(|(_, violation)| violation.promise == promise);
     let (seed, violation) = found.expect("the sabotage went unnoticed");
 
     let replay = Args::parse_from(format!("simulate {}", args.replay(seed)).split(' '));
@@ -49,25 +71,82 @@ fn is_caught(sabotage: Sabotage, promise: Promise) {
 
 #[test]
 fn removing_the_claim_is_caught() {
-    is_caught(Sabotage::NoClaim, Promise::NeverTwice);
+    is_caught(Sabotage::NoClaim, Promise::NeverTwice, &[Fault::RunDuplicated], Scenario::claims);
 }
 
 #[test]
 fn writing_without_comparing_is_caught() {
-    is_caught(Sabotage::NoCompareAndSwap, Promise::NeverTwice);
+    is_caught(
+        Sabotage::NoCompareAndSwap,
+        Promise::NeverTwice,
+        &[Fault::RunDuplicated],
+        Scenario::claims,
+    );
 }
 
 #[test]
 fn writing_the_intent_after_the_send_is_caught() {
-    is_caught(Sabotage::IntentAfterSend, Promise::NeverTwice);
+    is_caught(Sabotage::IntentAfterSend, Promise::NeverTwice, &[Fault::CrashBeforeCommit], |it| {
+        !it.claims()
+    });
 }
 
 #[test]
 fn losing_alerts_is_caught() {
-    is_caught(Sabotage::NoRunAlerts, Promise::NeverSilent);
+    is_caught(Sabotage::NoRunAlerts, Promise::NeverSilent, &[], Scenario::reads_runs);
 }
 
 #[test]
 fn moving_the_switch_for_a_failure_is_caught() {
-    is_caught(Sabotage::HiddenFailure, Promise::TrueSuccess);
+    is_caught(Sabotage::HiddenFailure, Promise::TrueSuccess, &[], Scenario::claims);
+}
+
+#[test]
+fn showing_one_regions_run_as_anothers_is_caught() {
+    is_caught(Sabotage::NoParams, Promise::TrueSuccess, &[], |it| it.twin == Twin::OtherRegion);
+}
+
+#[test]
+fn showing_the_mornings_run_as_the_evenings_is_caught() {
+    is_caught(Sabotage::AnyClaimOfDate, Promise::TrueSuccess, &[], |it| it.narrow_batch);
+}
+
+#[test]
+fn a_month_lost_to_an_edit_in_silence_is_caught() {
+    is_caught(Sabotage::NoEditRule, Promise::NeverSilent, &[Fault::ScheduleEdit], |it| {
+        it.period == Period::Month && it.allows_edits() && !it.daily_timer
+    });
+}
+
+#[test]
+fn running_a_moved_slot_again_is_caught() {
+    is_caught(
+        Sabotage::NoOccurrences,
+        Promise::NeverTwice,
+        &[Fault::Closure, Fault::LateSchedule],
+        |it| {
+            let moves_back = it.period == Period::Week && it.calendar.ends_with("'previous'");
+            moves_back && it.allows_edits() && it.schedule_on
+        },
+    );
+}
+
+#[test]
+fn taking_a_window_in_twice_is_caught() {
+    is_caught(Sabotage::NoWatermarks, Promise::WholeWindows, &[], Scenario::claims);
+}
+
+#[test]
+fn a_repair_that_never_shows_is_caught() {
+    is_caught(
+        Sabotage::NoClosedSlots,
+        Promise::TrueVerdict,
+        &[Fault::Recovery, Fault::TaskFails],
+        Scenario::reads_record,
+    );
+}
+
+#[test]
+fn a_bad_slot_out_of_sight_is_caught() {
+    is_caught(Sabotage::NoProblems, Promise::ProblemsInSight, &[], |_| true);
 }

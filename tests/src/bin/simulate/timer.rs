@@ -3,7 +3,8 @@
 use chrono::{DurationRound, TimeDelta};
 
 use crate::dice::Fault;
-use crate::relay_shell::Ledger;
+use crate::ledger::Ledger;
+use crate::scenario::Period;
 use crate::world::{Happening, World};
 
 const MINUTE: TimeDelta = TimeDelta::minutes(1);
@@ -26,19 +27,23 @@ impl World {
     /// Passes that would find nothing to do are left out, and those that only poll are thinned.
     fn until_next_pass(&mut self, index: usize) -> TimeDelta {
         let (edition, relay) = (self.edition.clone(), &self.relays[index]);
-        let (job, clock) = (edition.job(), relay.clock(self.now));
+        let (job, clock) = (edition.job(relay.job), relay.clock(self.now));
         let coming = job.schedule.after(clock + job.early).next().and_then(Result::ok);
         let to_slot = coming.map_or(DAY, |due| due.at - clock);
         let delay = self.dice.up_to(TimeDelta::seconds(5));
+        let idle = if self.scenario.period == Period::Day { DAY } else { DAY * 10 };
         if self.scenario.daily_timer {
             let is_early = to_slot < DAY * 2 && self.strikes(Fault::TimerEarly);
             let lead = if is_early { self.dice.up_to(MINUTE * 15) } else { TimeDelta::zero() };
-            return if to_slot < DAY * 2 { (to_slot + delay - lead).max(MINUTE) } else { DAY };
+            return if to_slot < DAY * 2 {
+                (to_slot + delay - lead).max(MINUTE)
+            } else {
+                idle.min(to_slot - DAY)
+            };
         }
-        let is_busy =
-            relay.ledger.open.values().any(|row| row.is_active()) || !relay.passes.is_empty();
-        let to_look = if is_busy { (self.now - relay.news_at) * 3 + MINUTE } else { DAY };
-        let at = clock + (to_slot - job.early).min(to_look).min(DAY);
+        let is_busy = relay.ledger.open().any(|row| row.is_active()) || !relay.passes.is_empty();
+        let to_look = if is_busy { (self.now - relay.news_at) * 7 + MINUTE } else { idle };
+        let at = clock + (to_slot - job.early).min(to_look).min(idle);
         at.duration_round_up(MINUTE).unwrap_or(at) + delay - clock
     }
 

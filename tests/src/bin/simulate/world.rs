@@ -5,39 +5,23 @@ use std::fmt::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
-use chrono::TimeDelta;
-use relay_core::{Action, Event};
+use chrono::{NaiveDate, TimeDelta};
+use relay_core::{Action, Event, SlotRow, Status};
 use shared::time::Timestamp;
 
+use crate::commands::Command;
 use crate::dice::{Dice, Fault};
 use crate::github::{GitHub, Trigger};
 use crate::relay_shell::{PassId, Relay};
 use crate::runner_shell::Process;
-use crate::scenario::{Edition, Scenario};
+use crate::sabotage::Sabotage;
+use crate::scenario::{Edition, Scenario, Timetable};
 use crate::store::{Put, Store};
 use crate::tally::Tally;
 use crate::truth::{Promise, Truth, Violation};
 
 /// 2024-01-01. Worlds begin within six years of it, so that some outlive their holiday data.
 const EARLIEST_START: i64 = 1_704_067_200;
-/// Ample for the longest wrong clock, the three days for which a failed slot is still looked at,
-/// and a few of the sparsest schedule's slots.
-const TIME_TO_SETTLE: TimeDelta = TimeDelta::days(30);
-
-/// A deliberate flaw in the shells, which the checks must catch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Sabotage {
-    /// The runner does not look at the claims in the record
-    NoClaim,
-    /// The record is written without comparing it first
-    NoCompareAndSwap,
-    /// The relay sends first, and writes its intent afterwards
-    IntentAfterSend,
-    /// Alerts about runs are lost
-    NoRunAlerts,
-    /// A task's failure is reported as a success
-    HiddenFailure,
-}
 
 pub(crate) enum Happening {
     /// A slot falls due by the true clock.
@@ -63,7 +47,9 @@ pub(crate) enum Happening {
     /// A write lands that its sender has given up on.
     LateWrite(Put),
     EditSchedule,
-    AddHoliday,
+    AddClosure,
+    WithdrawClosure(NaiveDate),
+    Command(usize, Command),
 }
 
 pub(crate) struct World {
@@ -96,11 +82,14 @@ impl World {
     pub(crate) fn new(seed: u64, slots: u64, sabotage: Option<Sabotage>, trace: bool) -> Self {
         let mut dice = Dice::new(seed);
         let scenario = Scenario::draw(&mut dice);
-        let edition = Rc::new(scenario.edition(scenario.draw_time(&mut dice), Vec::new()));
+        let (time, days) = (scenario.draw_time(&mut dice), scenario.draw_days(&mut dice));
+        let timetable = Timetable { time, days, closures: BTreeSet::new() };
+        let edition = Rc::new(scenario.edition(timetable, sabotage));
+        let jobs = edition.relay.jobs.len();
         let start = EARLIEST_START + i64::from(dice.below(6 * 365 * 86_400));
         Self {
             now: Timestamp::UNIX_EPOCH + TimeDelta::seconds(start),
-            relays: (0..scenario.relays).map(|_| Relay::default()).collect(),
+            relays: (0..scenario.relays * jobs).map(|index| Relay::of(index % jobs)).collect(),
             github: GitHub::default(),
             store: Store::default(),
             truth: Truth::default(),
@@ -138,7 +127,10 @@ impl World {
         while self.calm_since.is_none() && self.step() {}
 
         let calm = self.now;
-        self.relays.iter_mut().for_each(|relay| relay.account.stop_owing(calm));
+        for relay in 0..self.relays.len() {
+            self.relays[relay].account.stop_owing(calm);
+            self.run_command(relay, Command::Resume);
+        }
         let mut next_look = calm;
         while self.step() {
             if self.now < next_look {
@@ -147,7 +139,7 @@ impl World {
             next_look = self.now + TimeDelta::hours(6);
             match self.unsettled(calm) {
                 None => return self.count_outcomes(),
-                Some(violation) if self.now > calm + TIME_TO_SETTLE => {
+                Some(violation) if self.now > calm + self.scenario.time_to_settle() => {
                     self.violation = Some(violation);
                 }
                 Some(_) => {}
@@ -173,31 +165,32 @@ impl World {
             Happening::Step(process) => self.step_runner(process),
             Happening::LateWrite(put) => drop(self.swap(put)),
             Happening::EditSchedule => self.edit_schedule(),
-            Happening::AddHoliday => self.add_holiday(),
+            Happening::AddClosure => self.add_closure(),
+            Happening::WithdrawClosure(day) => self.withdraw_closure(day),
+            Happening::Command(relay, command) => self.run_command(relay, command),
         }
         self.violation.is_none()
     }
 
     /// What is not yet as it must be, some time after the faults stopped at `calm`.
     fn unsettled(&self, calm: Timestamp) -> Option<Violation> {
+        let is_unfinished = |row: &&SlotRow| {
+            row.slot.at <= calm && (row.is_active() || row.status() == Status::Running)
+        };
         let by_relay = self.relays.iter().enumerate().find_map(|(index, relay)| {
-            let (promise, what) =
-                match relay.ledger.open.values().find(|row| row.is_active() && row.slot.at <= calm)
-                {
-                    Some(row) => {
-                        (Promise::Settles, format!("{} stays open, {}", row.slot, row.status()))
-                    }
-                    None => (Promise::NeverSilent, relay.account.first_silent(self)?),
-                };
+            let (promise, what) = if let Some(row) = relay.ledger.open().find(is_unfinished) {
+                (Promise::Settles, format!("{} stays open, {}", row.slot, row.status()))
+            } else if let Some(what) = self.first_wrong_verdict(relay, calm) {
+                (Promise::TrueVerdict, what)
+            } else {
+                (Promise::NeverSilent, relay.account.first_silent(self)?)
+            };
             Some(Violation { promise, what: format!("relay {index}: {what}") })
         });
         // Alerting on every slot would be loud enough, so the job must also work again.
-        let mut coming = self
-            .edition
-            .job()
-            .schedule
-            .after(calm)
-            .take_while(|due| due.as_ref().map_or(true, |due| due.at <= calm + TIME_TO_SETTLE));
+        let end = calm + self.scenario.time_to_settle();
+        let coming = self.edition.job(0).schedule.after(calm);
+        let mut coming = coming.take_while(|due| due.as_ref().map_or(true, |due| due.at <= end));
         let works = self.truth.newest_success > Some(calm) || coming.any(|due| due.is_err());
         let what = "no slot has succeeded since the faults stopped".to_owned();
         by_relay.or((!works).then_some(Violation { promise: Promise::Settles, what }))
@@ -206,10 +199,10 @@ impl World {
     fn count_outcomes(&mut self) {
         let (mut slots, mut outcomes) = (BTreeSet::new(), Vec::new());
         for account in self.relays.iter().map(|relay| &relay.account) {
-            slots.extend(&account.owed);
+            slots.extend(account.owed.iter().map(|at| (account.job, *at)));
             outcomes.extend(account.owed.iter().filter_map(|at| account.outcome(*at, self)));
         }
-        self.tally.slots = BTreeSet::<Timestamp>::len(&slots) as u64;
+        self.tally.slots = slots.len() as u64;
         outcomes.into_iter().for_each(|outcome| self.tally.outcomes.count(outcome));
     }
 
