@@ -70,3 +70,33 @@ fn where_there_is_a_record_only_it_proves_that_the_batch_ran() {
         assert_eq!(relay.poll("13 09:05", poll.clone()), step, "{poll:?}");
     }
 }
+
+#[test]
+fn a_claim_with_other_params_counts_only_if_the_slots_own_run_made_it() {
+    let skipped = json!([{
+        "slot": "west@2026-07-13T09:00:00Z", "date": "2026-07-13", "takes_date": true,
+        "at": at("13 09:00:20"), "behind": "daily@2026-07-12T09:00:00Z", "run_id": "1",
+    }]);
+    let skipped = serde_json::from_value(skipped).unwrap();
+    let turned_away = Record { claims: Vec::new(), skipped, ..claimed("running") };
+    let going = |id, title| run(id, title, RunState::InProgress);
+    let by_schedule = Run { scheduled: true, ..going(1, "daily") };
+    let own = run(2, SLOT, RunState::Queued);
+    for (record, listed, claimant, status) in [
+        // The job was edited after it sent the slot.
+        (None, vec![going(1, SLOT)], "daily", Status::Succeeded),
+        (None, vec![own, by_schedule], "daily", Status::TurnedAway),
+        (Some(turned_away), vec![], "west", Status::TurnedAway),
+    ] {
+        let mut relay = Relay::following(Guard::Claim, true, true);
+        relay.poll("13 09:01", PollResult { record: Source::Seen(record), ..runs(listed) });
+        let mut record = claimed("succeeded");
+        let claim = &mut record.claims[0];
+        claim.slot.job = claimant.to_owned();
+        claim.params.insert("region".into(), "west".into());
+        claim.custom_params.insert("region".into());
+        relay.poll("13 09:05", PollResult { record: Source::Seen(Some(record)), ..runs(None) });
+        let shown = relay.state.open.first().map_or(Status::Succeeded, SlotRow::status);
+        assert_eq!(shown, status, "{claimant}");
+    }
+}

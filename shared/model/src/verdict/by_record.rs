@@ -22,8 +22,9 @@ pub fn by_record(slot: &Expected, record: &Record, own_run: Option<u64>) -> Opti
     };
     let Some(claim) = same_work.or_else(same_date) else { return turned_away(slot, record) };
     let found = Verdict::of_claim(claim);
-    // The job may have been edited since it sent that run.
-    if own_run.is_some() && found.run.id == own_run {
+    // The job may have been edited since it sent that run. Another job's run can be known as the
+    // slot's too, if it was turned away at the same instant.
+    if own_run.is_some() && found.run.id == own_run && claim.slot == *slot.slot {
         return Some(found);
     }
     // `schedule` and the form name a slot after the batch. Any other name is another job's slot.

@@ -44,6 +44,10 @@ pub fn verdict<E>(
     };
     let mut found = Verdict::of_run(run);
     found.run.is_unclaimed = record.is_some();
+    // A `schedule` run may go on to claim the slot with other params, so it is not the slot's own.
+    if run.scheduled && !matches!(evidence.record, Source::Unused) {
+        found.run.id = None;
+    }
     if run.state == RunState::Succeeded && request.asks_for_dry_run {
         found.note = "a dry run, as the job asks".to_owned();
     } else if run.state == RunState::Succeeded {
