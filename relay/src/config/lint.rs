@@ -43,7 +43,7 @@ impl Config {
             format!("jobs.{}.repo is still {PLACEHOLDER_REPO}; name your repository", job.name)
         }));
         warnings.extend(self.dropped_slot_warnings(now));
-        warnings.extend(self.twin_warnings(now));
+        warnings.extend(self.copied_job_warnings(now));
         warnings.extend(self.clash_warnings(now));
         if self.pace {
             warnings.extend(self.rate_warnings(now));
@@ -81,9 +81,9 @@ impl Config {
     }
 
     /// A job that was copied and only renamed starts one batch twice.
-    fn twin_warnings(&self, now: Timestamp) -> Vec<String> {
+    fn copied_job_warnings(&self, now: Timestamp) -> Vec<String> {
         let mut first = HashMap::new();
-        let twins = self.jobs.iter().filter_map(|job| {
+        let repeats = self.jobs.iter().filter_map(|job| {
             let Job { name, repo, target, schedule, guard, .. } = job;
             let next = schedule.after(now).next()?.ok()?.at;
             let other = *first.entry((repo, target, next)).or_insert(name);
@@ -94,7 +94,7 @@ impl Config {
                 )
             })
         });
-        twins.collect()
+        repeats.collect()
     }
 
     fn rate_warnings(&self, now: Timestamp) -> Vec<String> {

@@ -8,7 +8,7 @@ use shared::time::Clock;
 use tokio::sync::{Mutex, watch};
 
 use crate::config::Config;
-use crate::github::Hub;
+use crate::github::Clients;
 use crate::ledger::Ledger;
 
 /// What starts the passes.
@@ -24,7 +24,7 @@ pub(crate) enum Driver {
 pub(crate) struct Relay {
     pub(crate) config: Arc<Config>,
     pub(crate) ledger: Ledger,
-    pub(crate) hub: Hub,
+    pub(crate) clients: Clients,
     pub(crate) clock: Clock,
     pub(super) driver: Driver,
     /// By followed job, held while it is polled. Else each pass would queue more behind a slow GitHub.
@@ -36,9 +36,9 @@ pub(crate) struct Relay {
 impl Relay {
     pub(crate) fn open(config: Arc<Config>, clock: Clock, driver: Driver) -> anyhow::Result<Self> {
         config.check_usable()?;
-        let (ledger, hub) = (Ledger::open(&config.ledger)?, Hub::new(&config, clock));
+        let (ledger, clients) = (Ledger::open(&config.ledger)?, Clients::new(&config, clock));
         let followed = config.jobs.iter().filter(|job| job.follow.is_some());
         let polling = followed.map(|job| (job.name.clone(), Mutex::default())).collect();
-        Ok(Self { config, ledger, hub, clock, driver, polling, rejected: RefCell::default() })
+        Ok(Self { config, ledger, clients, clock, driver, polling, rejected: RefCell::default() })
     }
 }

@@ -30,7 +30,7 @@ const READS: Limits = Limits { common: 14, reserved: 8, reserved_each: 2 };
 const WARM_UP_LIMIT: std::time::Duration = std::time::Duration::from_millis(2500);
 
 /// Clients for every credential in use. Nothing is loaded until a request is due.
-pub(crate) struct Hub {
+pub(crate) struct Clients {
     api_url: ApiUrl,
     base: PathBuf,
     clock: Clock,
@@ -42,7 +42,7 @@ pub(crate) struct Hub {
     reads: Turns,
 }
 
-impl Hub {
+impl Clients {
     pub(crate) fn new(config: &Config, clock: Clock) -> Self {
         Self {
             api_url: config.api_url.clone(),

@@ -17,7 +17,7 @@ use shared::record::{self, Record};
 use shared::time::Timestamp;
 use tokio::sync::OnceCell;
 
-use super::{Hub, runs};
+use super::{Clients, runs};
 use crate::config::{Credential, Job, WorkflowFile};
 use crate::github::workflow::{self, Workflow};
 use crate::ledger::Ledger;
@@ -29,7 +29,7 @@ type Shared<T> = RefCell<HashMap<(Credential, String), Rc<OnceCell<Result<T, Fai
 
 /// One look at GitHub. Jobs that share a workflow or a record share the request.
 pub(crate) struct Observer<'a> {
-    hub: &'a Hub,
+    clients: &'a Clients,
     /// Where ETags are kept.
     ledger: Option<&'a Ledger>,
     records: Shared<Record>,
@@ -37,15 +37,15 @@ pub(crate) struct Observer<'a> {
 }
 
 impl<'a> Observer<'a> {
-    pub(crate) fn new(hub: &'a Hub, ledger: Option<&'a Ledger>) -> Self {
-        Self { hub, ledger, records: Shared::default(), pages: Shared::default() }
+    pub(crate) fn new(clients: &'a Clients, ledger: Option<&'a Ledger>) -> Self {
+        Self { clients, ledger, records: Shared::default(), pages: Shared::default() }
     }
 
     /// Reads both of the job's sources, far enough back for `rows`.
     pub(crate) async fn poll(&self, job: &Job, rows: &[SlotRow]) -> PollResult {
         // Runs first: the record, read after, then knows at least as much as a finished run shows.
         let file = job.follow.as_ref().and_then(|follow| follow.workflow.as_ref());
-        let runs = match file.zip(RunSearch::for_slots(job, rows, self.hub.clock.now())) {
+        let runs = match file.zip(RunSearch::for_slots(job, rows, self.clients.clock.now())) {
             Some((file, search)) => {
                 source(search.read(&WorkflowRuns { observer: self, job, file }).await)
             }
@@ -128,8 +128,8 @@ impl<'a> Observer<'a> {
         parse: fn(&Reply) -> Result<T, String>,
     ) -> Result<T, Failure> {
         let (etag, last) = self.ledger.and_then(|ledger| ledger.last_poll::<T>(path).ok()?).unzip();
-        let reply = self.hub.get(job, path, etag.as_deref()).await?;
-        let now = self.hub.clock.now();
+        let reply = self.clients.get(job, path, etag.as_deref()).await?;
+        let now = self.clients.clock.now();
         let value = match (reply.status, last) {
             (StatusCode::NOT_MODIFIED, Some(last)) => return Ok(last),
             (StatusCode::OK, _) => parse(&reply).map_err(Failure::unreadable)?,

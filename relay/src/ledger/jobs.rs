@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use shared::time::Timestamp;
 
-use super::{Ledger, Loss, from_json, to_json};
+use super::{Ledger, from_json, to_json};
 
 /// What belongs to no single job.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -26,6 +26,23 @@ pub(crate) struct RelayState {
     pub(crate) loss: Option<Loss>,
     /// Whether the file had an alert channel when it was last whole.
     pub(crate) had_channel: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Loss {
+    /// The last time at which anything may have been sent.
+    pub(crate) last_active: Option<Timestamp>,
+    /// Whether there was a copy of the pauses.
+    pub(crate) has_pauses: bool,
+    /// When a pass alerted it.
+    pub(crate) told_at: Option<Timestamp>,
+}
+
+impl Loss {
+    /// [`Self::last_active`], while no pass has dealt with the loss.
+    pub(crate) fn untold_until(self) -> Option<Timestamp> {
+        self.last_active.filter(|_| self.told_at.is_none())
+    }
 }
 
 impl Ledger {

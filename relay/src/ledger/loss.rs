@@ -9,34 +9,14 @@ use std::collections::{BTreeMap, HashMap};
 
 use relay_core::{JobState, Pause};
 use rusqlite::{OptionalExtension, Result};
-use serde::{Deserialize, Serialize};
 use shared::time::Timestamp;
 
-use super::{Ledger, RelayState, from_json};
+use super::{Ledger, Loss, RelayState, from_json};
 
-/// No migration makes it, so that a release that knows nothing of it can still use the ledger.
-pub(super) const TABLE: &str = "CREATE TABLE IF NOT EXISTS commits (id INTEGER PRIMARY KEY CHECK (id = 1), count INTEGER NOT NULL) STRICT";
 const COMMITS: &str = "commits";
 const PAUSES: &str = "pauses";
 
 type Pauses = BTreeMap<String, Vec<Pause>>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Loss {
-    /// The last time at which anything may have been sent.
-    pub(crate) last_active: Option<Timestamp>,
-    /// Whether there was a copy of the pauses.
-    pub(crate) has_pauses: bool,
-    /// When a pass alerted it.
-    pub(crate) told_at: Option<Timestamp>,
-}
-
-impl Loss {
-    /// [`Self::last_active`], while no pass has dealt with the loss.
-    pub(crate) fn untold_until(self) -> Option<Timestamp> {
-        self.last_active.filter(|_| self.told_at.is_none())
-    }
-}
 
 impl Ledger {
     /// The latest loss, whether or not a writer has met it yet.

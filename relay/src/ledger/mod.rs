@@ -15,8 +15,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 pub(crate) use history::{SlotFilter, Steering};
-pub(crate) use jobs::RelayState;
-pub(crate) use loss::Loss;
+pub(crate) use jobs::{Loss, RelayState};
 pub(crate) use outbox::QueuedAlert;
 use rusqlite::types::Type;
 use rusqlite::{Connection, OpenFlags, Row, Transaction, TransactionBehavior};
@@ -35,6 +34,9 @@ const FORMAT: Format = Format {
     refusal: Exit::Failed,
 };
 
+/// No migration makes it, so that a release that knows nothing of it can still use the ledger.
+const COMMITS_TABLE: &str = "CREATE TABLE IF NOT EXISTS commits (id INTEGER PRIMARY KEY CHECK (id = 1), count INTEGER NOT NULL) STRICT";
+
 /// A pass works on the newest pages, so SQLite's default of 2 MB would only swell the daemon.
 const CACHE_KIB: i64 = 512;
 
@@ -51,7 +53,7 @@ impl Ledger {
         let open = || {
             let ledger = Self::connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
             FORMAT.prepare_to_write(&ledger.db)?;
-            ledger.db.execute_batch(loss::TABLE)?;
+            ledger.db.execute_batch(COMMITS_TABLE)?;
             ledger.db.pragma_update(None, "cache_size", -CACHE_KIB)?;
             ledger.files.create()?;
             anyhow::Ok(ledger)

@@ -12,7 +12,7 @@ use shared::github::Repo;
 use shared::time::Clock;
 
 use crate::config::{Config, Job};
-use crate::github::Hub;
+use crate::github::Clients;
 
 pub(crate) const CAVEAT: &str =
     "This reads only metadata, so it does not prove write access; `relay send JOB` does.";
@@ -33,14 +33,14 @@ pub(crate) async fn ping<'a>(
     job: Option<&str>,
 ) -> Result<Vec<Reach<'a>>, Stop> {
     config.problems.check()?;
-    let (hub, mut seen) = (Hub::new(config, Clock::System), HashSet::new());
+    let (clients, mut seen) = (Clients::new(config, Clock::System), HashSet::new());
     let jobs = config.select(job)?.iter().filter(|job| seen.insert((&job.repo, &job.credential)));
-    Ok(join_all(jobs.map(|job| reach(&hub, job))).await)
+    Ok(join_all(jobs.map(|job| reach(&clients, job))).await)
 }
 
-async fn reach<'a>(hub: &Hub, job: &'a Job) -> Reach<'a> {
+async fn reach<'a>(clients: &Clients, job: &'a Job) -> Reach<'a> {
     let repo = &job.repo;
-    let failure = match hub.get(job, &format!("/repos/{repo}"), None).await {
+    let failure = match clients.get(job, &format!("/repos/{repo}"), None).await {
         Ok(reply) if reply.status == StatusCode::OK => {
             return Reach { repo, ok: true, error: None, hint: CAVEAT.into(), exit: Exit::Done };
         }

@@ -112,7 +112,7 @@ impl Control<'_> {
         };
         let (count, mut lines, mut exit) = (slots.len(), Vec::new(), Exit::Done);
         for (number, due) in (1..).zip(slots) {
-            let record = Observer::new(&relay.hub, Some(&relay.ledger)).record(job).await;
+            let record = Observer::new(&relay.clients, Some(&relay.ledger)).record(job).await;
             if let Some(failure) = record.failure() {
                 let message = format!("cannot read the record: {}", failure.what);
                 Err(Stop { exit: failure.cause.exit(), message })?;

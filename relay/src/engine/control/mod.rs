@@ -18,7 +18,7 @@ use shared::time::{Clock, Timestamp};
 
 use super::{Driver, Relay};
 use crate::config::{Config, Job};
-use crate::github::{Hub, Observer};
+use crate::github::{Clients, Observer};
 use crate::ledger::{Ledger, Steering};
 
 /// One person steering one job.
@@ -49,7 +49,8 @@ impl Control<'_> {
 
     /// The job's record. If it cannot be read, the ledger alone decides.
     async fn record(&self) -> Source<Option<Record>> {
-        let record = Observer::new(&Hub::new(self.config, self.clock), None).record(self.job).await;
+        let record =
+            Observer::new(&Clients::new(self.config, self.clock), None).record(self.job).await;
         record
             .failure()
             .inspect(|failure| tracing::warn!("cannot read the record: {}", failure.what));

@@ -14,7 +14,7 @@ use super::known::{Eligibility, KnownSlot};
 use super::{Control, slots, wait};
 use crate::config::{Guard, Job, Mode};
 use crate::engine::view;
-use crate::github::Hub;
+use crate::github::Clients;
 use crate::ledger::Ledger;
 
 /// What is asked of a real slot.
@@ -60,9 +60,9 @@ impl Control<'_> {
         // Real slots fall on whole minutes, so this id is never one of theirs.
         let slot = job.slot(if now.second() == 0 { now + TimeDelta::seconds(1) } else { now });
         let envelope = Envelope { date: Some(job.zone().date(now)), ..slot.clone().into() };
-        let hub = Hub::new(config, clock);
+        let clients = Clients::new(config, clock);
         self.log(&Ledger::open(&config.ledger)?, "send", format!("test {slot}"), now)?;
-        let run = match hub.dispatch(job, &envelope, Mode::Test).await {
+        let run = match clients.dispatch(job, &envelope, Mode::Test).await {
             Answer::Accepted(run) => run,
             Answer::Failed(failure) => {
                 let message = format!(
@@ -79,7 +79,7 @@ impl Control<'_> {
         let mut outcome = Outcome { sent: true, ..Outcome::new(job, slot, None, note.to_owned()) };
         outcome.url = url.unwrap_or(outcome.url);
         if wait {
-            outcome.await_run(&hub, job, run_id, clock).await;
+            outcome.await_run(&clients, job, run_id, clock).await;
         }
         Ok(outcome)
     }
@@ -121,7 +121,7 @@ impl Control<'_> {
             outcome.conclude(row.status());
             outcome.url = row.run().url.clone().unwrap_or(outcome.url);
         } else if waits {
-            outcome.await_run(&relay.hub, job, row.run().id, clock).await;
+            outcome.await_run(&relay.clients, job, row.run().id, clock).await;
         }
         Ok(outcome)
     }
@@ -158,9 +158,9 @@ impl Outcome {
         Self { slot, real, sent: false, eligibility, outcome: None, url, note, exit: Exit::Done }
     }
 
-    async fn await_run(&mut self, hub: &Hub, job: &Job, run_id: Option<u64>, clock: Clock) {
+    async fn await_run(&mut self, clients: &Clients, job: &Job, run_id: Option<u64>, clock: Clock) {
         tracing::info!("GitHub took {}; waiting for its run", self.slot);
-        let run = match wait::await_run(hub, job, &self.slot, run_id, || clock.now()).await {
+        let run = match wait::await_run(clients, job, &self.slot, run_id, || clock.now()).await {
             Ok(run) => run,
             Err(why) => {
                 return self.note =

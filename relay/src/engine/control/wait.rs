@@ -9,7 +9,7 @@ use tokio::time::sleep;
 
 use crate::config::Job;
 use crate::engine::Relay;
-use crate::github::{Hub, Observer};
+use crate::github::{Clients, Observer};
 
 /// Polls start quick, for a short run, and slow down to this.
 const SLOWEST_POLL: Duration = Duration::from_secs(15);
@@ -55,7 +55,7 @@ pub(crate) async fn await_others(relay: &Relay, job: &Job, slot: &Slot) -> anyho
 /// Waits for the run of a dispatch that the ledger does not follow. Gives it as it stood at its end
 /// or at a deadline, `None` if none came, and an error if the runs cannot be read.
 pub(crate) async fn await_run(
-    hub: &Hub,
+    clients: &Clients,
     job: &Job,
     slot: &Slot,
     run_id: Option<u64>,
@@ -68,7 +68,7 @@ pub(crate) async fn await_run(
     let mut run = None;
     for delay in delays() {
         sleep(delay).await;
-        match Observer::new(hub, None).runs(job, file, sent, run_id.as_slice()).await {
+        match Observer::new(clients, None).runs(job, file, sent, run_id.as_slice()).await {
             Ok(runs) => {
                 run = runs.into_iter().find(|run| run.names(&id) || Some(run.id) == run_id).or(run)
             }

@@ -219,7 +219,7 @@ async fn warm_up(relay: Rc<Relay>, at: Timestamp) {
         .jobs
         .iter()
         .filter(|job| job.schedule.entries(at - TimeDelta::seconds(1), at).next().is_some());
-    join_all(due.take(BURST).map(|job| relay.hub.warm_up(job))).await;
+    join_all(due.take(BURST).map(|job| relay.clients.warm_up(job))).await;
 }
 
 /// Outside systemd this does nothing.

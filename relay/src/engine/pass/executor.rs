@@ -45,7 +45,7 @@ impl<'a> Executor<'a> {
     pub(super) fn new(relay: &'a Relay, new_alerts: watch::Sender<Duration>) -> Self {
         Self {
             relay,
-            observer: Rc::new(Observer::new(&relay.hub, Some(&relay.ledger))),
+            observer: Rc::new(Observer::new(&relay.clients, Some(&relay.ledger))),
             decided: Vec::new(),
             running: FuturesUnordered::new(),
             poll_requests: 0,
@@ -195,7 +195,7 @@ impl<'a> Executor<'a> {
         let interval = relay_core::poll_interval(self.poll_requests);
         let event = match action {
             Action::Dispatch(envelope) => async move {
-                let answer = relay.hub.dispatch(job, &envelope, Mode::Real).await;
+                let answer = relay.clients.dispatch(job, &envelope, Mode::Real).await;
                 let (slot, attempt) = (&envelope.slot, envelope.attempt.unwrap_or(1));
                 match &answer {
                     Answer::Accepted(_) => {

@@ -4,6 +4,7 @@
 
 mod changes;
 mod finding;
+mod reader;
 mod rules;
 mod runner_file;
 mod self_check;
@@ -14,15 +15,16 @@ use std::collections::HashMap;
 
 pub(crate) use finding::{Finding, Verdict};
 use futures_util::future::join_all;
+use reader::Depth;
 pub(crate) use self_check::self_check;
 use serde::Serialize;
 use shared::cli::Exit;
 use shared::secret::ReadSecret;
 use shared::time::{Clock, Timestamp};
-use snapshot::{Depth, Snapshot};
+use snapshot::Snapshot;
 
 use crate::config::{Config, Job};
-use crate::github::Hub;
+use crate::github::Clients;
 use crate::ledger::{Ledger, SideFiles};
 use crate::tools::install::{self, Timers};
 
@@ -48,7 +50,8 @@ pub(crate) async fn examine(
 
     let mut findings = examine_host(config, clock.now());
     findings.extend(examine_timer(config, &Timers::detect(config), clock.now()));
-    findings.extend(examine_jobs(config, jobs, &Hub::new(config, clock), clock, Depth::Full).await);
+    findings
+        .extend(examine_jobs(config, jobs, &Clients::new(config, clock), clock, Depth::Full).await);
     if test_alerts {
         let channels = config.channels_for(job.and(jobs.first()));
         findings.extend(join_all(channels.iter().map(|it| test_alerts::test(it, clock))).await);
@@ -112,13 +115,13 @@ fn examine_timer(config: &Config, timers: &Timers, now: Timestamp) -> Vec<Findin
 async fn examine_jobs(
     config: &Config,
     jobs: &[Job],
-    hub: &Hub,
+    clients: &Clients,
     clock: Clock,
     depth: Depth,
 ) -> Vec<Finding> {
     let groups = group(jobs, |job| (&job.repo, &job.credential));
     let snapshots =
-        join_all(groups.iter().map(|jobs| Snapshot::take(hub, jobs, clock, depth))).await;
+        join_all(groups.iter().map(|jobs| Snapshot::take(clients, jobs, clock, depth))).await;
     let now = clock.now();
 
     let mut findings = vec![rules::clock::judge(&snapshots, clock.is_set())];

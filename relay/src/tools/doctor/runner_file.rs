@@ -11,7 +11,7 @@ use shared::github::{Contents, encode};
 use shared::schedule::{Rule, Schedule};
 use shared::text::sanitize;
 
-use super::snapshot::{Depth, Reader};
+use super::reader::{Depth, Reader};
 
 /// GitHub gives no larger file inline.
 const MAX_BYTES: u64 = 1024 * 1024;

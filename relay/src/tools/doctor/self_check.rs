@@ -9,8 +9,8 @@ use crate::engine::Relay;
 
 pub(crate) fn self_check(relay: &Relay) -> LocalBoxFuture<'_, anyhow::Result<()>> {
     Box::pin(async move {
-        let Relay { config, hub, ledger, clock, .. } = relay;
-        let mut findings = examine_jobs(config, &config.jobs, hub, *clock, Depth::Daily).await;
+        let Relay { config, clients, ledger, clock, .. } = relay;
+        let mut findings = examine_jobs(config, &config.jobs, clients, *clock, Depth::Daily).await;
         findings.extend(examine_channels(config, ledger, clock.now())?);
 
         let states = ledger.job_states()?;

@@ -4,17 +4,16 @@ use std::collections::BTreeMap;
 
 use chrono::{DateTime, TimeDelta};
 use futures_util::future::join_all;
-use http::StatusCode;
 use relay_core::{Cause, Failure};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use shared::github::{Reply, WorkflowPage};
 use shared::text::sanitize;
 use shared::time::{Clock, Timestamp};
 
+use super::reader::{Depth, Reader};
 use super::runner_file::RemoteFile;
 use crate::config::{Job, Target};
-use crate::github::Hub;
+use crate::github::Clients;
 use crate::github::workflow::{self, Workflow};
 
 const FOLDER: &str = ".github/workflows";
@@ -22,13 +21,6 @@ const FOLDER: &str = ".github/workflows";
 const DAILY_FILES: usize = 20;
 const MAX_FILES: usize = 300;
 const PER_PAGE: usize = 100;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Depth {
-    /// The self-check: a few requests for each repository.
-    Daily,
-    Full,
-}
 
 pub(super) struct Snapshot<'a> {
     /// Never empty.
@@ -92,10 +84,15 @@ impl Workflows {
 }
 
 impl<'a> Snapshot<'a> {
-    pub(super) async fn take(hub: &Hub, jobs: &[&'a Job], clock: Clock, depth: Depth) -> Self {
-        let reader = Reader { hub, job: jobs[0], clock };
+    pub(super) async fn take(
+        clients: &Clients,
+        jobs: &[&'a Job],
+        clock: Clock,
+        depth: Depth,
+    ) -> Self {
+        let reader = Reader { clients, job: jobs[0], clock };
         let asked = clock.now();
-        let reply = hub.get(reader.job, &format!("/repos/{}", reader.job.repo), None).await;
+        let reply = clients.get(reader.job, &format!("/repos/{}", reader.job.repo), None).await;
         let clock_ahead = reply.as_ref().ok().and_then(|reply| {
             let theirs = DateTime::parse_from_rfc2822(reply.header("date")?).ok()?.to_utc();
             Some(least_lead(asked, clock.now(), theirs))
@@ -119,30 +116,7 @@ fn least_lead(asked: Timestamp, answered: Timestamp, theirs: Timestamp) -> TimeD
         + (answered - theirs).min(TimeDelta::zero())
 }
 
-pub(super) struct Reader<'a> {
-    hub: &'a Hub,
-    job: &'a Job,
-    clock: Clock,
-}
-
 impl Reader<'_> {
-    fn accept(&self, reply: Reply) -> Result<Reply, Failure> {
-        match reply.status {
-            StatusCode::OK => Ok(reply),
-            _ => Err(Failure::of(&reply, self.clock.now())),
-        }
-    }
-
-    async fn get(&self, path: &str) -> Result<Reply, Failure> {
-        self.accept(self.hub.get(self.job, path, None).await?)
-    }
-
-    /// Reads something below the repository's own path.
-    pub(super) async fn json<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
-        let reply = self.get(&format!("/repos/{}/{path}", self.job.repo)).await?;
-        reply.json().map_err(Failure::unreadable)
-    }
-
     async fn repository(
         &self,
         reply: &Reply,

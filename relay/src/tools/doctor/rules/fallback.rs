@@ -6,7 +6,7 @@ use shared::schedule::{Rule, Schedule, first_difference};
 use shared::text::sanitize;
 use shared::time::Timestamp;
 
-use super::Route;
+use super::route::Route;
 use crate::github::workflow::RunnerUse;
 use crate::tools::doctor::finding::Finding;
 use crate::tools::doctor::runner_file::RemoteFile;

@@ -4,7 +4,8 @@ use relay_core::Cause;
 use shared::github::ApiUrl;
 use shared::text::sanitize;
 
-use super::{Route, runner};
+use super::route::Route;
+use super::runner;
 use crate::config::Target;
 use crate::github::workflow::{RunnerUse, SLOT_EXPRESSION};
 use crate::tools::doctor::finding::{Finding, Verdict};

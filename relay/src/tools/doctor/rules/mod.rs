@@ -6,6 +6,7 @@ mod fallback;
 mod follow;
 pub(super) mod host;
 pub(super) mod repository;
+mod route;
 mod runner;
 pub(super) mod sharing;
 pub(super) mod timer;
@@ -15,32 +16,10 @@ mod workflow;
 use shared::github::ApiUrl;
 use shared::time::Timestamp;
 
-use super::Finding;
-use super::finding::Check;
-use super::snapshot::{Repository, Snapshot};
+use self::route::Route;
+use super::finding::{Check, Finding};
+use super::snapshot::Snapshot;
 use crate::config::Job;
-use crate::github::workflow::Workflow;
-
-/// A job, and the workflow that runs its batch.
-#[derive(Clone, Copy)]
-struct Route<'a> {
-    job: &'a Job,
-    repository: &'a Repository,
-    file: &'a str,
-    workflow: &'a Workflow,
-}
-
-impl<'a> Route<'a> {
-    /// `None` if no workflow is known to take the job's dispatch.
-    fn of(job: &'a Job, repository: &'a Repository) -> Option<Self> {
-        let (file, workflow) = repository.workflows.as_ref().ok()?.main(job)?;
-        Some(Self { job, repository, file, workflow })
-    }
-
-    fn check(&self, id: &'static str) -> Check {
-        Check::new(id, &self.job.name)
-    }
-}
 
 /// Follows one job's path as far as it can be seen.
 pub(super) fn job(job: &Job, snapshot: &Snapshot, api: &ApiUrl, now: Timestamp) -> Vec<Finding> {

@@ -8,7 +8,8 @@ use shared::text;
 use shared::text::sanitize;
 use shared::time::Timestamp;
 
-use super::{Route, fallback};
+use super::fallback;
+use super::route::Route;
 use crate::config::{Guard, Job, Target};
 use crate::github::workflow::RunnerUse;
 use crate::tools::doctor::finding::Finding;

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use shared::time::Timestamp;
 
-use super::{Route, runner};
+use super::route::Route;
+use super::runner;
 use crate::config::{Clash, Job, Sender, clashes};
 use crate::tools::doctor::finding::{Check, Finding};
 use crate::tools::doctor::snapshot::Snapshot;

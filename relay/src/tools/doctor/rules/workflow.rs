@@ -3,7 +3,7 @@
 use shared::text;
 use shared::text::{nearest, sanitize};
 
-use super::Route;
+use super::route::Route;
 use crate::config::{Guard, Job, Target};
 use crate::github::workflow::RunnerUse;
 use crate::tools::doctor::finding::{Check, Finding};
