@@ -9,7 +9,6 @@ use std::collections::{BTreeMap, HashMap};
 
 use relay_core::{JobState, Pause};
 use rusqlite::{OptionalExtension, Result};
-use shared::time::Timestamp;
 
 use super::{Ledger, Loss, RelayState, from_json};
 
