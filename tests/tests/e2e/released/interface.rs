@@ -59,7 +59,8 @@ fn assert_all_found(list: &str, found: &BTreeSet<String>) {
 /// Writes `a.b` for a key, `a.*` for any name, `a[]` for an item, `a(k)` for the table whose `kind`
 /// is `k`, and `a = v` for a listed value.
 fn collect_keys(schema: &Value, node: &Value, path: &str, found: &mut BTreeSet<String>) {
-    if !node.is_object() {
+    // A list may hold its own kind, without end.
+    if !node.is_object() || path.ends_with("[][]") {
         return;
     }
     let list = |word| node[word].as_array().into_iter().flatten();
