@@ -179,6 +179,11 @@ impl<'a> Decision<'a> {
             return Err(too_old(slot));
         }
         if let Some(running) = self.record.claims.iter().find(|it| it.is_running(self.now)) {
+            // A sender of slot ids hears of it from the record. A person goes by the run's colour.
+            let is_named = self.request.automatic || matches!(self.request.wanted, Wanted::Slot(_));
+            if self.is_recovery() || !is_named {
+                return Err(self.still_running(running));
+            }
             return self.turn_away(run_slot, &running.slot);
         }
         let defaults = self.batch.params.defaults();
@@ -202,6 +207,17 @@ impl<'a> Decision<'a> {
             trimmed: false,
             revived,
         })
+    }
+
+    fn still_running(&self, Entry { slot, holder, .. }: &Entry) -> ClaimResult {
+        let expires = self.batch.zone.show(holder.expires_at);
+        refused(
+            "still_running",
+            format!(
+                "{slot} is still claimed by {holder}; wait for that run. If it has died, re-run \
+                 it, or wait until its claim expires at {expires}"
+            ),
+        )
     }
 
     fn turn_away(&self, run_slot: &RunSlot, behind: &Slot) -> Result<Record, ClaimResult> {

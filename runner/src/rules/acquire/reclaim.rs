@@ -31,15 +31,8 @@ impl Decision<'_> {
             self.run.id.is_some() && it.run_id == self.run.id && it.attempt < self.run.attempt
         };
         let mut running = self.record.claims.iter().filter(|it| it.is_running(self.now));
-        if let Some(Entry { slot, holder, .. }) = running.find(|it| !is_over(&it.holder)) {
-            let expires = self.batch.zone.show(holder.expires_at);
-            return Err(refused(
-                "still_running",
-                format!(
-                    "{slot} is still claimed by {holder}; wait for that run. If it has died, \
-                     re-run it, or wait until its claim expires at {expires}"
-                ),
-            ));
+        if let Some(other) = running.find(|it| !is_over(&it.holder)) {
+            return Err(self.still_running(other));
         }
         let mut entry = entry.clone();
         let earlier = std::mem::replace(&mut entry.holder, holder);

@@ -190,6 +190,8 @@ fn another_slot_is_turned_away_while_one_is_running() {
     assert_eq!(team.verdict(SLOT), State::Running);
     team.run(&relayed(next, 2), "2026-07-13T12:30:10Z").exits(0).stdout_has("skipped");
     team.run(&recovery("sum", 3), "2026-07-13T12:31:00Z").exits(2).stderr_has("still_running");
+    let by_form = manual(json!({ "slot": "new" }), 4);
+    team.run(&by_form, "2026-07-13T12:32:00Z").exits(2).stderr_has("still_running");
     team.sandbox.write("go", "");
     first.wait().exits(0);
     assert_eq!((team.verdict(SLOT), team.verdict(next)), (State::Succeeded, State::TurnedAway));

@@ -79,6 +79,10 @@ fn conformance_each_of_githubs_sample_events_runs_the_batch() {
         ("workflow_dispatch", Some(("inputs", form))),
     ] {
         let mut event = sample(name);
+        if name == "repository_dispatch" {
+            // GitHub starts the workflow only for the types that it lists; act does not look.
+            event["action"] = "daily-scheduled".into();
+        }
         let (github, sandbox) = (GitHub::start(), example());
         let act = act_at(&sandbox, MONDAY);
         if let Some((key, payload)) = ours {
