@@ -49,7 +49,7 @@ def derive() -> list[Row]:
         return run(*side, env=JOB).seconds
 
     runner, by_hand = medians(100, *(partial(timed, side) for side in sides))
-    return [compare("`runner derive`", runner, "bash + jq", by_hand, 1 / 20)]
+    return [compare("`runner derive`", runner, "bash + jq", by_hand, 1 / 6)]
 
 
 def tasks() -> list[Row]:
