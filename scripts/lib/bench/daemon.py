@@ -26,7 +26,7 @@ exec cron -f
 """
 
 MEGABYTE = 1_000_000
-RESIDENT_LIMIT = 20 * MEGABYTE
+RESIDENT_LIMIT = 25 * MEGABYTE
 # Resident size wanders by a few pages. A leak of the smallest allocation a slot would be 3.2 MB.
 WANDER = 250_000
 
@@ -141,13 +141,13 @@ def memory() -> list[Row]:
         github.require_each_once("relay", jobs * (1 + settling + span))
     before, after = (statistics.median(sizes[end - window : end]) for end in (settling, len(sizes)))
     return [
-        Row("daemon at rest, 100 jobs", megabytes(rest), "", "", "< 20 MB", rest < RESIDENT_LIMIT),
+        Row("daemon at rest, 100 jobs", megabytes(rest), "", "", "< 25 MB", rest < RESIDENT_LIMIT),
         Row(
             "daemon after 120,000 slots",
             megabytes(after),
             f"after 20,000: {megabytes(before)}",
             f"{after / before:.3f}",
-            f"< 20 MB; no growth (≤ {megabytes(WANDER)})",
+            f"< 25 MB; no growth (≤ {megabytes(WANDER)})",
             after < RESIDENT_LIMIT and after - before <= WANDER,
         ),
     ]

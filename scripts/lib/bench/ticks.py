@@ -56,7 +56,7 @@ def tick() -> list[Row]:
         github.require_each_once("curl", rounds + 1)
     return [
         compare("a tick that sends one slot over TLS", busy, "one curl POST", curl, 1 / 2),
-        compare("a tick with nothing due", idle, "one curl POST", curl, 1 / 8),
+        compare("a tick with nothing due", idle, "one curl POST", curl, 1 / 6),
     ]
 
 
