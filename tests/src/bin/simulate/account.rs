@@ -45,7 +45,8 @@ pub(crate) struct Account {
     named: BTreeMap<Timestamp, u64>,
     ranges: Vec<(Timestamp, Timestamp, u64)>,
     forgiven: BTreeSet<Timestamp>,
-    requests: BTreeMap<Timestamp, u32>,
+    /// The attempt with which the slot's present round of sending began, and its requests so far.
+    requests: BTreeMap<Timestamp, (u32, u32)>,
 }
 
 struct Standing {
@@ -119,15 +120,18 @@ impl Account {
         self.requests.clear();
     }
 
-    /// Counts a request, and gives how many there have been for the slot.
-    pub(crate) fn requested(&mut self, slot: Timestamp) -> u32 {
-        *self.requests.entry(slot).and_modify(|count| *count += 1).or_insert(1)
+    /// Counts a request, and gives how many this round has had. One that a frozen pass makes late
+    /// belongs to the round before.
+    pub(crate) fn requested(&mut self, slot: Timestamp, attempt: u32) -> u32 {
+        let (first, count) = self.requests.entry(slot).or_default();
+        *count += u32::from(attempt >= *first);
+        *count
     }
 
     /// A person's request is owed too, and has retries of its own.
-    pub(crate) fn sent_by_hand(&mut self, slot: Timestamp) {
+    pub(crate) fn sent_by_hand(&mut self, slot: Timestamp, attempt: u32) {
         self.owed.insert(slot);
-        self.requests.remove(&slot);
+        self.requests.insert(slot, (attempt, 0));
     }
 
     /// Whether the row's status is new.

@@ -136,7 +136,13 @@ impl World {
         self.commit(id.relay, job, state, step);
         let relay = &mut self.relays[id.relay];
         relay.ledger.read_at = read_at;
-        by_hand.into_iter().for_each(|slot| relay.account.sent_by_hand(slot));
+        if let Some(slot) = by_hand {
+            let attempt = actions.iter().find_map(|action| match action {
+                Action::Dispatch(envelope) => envelope.attempt,
+                _ => None,
+            });
+            relay.account.sent_by_hand(slot, attempt.unwrap_or(1));
+        }
         if self.crashes(id, Fault::CrashAfterCommit) {
             return true;
         }

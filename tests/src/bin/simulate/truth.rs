@@ -141,7 +141,7 @@ impl World {
 
     pub(crate) fn check_request(&mut self, relay: usize, envelope: &Envelope) {
         let slot = &envelope.slot;
-        let count = self.relays[relay].account.requested(slot.at);
+        let count = self.relays[relay].account.requested(slot.at, envelope.attempt.unwrap_or(1));
         self.note(format_args!("relay {relay}: request {count} for {slot}"));
         if count > MAX_REQUESTS {
             self.broke(Promise::BoundedRequests, format!("{count} requests for {slot}"));
