@@ -84,10 +84,13 @@ impl Decision<'_> {
         rows.filter(|(_, row)| row.is_active() && test(row)).map(|(index, _)| index).collect()
     }
 
-    /// Adds a row, in place of any that the slot had.
-    pub(crate) fn put(&mut self, row: SlotRow) {
+    /// Adds a row, in place of any that the slot had. A slot that is still bad stays a problem.
+    pub(crate) fn put(&mut self, mut row: SlotRow) {
         match self.state.open.iter_mut().rfind(|old| old.is_open() && old.slot.at == row.slot.at) {
-            Some(old) => *old = row,
+            Some(old) => {
+                row.problem = old.problem.filter(|_| row.status().is_trouble());
+                *old = row;
+            }
             None => self.state.open.push(row),
         }
     }

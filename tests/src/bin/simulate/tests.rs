@@ -150,3 +150,10 @@ fn a_repair_that_never_shows_is_caught() {
 fn a_bad_slot_out_of_sight_is_caught() {
     is_caught(Sabotage::NoProblems, Promise::ProblemsInSight, &[], |_| true);
 }
+
+/// In this seed a closure moves an occurrence onto a slot that has already been missed.
+#[test]
+fn a_slot_that_is_missed_twice_stays_a_problem() {
+    let violation = World::new(906, SLOTS_PER_SEED, None, false).run().violation;
+    assert!(violation.is_none(), "{violation:?}");
+}
