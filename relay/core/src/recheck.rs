@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use chrono::TimeDelta;
 use model::record::Record;
+use model::same_date;
 use model::time::Timestamp;
 use model::verdict::{RunState, State, Verdict};
 
@@ -19,8 +20,6 @@ use crate::state::JobState;
 pub(crate) const RECHECK_INTERVAL: TimeDelta = TimeDelta::minutes(1);
 /// How long the runs of a slot that went wrong are read, and how long that while lasts.
 pub(crate) const RECHECK_FOR: TimeDelta = TimeDelta::days(3);
-/// A claim that took a date can lie this far after the slot of that date.
-const SAME_DATE: TimeDelta = TimeDelta::days(2);
 /// With no record, each problem's run costs a request of its own, so only the newest are read.
 const MAX_RUNS_RECHECKED: usize = 5;
 
@@ -28,10 +27,10 @@ impl JobState {
     /// The instant from which a poll needs the job's closed slots, if the record may have news of them.
     pub fn closed_slots_from(&self, poll: &PollResult) -> Option<Timestamp> {
         let record = poll.record.seen()?.as_ref()?;
-        let version = Some((record.created_at, record.revision));
-        let is_news = version > self.recheck.seen
-            || (version == self.recheck.seen && self.recheck.has_new_slots);
-        Some(record.claims.first().filter(|_| is_news)?.slot.at - SAME_DATE)
+        let edition = Some(record.edition());
+        let is_news = edition > self.recheck.seen
+            || (edition == self.recheck.seen && self.recheck.has_new_slots);
+        Some(record.claims.first().filter(|_| is_news)?.slot.at - same_date::REACH)
     }
 }
 
@@ -85,9 +84,9 @@ impl Decision<'_> {
             recheck.has_found_no_record = record.is_none() && recheck.seen.is_none();
         }
         if let Some(Some(record)) = poll.record.seen() {
-            let version = Some((record.created_at, record.revision));
-            recheck.has_new_slots &= version < recheck.seen;
-            recheck.seen = recheck.seen.max(version);
+            let edition = Some(record.edition());
+            recheck.has_new_slots &= edition < recheck.seen;
+            recheck.seen = recheck.seen.max(edition);
         }
     }
 
@@ -131,7 +130,7 @@ impl Decision<'_> {
             return (run.state == RunState::Succeeded).then(|| Verdict::of_run(run));
         };
         // A stale read must not undo what a fresher one showed.
-        let is_fresh = |it: &&Record| Some((it.created_at, it.revision)) >= self.state.recheck.seen;
+        let is_fresh = |it: &&Record| Some(it.edition()) >= self.state.recheck.seen;
         let record = record.as_ref().filter(is_fresh).filter(|_| self.job.reads_record())?;
         let verdict = self.job.recorded_verdict(row, record)?;
         // A slot that was well stays so: the job may have been edited since it was due.

@@ -21,14 +21,9 @@ impl Now {
         Clock::new(self.now)
     }
 
-    /// The clock of a command that may send or write, where a made-up time must not reach GitHub.
+    /// The clock of a command that may send or write.
     pub(super) fn for_writing(&self, config: &Config) -> Result<Clock, Stop> {
-        if self.now.is_some() && !config.api_url.is_loopback() {
-            return Err(Stop::bad_input(
-                "--now would act on real slots at a made-up time; use it with `tick --dry-run`, or with a loopback `api_url`",
-            ));
-        }
-        Ok(self.for_reading())
+        config.clock(self.now)
     }
 
     /// The job, as steered by whoever runs this command.

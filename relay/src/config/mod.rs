@@ -25,6 +25,7 @@ use shared::github::ApiUrl;
 use shared::schedule::Schedule;
 use shared::secret::UrlSource;
 use shared::text::{sanitize, suggest};
+use shared::time::{Clock, Timestamp};
 
 /// Whatever is valid in a configuration file, and what is wrong with the rest.
 pub struct Config {
@@ -54,6 +55,16 @@ impl Config {
     /// Fails after a mistake that may concern every job.
     pub(crate) fn check_usable(&self) -> Result<(), Stop> {
         if self.usable { Ok(()) } else { self.problems.check() }
+    }
+
+    /// The clock for sending or writing, where a made-up time must not reach GitHub.
+    pub(crate) fn clock(&self, now: Option<Timestamp>) -> Result<Clock, Stop> {
+        if now.is_some() && !self.api_url.is_loopback() {
+            return Err(Stop::bad_input(
+                "--now would act on real slots at a made-up time; use it with `tick --dry-run`, or with a loopback `api_url`",
+            ));
+        }
+        Ok(Clock::new(now))
     }
 
     pub(crate) fn job(&self, name: &str) -> Result<&Job, Stop> {

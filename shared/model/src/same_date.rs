@@ -2,10 +2,13 @@
 //!
 //! A schedule with one time of day has one slot a date. So changing that time does not run a day twice.
 
-use chrono::NaiveDate;
+use chrono::{NaiveDate, TimeDelta};
 
 use crate::schedule::Schedule;
 use crate::time::Timestamp;
+
+/// Two instants of one date, in any two zones, are no further apart.
+pub const REACH: TimeDelta = TimeDelta::hours(50);
 
 /// The date of a slot that has been sent or claimed.
 #[derive(Clone, Copy, Debug)]

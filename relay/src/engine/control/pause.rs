@@ -1,9 +1,9 @@
 //! Pausing a job, resuming it, and undoing a clock that ran ahead.
 
-use chrono::TimeDelta;
 use relay_core::{JobState, Pause};
 use serde::Serialize;
 use shared::cli::Stop;
+use shared::same_date;
 use shared::slot::Slot;
 use shared::text::sanitize;
 use shared::time::{Span, Timestamp};
@@ -13,9 +13,6 @@ use crate::config::Job;
 use crate::engine::When;
 use crate::engine::status::words;
 use crate::ledger::{Ledger, SlotFilter};
-
-/// A slot older than this cannot share its date with one that is still to come.
-const SAME_DATE: TimeDelta = TimeDelta::days(2);
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Until {
@@ -93,8 +90,8 @@ fn rewind(
     state: &mut JobState,
     now: Timestamp,
 ) -> anyhow::Result<String> {
-    let rows =
-        ledger.slots(&SlotFilter { from: Some(now - SAME_DATE), ..SlotFilter::job(&job.name) })?;
+    let rows = ledger
+        .slots(&SlotFilter { from: Some(now - same_date::REACH), ..SlotFilter::job(&job.name) })?;
     let (ahead, past): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row.slot.at > now);
     let (sent, unsent): (Vec<_>, Vec<_>) = ahead.into_iter().partition(|row| row.may_have_left());
     unsent.iter().try_for_each(|row| ledger.forget_slot(&row.slot))?;

@@ -6,6 +6,7 @@ use chrono::TimeDelta;
 use relay_core::{SlotRow, Source};
 use shared::cli::{Exit, Stop};
 use shared::record::Record;
+use shared::same_date;
 use shared::schedule::Due;
 use shared::slot::Slot;
 use shared::time::Timestamp;
@@ -16,9 +17,6 @@ use crate::config::{Job, MAX_EARLY};
 use crate::engine::{Relay, When};
 use crate::github::credential;
 use crate::ledger::{Ledger, SlotFilter};
-
-/// Two instants of one date, in any two zones, are no further apart.
-const SAME_DATE: TimeDelta = TimeDelta::hours(50);
 
 /// The schedule's slots inside `range`, oldest first.
 pub(super) fn slots_in(
@@ -104,10 +102,10 @@ fn deciding_row(ledger: &Ledger, job: &Job, due: Due) -> anyhow::Result<Option<S
     if own.as_ref().is_some_and(SlotRow::is_taken) {
         return Ok(own);
     }
-    let same_date = |row: &SlotRow| {
-        shared::same_date::sent_covers(&job.schedule, (row.slot.at, row.date), due.date)
-    };
-    let reach = if job.schedule.has_one_time_of_day() { SAME_DATE } else { TimeDelta::seconds(1) };
+    let same_date =
+        |row: &SlotRow| same_date::sent_covers(&job.schedule, (row.slot.at, row.date), due.date);
+    let reach =
+        if job.schedule.has_one_time_of_day() { same_date::REACH } else { TimeDelta::seconds(1) };
     let (from, to) = (Some(due.at - reach), Some(due.at + reach));
     let state = ledger.job_state(&job.name)?;
     let moved_from = state.sent_as(job, &due);

@@ -137,6 +137,11 @@ pub struct Failure {
 }
 
 impl Record {
+    /// Orders the copies of a record, also of one that was deleted and made again.
+    pub fn edition(&self) -> (Timestamp, u64) {
+        (self.created_at, self.revision)
+    }
+
     pub fn new(batch: &str, environment: Environment, now: Timestamp) -> Self {
         Self {
             version: VERSION,
