@@ -12,6 +12,7 @@ use chrono::TimeDelta;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::after::{After, Wait};
 use super::task::{self, Task};
 
 const DEFAULT_GRACE: TimeDelta = TimeDelta::hours(2);
@@ -38,6 +39,15 @@ pub struct BatchKeys {
     on_day_off: Option<OnDayOff>,
     /// Business days to add after that.
     offset: Option<i32>,
+    /// Batches that must have succeeded first: `BATCH` of this file, or `REPO.BATCH` of the same
+    /// source; at most 200. The relay holds a slot until each of their slots since this batch's
+    /// previous one, and at least their latest, has succeeded or been skipped. The runner itself does
+    /// not look, so the batch can have no `schedule` fallback.
+    #[serde(default)]
+    after: After,
+    /// How long past its time a slot may wait for `after`. Then it is alerted, and only a person
+    /// sends it. The default is `12h`, and the limit `31d`.
+    wait: Option<Wait>,
     /// How long after the next slot the batch becomes overdue. The default is `2h`.
     grace: Option<Span>,
     /// How long a success lasts when the next slot is not known. The default is `26h`.
@@ -88,6 +98,9 @@ pub struct Batch<S = Schedule> {
     pub schedule: Option<S>,
     /// Whether `on_day_off` is written, so that skipping is a choice.
     has_on_day_off: bool,
+    /// As written: a batch of the same file if there is one of that name, else `REPO.BATCH`.
+    pub after: After,
+    pub wait: Option<Wait>,
     /// In the order in which they run.
     pub tasks: Arc<[Task]>,
     pub timeout: TimeDelta,
@@ -144,6 +157,8 @@ impl<S> Batch<S> {
             has_zone,
             schedule: schedule.ok()?,
             has_on_day_off: keys.on_day_off.is_some(),
+            after: keys.after,
+            wait: keys.wait,
             tasks: tasks.into(),
             timeout: keys.timeout.map_or(DEFAULT_TIMEOUT, |span| span.0),
             grace: keys.grace.map_or(DEFAULT_GRACE, |span| span.0),
@@ -192,6 +207,11 @@ impl BatchKeys {
         for key in ["calendar", "on_day_off", "offset"] {
             if section.has(key) && !section.has("schedule") {
                 found.push((key, "this needs a `schedule`; add one, or remove the key".to_owned()));
+            }
+        }
+        for (key, needed) in [("after", "schedule"), ("after", "event_type"), ("wait", "after")] {
+            if section.has(key) && !section.has(needed) {
+                found.push((key, format!("this needs `{needed}`; add that, or remove the key")));
             }
         }
         for (key, span) in [("timeout", self.timeout), ("max_silence", self.max_silence)] {

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::after::{Order, cycle_message};
 use super::description::Batch;
 use super::state::StateKeys;
 use crate::config::{Document, Problem, Problems, Section};
@@ -22,6 +23,8 @@ const RELAY_KEYS: &[&str] = &[
     "calendar",
     "on_day_off",
     "offset",
+    "after",
+    "wait",
     "params",
     "ignore_inputs",
 ];
@@ -130,12 +133,19 @@ impl<S: AsRef<Rule>> RunnerFile<S> {
         let keys: RootKeys = root.salvage(problems).unwrap_or_default();
         // A zone that is there but wrong has been reported; the batches can still be checked.
         let zone = keys.timezone.or_else(|| root.has("timezone").then_some(Zone::UTC));
-        let names = sections.iter().map(|(name, _)| name.clone()).collect();
-        let batches = sections.into_iter().filter_map(|(name, section)| {
-            Batch::parse(name, section, zone.as_ref(), &schedule_of, problems, minor)
-        });
+        let names: Vec<String> = sections.iter().map(|(name, _)| name.clone()).collect();
+        let (mut batches, mut places) = (Vec::new(), Vec::new());
+        for (name, section) in sections {
+            let place = section.problem("after", "");
+            let batch = Batch::parse(name, section, zone.as_ref(), &schedule_of, problems, minor);
+            places.extend(batch.is_some().then_some(place));
+            batches.extend(batch);
+        }
+        for (index, message) in mistakes_in_after(&batches, &names) {
+            minor.push(Problem { message, ..places[index].clone() });
+        }
         Self {
-            batches: batches.collect(),
+            batches,
             has_state: state.is_some(),
             state: state.and_then(|section| StateKeys::parse(&section, minor)),
             issues: keys.issues.unwrap_or(true),
@@ -183,6 +193,29 @@ impl<S: AsRef<Rule>> RunnerFile<S> {
     }
 }
 
+/// What one file can show to be wrong, by the batch's index. `REPO.BATCH` is for the relay to find.
+fn mistakes_in_after<S>(batches: &[Batch<S>], names: &[String]) -> Vec<(usize, String)> {
+    let mut found = Vec::new();
+    for (index, batch) in batches.iter().enumerate() {
+        for name in batch.after.iter() {
+            let upstream = batches.iter().find(|other| other.name == *name);
+            if upstream.is_some_and(|it| it.schedule.is_none() || it.event_types.is_empty()) {
+                let fix = "give it a `schedule` and an `event_type`";
+                found.push((index, format!("no relay sends `{name}`; {fix}")));
+            } else if !name.contains('.') && !names.contains(name) {
+                let hint = suggest(name, names.iter().map(String::as_str));
+                let other = "one of another repository is written `REPO.BATCH`";
+                found.push((index, format!("no batch `{name}` ({other}); {hint}")));
+            }
+        }
+    }
+    for cycle in Order::of(batches.iter().map(|it| (it.name.as_str(), &*it.after))).cycles {
+        let members: Vec<&str> = cycle.iter().map(|index| batches[*index].name.as_str()).collect();
+        found.push((cycle[0], cycle_message(&members)));
+    }
+    found
+}
+
 /// A workflow's line is in UTC unless it has a `timezone`, which the event does not show.
 fn is_same_line(cron: &Cron, rule: &Rule, now: Timestamp) -> bool {
     let recent = |cron: &Cron, zone: &Zone| -> Vec<Timestamp> {
@@ -211,6 +244,34 @@ mod tests {
         assert!(file.keeps_claims() && !file.keeps_records_in(None));
         assert_eq!(file.batches[0].schedule.as_ref().unwrap().calendar.as_deref(), Some("unknown"));
         assert_eq!(read(&format!("{text}offset = 'x'")).unwrap_err().key, "batches.a.offset");
+    }
+
+    #[test]
+    fn after_names_batches_that_a_relay_sends_and_makes_no_cycle() {
+        let mistakes = |a: &str, b: &str| {
+            let sent = "schedule = '0 9 * * *'\nevent_type = 'go'";
+            let text = format!(
+                "timezone = 'UTC'\n[batches.a]\n{a}\n{sent}\n[batches.b]\n{b}\n{sent}\n[batches.c]"
+            );
+            let document = Document::new("runner.toml", &text);
+            let ((mut root, mut problems), mut minor) = (document.root(), Problems::default());
+            RunnerFile::parse(&mut root, true, Ok, &mut problems, &mut minor);
+            problems.append(minor);
+            problems.errors().map(Problem::to_string).collect::<Vec<_>>().join("\n")
+        };
+        assert_eq!(mistakes("after = ['b', 'other.load']\nwait = '2d'", ""), "");
+        assert_eq!(
+            mistakes("after = ['b']", "after = ['a']"),
+            "runner.toml:3: batches.a.after: these wait for each other: a → b → a; remove one link"
+        );
+        for (keys, expected) in [
+            ("after = ['bb']", "no batch `bb`"),
+            ("after = ['c']", "no relay sends `c`"),
+            ("wait = '1h'", "this needs `after`"),
+            ("after = ['b']\nwait = '32d'", "at most 31d"),
+        ] {
+            assert!(mistakes(keys, "").contains(expected), "{}", mistakes(keys, ""));
+        }
     }
 
     #[test]

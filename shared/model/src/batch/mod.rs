@@ -1,10 +1,12 @@
 //! What `runner.toml` says of a repository's batches, for the runner and for the relay's tools.
 
+mod after;
 mod description;
 mod file;
 mod state;
 mod task;
 
+pub use after::{After, Order, Wait, cycle_message};
 pub use description::{Batch, BatchKeys};
 pub use file::{NoBatch, RootKeys, RunnerFile, Selector};
 pub use state::{GitHubKeys, StateKeys};
