@@ -43,7 +43,7 @@ mod net;
 mod sinks;
 
 pub use github::{
-    APP_CLIENT_ID, APP_ID, Dispatch, GitHub, Issue, REPO, Repo, Run, Settings, TOKEN, Token,
+    APP_CLIENT_ID, APP_ID, Dispatch, GitHub, Issue, REPO, Repo, Rules, Run, Settings, TOKEN, Token,
     app_private_key,
 };
 pub use harness::{

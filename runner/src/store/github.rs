@@ -9,15 +9,12 @@ use shared::batch::GitHubKeys;
 use shared::cli::Stop;
 use shared::github::{Client, Reply, Repo};
 use shared::http::NoReply;
-use shared::record::{BRANCH, Record};
+use shared::record::{self, BRANCH, Record};
 use shared::secret::ReadSecret;
 use shared::time::{Clock, Span};
 
 use super::swap::{Fault, Snapshot, Swap};
 use crate::actions::base;
-
-const README: &str = "# Batch records\n\n`runner` keeps each batch's claims and last success \
-                      here. Deleting or reverting a record lets a slot run twice.\n";
 
 pub(super) struct Branch {
     client: Client,
@@ -66,8 +63,9 @@ impl Branch {
         struct Written {
             content: Object,
         }
+        let subject = format!("Update {} to revision {}", self.name, record.revision);
         let mut body = json!({
-            "message": format!("Update {} to revision {}", self.name, record.revision),
+            "message": record::commit_message(subject),
             "content": BASE64.encode(record.to_json()),
             "branch": BRANCH,
         });
@@ -81,7 +79,7 @@ impl Branch {
                 Ok(Swap::Took { version: reply.json::<Written>().map_err(passing)?.content.sha })
             }
             // This file changed, or only the branch moved: a fresh read tells which.
-            409 => Ok(Swap::Lost { why: reply.to_string() }),
+            409 if reply.violated_rule().is_none() => Ok(Swap::Lost { why: reply.to_string() }),
             422 if old.is_none() && reply.message().contains("sha") => {
                 Ok(Swap::Lost { why: reply.to_string() })
             }
@@ -94,13 +92,9 @@ impl Branch {
         }
     }
 
-    /// An orphan, so that it holds no workflow and no code.
     async fn make_branch(&mut self) -> Result<(), Fault> {
-        let file =
-            json!({ "path": "README.md", "mode": "100644", "type": "blob", "content": README });
-        let tree = self.make("trees", json!({ "tree": [file] })).await?;
-        let commit = json!({ "message": "Start the batch records", "tree": tree, "parents": [] });
-        let commit = self.make("commits", commit).await?;
+        let tree = self.make("trees", record::first_tree()).await?;
+        let commit = self.make("commits", record::first_commit(&tree)).await?;
         let body = json!({ "ref": format!("refs/heads/{BRANCH}"), "sha": commit });
         let reply = self.post("refs", &body).await?;
         self.is_made = reply.status == 201
@@ -123,6 +117,12 @@ impl Branch {
     fn fault(&self, reply: &Reply) -> Fault {
         if let Some(wait) = reply.rate_limited(self.clock.now()) {
             return Fault::Passing { why: reply.to_string(), wait: Some(Span(wait).to_std()) };
+        }
+        if reply.is_rule_time_out() {
+            return passing(reply);
+        }
+        if let Some(why) = record::blocked_write(&self.repo, reply) {
+            return Fault::Lasting(Stop::failed(why));
         }
         let said = format!("the record in {}: GitHub answered {reply}", self.repo);
         Fault::Lasting(match reply.status.as_u16() {

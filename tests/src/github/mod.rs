@@ -19,7 +19,7 @@ pub use app::{APP_CLIENT_ID, APP_ID, app_private_key};
 use journal::Journal;
 pub use repo::Repo;
 use shared::time::{Clock, Timestamp};
-pub use state::{Dispatch, Issue, Run, Settings};
+pub use state::{Dispatch, Issue, Rules, Run, Settings};
 use state::{Repository, World};
 pub use token::Token;
 

@@ -69,6 +69,18 @@ pub struct Settings {
     pub has_issues: bool,
     /// An archived repository refuses every write.
     pub archived: bool,
+    pub rules: Rules,
+}
+
+/// What guards the branches. Each holds for every branch but the default one.
+#[derive(Clone, Debug, Default)]
+pub struct Rules {
+    /// The rules of one ruleset, by GitHub's names: `pull_request`, `creation`, `deletion`…
+    pub ruleset: Vec<String>,
+    /// A classic protection that asks for a pull request. No list of rules shows it.
+    pub classic: bool,
+    /// A private repository on the Free plan can have neither.
+    pub free_plan: bool,
 }
 
 pub(super) struct Repository {
@@ -94,7 +106,13 @@ impl Repository {
             id: 1000 + index as u64,
             name: name.to_owned(),
             former_names: Vec::new(),
-            settings: Settings { private: true, default_branch, has_issues: true, archived: false },
+            settings: Settings {
+                private: true,
+                default_branch,
+                has_issues: true,
+                archived: false,
+                rules: Rules::default(),
+            },
             created_at: now - TimeDelta::days(3650),
             git,
             workflow_states: BTreeMap::new(),

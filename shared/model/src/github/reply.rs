@@ -15,6 +15,17 @@ const DEFAULT_WAIT: TimeDelta = TimeDelta::seconds(60);
 /// No limit lasts this long, so a greater number is garbage.
 const LONGEST_WAIT: TimeDelta = TimeDelta::days(1);
 
+/// How the refusal of a ruleset begins, and those of a classic branch protection.
+const RULE_LEADS: [&str; 3] =
+    ["Repository rule violations found", "Could not update file:", "Could not create file:"];
+/// These come with a 409 or a 403, and may be worded as a violation.
+const RULE_TIME_OUTS: [&str; 2] = ["Timed out validating rule", "unable to be completed"];
+
+#[derive(Deserialize)]
+struct Refusal {
+    message: String,
+}
+
 #[derive(Clone, Debug)]
 pub struct Reply {
     pub status: StatusCode,
@@ -35,14 +46,27 @@ impl Reply {
 
     /// GitHub's own words, safe to quote. From a proxy, the start of whatever it sent.
     pub fn message(&self) -> String {
-        #[derive(Deserialize)]
-        struct Body {
-            message: String,
-        }
-        match self.json::<Body>() {
+        match self.json::<Refusal>() {
             Ok(body) => sanitize(&body.message),
             Err(_) => sanitize(&String::from_utf8_lossy(&self.body)),
         }
+    }
+
+    /// Whether GitHub refused a write only because it ran out of time to check the rules.
+    pub fn is_rule_time_out(&self) -> bool {
+        let message = self.message();
+        RULE_TIME_OUTS.iter().any(|words| message.contains(words))
+    }
+
+    /// What a ruleset or a branch protection demands, if one refused this write.
+    pub fn violated_rule(&self) -> Option<String> {
+        let Refusal { message } = self.json().ok().filter(|_| self.status.is_client_error())?;
+        let rules = RULE_LEADS.iter().find_map(|lead| message.strip_prefix(lead))?;
+        if self.is_rule_time_out() {
+            return None;
+        }
+        let rules = rules.split_whitespace().collect::<Vec<_>>().join(" ");
+        Some(sanitize(if rules.is_empty() { &message } else { rules.trim_end_matches('.') }))
     }
 
     /// Whether a `Link` header promises another page.

@@ -2,6 +2,7 @@
 //!
 //! This is the stored format and how to read it. The rules for changing it are the runner's.
 
+mod branch;
 mod consistency;
 mod entry;
 mod told;
@@ -9,6 +10,7 @@ mod told;
 use std::collections::BTreeMap;
 use std::fmt;
 
+pub use branch::{BRANCH, blocked_write, commit_message, first_commit, first_tree};
 use chrono::NaiveDate;
 pub use entry::{Entry, EntryState, Holder, TaskRow, TaskState};
 use serde::{Deserialize, Serialize};
@@ -19,8 +21,6 @@ use crate::slot::Slot;
 use crate::text::sanitize;
 use crate::time::Timestamp;
 
-/// The branch that holds the records.
-pub const BRANCH: &str = "runner-state";
 /// The format that this release reads and writes.
 pub const VERSION: u32 = 1;
 /// Two months of a daily batch, which is twice as long as GitHub offers a re-run.

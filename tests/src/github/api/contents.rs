@@ -107,6 +107,7 @@ pub(super) fn put(call: &mut Call, path: &str) -> Answer {
         (present, Some(sha)) if present == Some(sha) => 200,
         (_, Some(sha)) => return Err(refusal(409, format!("{path} does not match {sha}"))),
     };
+    super::rules::allow_commit(&call.repo.settings, branch, put.sha.is_some())?;
     let commit = git.write(branch, path, Some(content), &put.message);
     let content = entry(call, path, Some(&call.repo.git.tree(&commit)[path]));
     let commit = super::objects::commit(call, &commit);

@@ -7,6 +7,7 @@ mod dispatches;
 mod installation;
 mod issues;
 mod objects;
+mod rules;
 
 use call::Call;
 use percent_encoding::percent_decode_str;
@@ -178,6 +179,7 @@ fn route(
         ("POST", ["dispatches"]) => dispatches::repository(call.needs("contents")?),
         ("GET", ["contents", path @ ..]) => contents::get(call.needs("contents")?, &path.join("/")),
         ("PUT", ["contents", path @ ..]) => contents::put(call.needs("contents")?, &path.join("/")),
+        ("GET", ["rules", "branches", name @ ..]) => rules::list(&call, &name.join("/")),
         (method, ["git", rest @ ..]) => objects::route(call.needs("contents")?, method, rest),
         (method, ["actions", rest @ ..]) => actions::route(call.needs("actions")?, method, rest),
         (method, ["issues", rest @ ..]) => issues::route(call.needs("issues")?, method, rest),

@@ -115,6 +115,7 @@ fn create_ref(call: &mut Call) -> Answer {
     if call.repo.git.refs.contains_key(name) {
         return Err(refusal(422, "Reference already exists"));
     }
+    super::rules::allow_creation(&call.repo.settings, name.trim_start_matches("heads/"))?;
     point(call, 201, name, &new.sha)
 }
 

@@ -1,6 +1,6 @@
 //! Every way in which the state branch can answer.
 
-use dispatch_tests::{Fault, Signal, Token, wait_until};
+use dispatch_tests::{Fault, Response, Signal, Token, wait_until};
 
 use super::*;
 
@@ -81,6 +81,45 @@ fn a_claim_that_cannot_be_written_runs_nothing_and_alerts() {
     team.run(&late(3), ON_TIME).exits(1).stderr_has("nothing ran");
     assert!(team.ran().is_empty());
     assert_eq!(team.alert_kinds(), ["run_not_started"; 3]);
+}
+
+#[test]
+fn a_rule_that_forbids_the_write_is_named_at_once() {
+    for (team, ruleset, words) in [
+        (seasoned(), Some("pull_request"), "(Changes must be made through a pull request)"),
+        (seasoned(), None, "(Changes must be made through a pull request)"),
+        (Team::daily(), Some("creation"), "creations being restricted"),
+    ] {
+        team.repo().set(|it| {
+            it.rules.ruleset.extend(ruleset.map(str::to_owned));
+            it.rules.classic = ruleset.is_none();
+        });
+        team.run(&late(1), ON_TIME).exits(1).stderr_has(words).stderr_has("exclude that branch");
+        assert_eq!(team.github.requests_to("PUT", RECORD).len(), 1);
+        assert!(team.ran().is_empty());
+        assert_eq!(team.alert_kinds(), ["run_not_started"]);
+        assert!(team.hook.messages()[0].to_string().contains(words));
+    }
+}
+
+#[test]
+fn rules_that_github_had_no_time_to_check_are_tried_again() {
+    let team = seasoned();
+    let message = "Repository rule violations found\n\nTimed out validating rule, please try again";
+    for status in [409, 403] {
+        team.github.fail(Fault::reply(Response::error(status, message)).on("PUT", RECORD).once());
+    }
+    team.run(&late(1), ON_TIME).exits(0);
+    assert_eq!(team.ran(), ["a", "b"]);
+}
+
+#[test]
+fn no_commit_on_the_branch_starts_another_services_build() {
+    let repo = seasoned().repo();
+    let commits = repo.commits(BRANCH);
+    assert_eq!(commits.len(), 4, "the root, the claim and two tasks");
+    assert!(commits.iter().all(|message| message.starts_with("[skip ci] ")), "{commits:?}");
+    assert_eq!(repo.json(BRANCH, "vercel.json"), json!({ "git": { "deploymentEnabled": false } }));
 }
 
 #[test]

@@ -164,7 +164,7 @@ fn dev_and_one_offs_never_take_the_real_slot() {
     let team = Team::daily();
     let dev = Job::workflow_dispatch(json!({ "confirm_dml": "true" }));
     team.run(&dev, ON_TIME).exits(0);
-    assert_eq!(team.repo().paths(BRANCH), ["README.md", "daily.dev.json"]);
+    assert_eq!(team.repo().paths(BRANCH), ["README.md", "daily.dev.json", "vercel.json"]);
     team.run(&manual(json!({ "slot": "new" }), 2), "2026-07-13T12:15:00Z").exits(0);
     team.run(&late(3), ON_TIME).exits(0);
     assert_eq!(team.ran().len(), 3);
