@@ -80,14 +80,13 @@ impl Decision<'_> {
             Some(mark) if old_rule == self.state.rule => return mark,
             Some(mark) => {
                 let old = serde_json::from_str::<Rule>(&old_rule).ok();
-                if old.as_ref().is_none_or(|old| !old.cron.has_same_days(&rule.cron)) {
+                if old.as_ref().is_none_or(|old| !old.has_same_days(rule)) {
                     self.state.anchor = None;
                     self.state.sent_occurrences.clear();
                 }
                 if let Some(old) = old {
                     // If its calendar is gone, naming a day too many is better than one too few.
-                    let fallback = Schedule::every_day(old.cron.clone(), old.zone.clone());
-                    let old = pass.old_schedule.clone().unwrap_or(fallback);
+                    let old = pass.old_schedule.clone().unwrap_or_else(|| old.line());
                     self.close_old_schedule(&old, mark, start, missed);
                     self.catch_slot_moved_by_edit(&old, mark.max(start));
                     self.catch_slot_lost_by_edit(&old, mark.max(start));
@@ -222,8 +221,11 @@ impl Decision<'_> {
     fn repeats(&self, due: &Due) -> bool {
         let (schedule, zone) = (&self.job.schedule, self.job.zone());
         let daily = schedule.has_one_time_of_day();
+        // Two times of day have one anchor if the clocks skipped the first on the day they came from.
+        let is_days_second = !daily && self.state.newest.is_some_and(|(_, date)| date == due.date);
         let is_passed = |anchor| {
-            due.last_anchor <= anchor
+            due.last_anchor < anchor
+                || (due.last_anchor == anchor && !is_days_second)
                 || (daily
                     && schedule.is_shifted()
                     && zone.date(due.last_anchor) == zone.date(anchor))
@@ -258,7 +260,7 @@ impl Decision<'_> {
     /// So can naming another calendar or shift, for an occurrence that was still to be sent.
     fn catch_slot_moved_by_edit(&mut self, old: &Schedule, mark: Timestamp) {
         let (was, is) = (old.rule(), self.job.schedule.rule());
-        if (&was.cron, &was.zone) == (&is.cron, &is.zone)
+        if (&was.cron, was.every, &was.zone) == (&is.cron, is.every, &is.zone)
             && let Some(Ok(awaited)) = old.after(self.now).next()
             && let Some(due) = self.latest_until(mark)
             && due.last_anchor >= awaited.first_anchor

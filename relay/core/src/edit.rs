@@ -20,7 +20,7 @@ pub(crate) fn lost_by_edit(
     mark: Timestamp,
     now: Timestamp,
 ) -> Option<Due> {
-    let line = Schedule::every_day(old.rule().cron.clone(), old.rule().zone.clone());
+    let line = old.rule().line();
     let sample: Vec<Due> = line.after(now).map_while(Result::ok).take(SAMPLE + 1).collect();
     let gap = (sample.last()?.at - sample.first()?.at) / SAMPLE as i32;
     let awaited = old.after(now).next()?.ok()?;

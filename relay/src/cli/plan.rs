@@ -35,7 +35,7 @@ pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let jobs = config.select(args.job.as_deref())?;
     if args.calendar {
         for job in jobs {
-            say!("{}: {} in {}\n", job.name, job.schedule.rule().cron, job.zone());
+            say!("{}: {} in {}\n", job.name, job.schedule.rule().describe(), job.zone());
             say!("{}", args.draw(job, now));
         }
         say!("{}", months::LEGEND);
@@ -66,8 +66,10 @@ fn planned<'a>((job, due): &(&'a Job, Due)) -> Planned<'a> {
 
 fn row(slot: &(&Job, Due)) -> [String; 4] {
     let ((job, due), planned) = (slot, planned(slot));
-    let moved = !(due.first_anchor..=due.last_anchor).contains(&due.at);
-    let moved = moved.then(|| format!("moved from {}", job.zone().date(due.first_anchor)));
+    let anchors = [due.first_anchor, due.last_anchor].map(|at| job.zone().date(at));
+    let own = job.schedule.occurrences(due.at).map(|it| [it.first.date(), it.last.date()]);
+    let [first, last] = own.unwrap_or(anchors);
+    let moved = (!(first..=last).contains(&due.date)).then(|| format!("moved from {first}"));
     let notes: Vec<String> =
         moved.into_iter().chain(due.estimated.then(|| "estimated".to_owned())).collect();
     [planned.slot, planned.local, due.date.weekday().to_string(), notes.join(", ")]

@@ -9,7 +9,7 @@ use shared::alert::Channels;
 use shared::calendar::Calendars;
 use shared::config::{Problems, Section};
 use shared::github::{ApiUrl, Repo};
-use shared::schedule::{Cron, OnDayOff, Rule, Schedule};
+use shared::schedule::{CronLines, Every, Interval, OnDayOff, Rule, Schedule, StartDate};
 use shared::secret::SecretSource;
 use shared::slot::check_name;
 use shared::text::{sanitize, suggest};
@@ -45,9 +45,16 @@ pub(super) struct JobKeys {
     inputs: Option<JsonTable>,
     /// With `workflow`: the input that gets the slot id.
     slot_input: Option<String>,
-    /// A five-field cron line.
-    #[schemars(with = "Cron")]
-    schedule: Option<Cron>,
+    /// When the job is due: five cron fields read in its time zone, or a list of up to 32 such
+    /// lines. Lines that name the same instant give one slot.
+    #[schemars(with = "CronLines")]
+    schedule: Option<CronLines>,
+    /// Keeps the slots of every Nth day, week or month from `starting`, before any business-day
+    /// shift: `10d`, `2w` or `3mo`, with N up to 366. A week is seven days counted from
+    /// `starting`, and a month is a calendar month.
+    every: Option<Interval>,
+    /// The local date from which `every` counts. No earlier day has an occurrence.
+    starting: Option<StartDate>,
     /// The IANA zone that the cron line is read in. The default is the file's.
     timezone: Option<Zone>,
     /// A name under `[calendars]`, or a country code. Without one, every day is a business day.
@@ -150,7 +157,7 @@ impl Compiler<'_> {
             credential: credential.unwrap_or_else(|| self.file.credential.clone()),
             target: target?,
             description: keys.description.as_deref().map(sanitize).filter(|text| !text.is_empty()),
-            keep_open: keys.keep_open.unwrap_or(schedule.has_one_time_of_day()),
+            keep_open: keys.keep_open.unwrap_or(schedule.rule().line().has_one_time_of_day()),
             alert_after,
             // These two are set once all jobs are known.
             is_alone_on_its_dates: false,
@@ -249,9 +256,15 @@ impl Compiler<'_> {
         if keys.calendar.is_none() && self.section.has("calendar") {
             return None;
         }
+        let every = match Every::from_keys(keys.every, keys.starting) {
+            Ok(every) => every,
+            Err(_) if self.section.has("every") && self.section.has("starting") => return None,
+            Err(invalid) => return self.refuse(invalid.key, invalid.message),
+        };
         // Stand-ins for an invalid line or zone let the calendar's keys be checked all the same.
         let rule = Rule {
             cron: keys.schedule.clone().or_else(|| "0 0 * * *".parse().ok())?,
+            every,
             zone: zone.cloned().unwrap_or(Zone::UTC),
             calendar: keys.calendar.clone(),
             on_day_off: keys.on_day_off,

@@ -4,20 +4,23 @@
 
 mod coverage;
 mod laws;
+mod lists;
 mod vectors;
 
 use dispatch_shared::calendar::Calendars;
 use dispatch_shared::config::Document;
-use dispatch_shared::schedule::{Invalid, OnDayOff, Rule, Schedule};
+use dispatch_shared::schedule::{CronLines, Invalid, OnDayOff, Rule, Schedule};
 use dispatch_shared::time::{Timestamp, parse_instant};
 
 fn at(instant: &str) -> Timestamp {
     parse_instant(instant).unwrap()
 }
 
+/// `cron` has its lines joined by `;`.
 fn rule(cron: &str, zone: &str, calendar: &str, on_day_off: OnDayOff, offset: i32) -> Rule {
     let calendar = (!calendar.is_empty()).then(|| calendar.to_owned());
-    Rule { cron: cron.parse().unwrap(), zone: zone.parse().unwrap(), calendar, on_day_off, offset }
+    let cron = CronLines::new(cron.split(';').map(|line| line.parse().unwrap())).unwrap();
+    Rule { cron, every: None, zone: zone.parse().unwrap(), calendar, on_day_off, offset }
 }
 
 fn calendars(tables: &str) -> Calendars {

@@ -1,6 +1,6 @@
-//! Every row of `cron.tsv` and `business-days.tsv`, forwards and backwards.
+//! Every row of the tables in this folder, forwards and backwards.
 
-use dispatch_shared::schedule::{OnDayOff, Schedule};
+use dispatch_shared::schedule::{Cron, Every, OnDayOff, Schedule};
 use dispatch_shared::time::Timestamp;
 
 use crate::{at, calendars, rule};
@@ -28,7 +28,7 @@ fn cron_lines() {
     for row in rows {
         let [cron, zone, from, next] = row[..] else { panic!("{row:?}") };
         assert_holds(
-            &Schedule::every_day(cron.parse().unwrap(), zone.parse().unwrap()),
+            &Schedule::every_day(cron.parse::<Cron>().unwrap(), zone.parse().unwrap()),
             from,
             next,
         );
@@ -46,6 +46,26 @@ fn business_days() {
         let on_day_off: OnDayOff = serde_json::from_value(on_day_off.into()).unwrap();
         let rule = rule(cron, zone, country, on_day_off, offset.parse().unwrap());
         assert_holds(&calendars.schedule(rule).unwrap(), from, next);
+    }
+}
+
+#[test]
+fn lists_and_every() {
+    let (rows, calendars) = (rows(include_str!("lists.tsv")), calendars(""));
+    assert_eq!(rows.len(), 300);
+    for row in rows {
+        let [lines, every, starting, zone, country, on_day_off, offset, from, next] = row[..]
+        else {
+            panic!("{row:?}")
+        };
+        let on_day_off: OnDayOff = serde_json::from_value(on_day_off.into()).unwrap();
+        let mut rule = rule(lines, zone, country, on_day_off, offset.parse().unwrap());
+        rule.every = Every::from_keys(every.parse().ok(), starting.parse().ok()).unwrap();
+        let schedule = calendars.schedule(rule).unwrap();
+        assert_holds(&schedule, from, next);
+        // The relay takes a slot whose anchor it has passed for a repeat.
+        let slots = schedule.after(at(from)).take(8).flatten();
+        assert!(slots.is_sorted_by(|a, b| a.last_anchor <= b.last_anchor), "{row:?}");
     }
 }
 
@@ -74,7 +94,7 @@ fn rare_clock_changes() {
         ("0 9 29 2 *", "UTC", "2096-03-01T00:00:00Z", "2104-02-29T09:00:00Z"),
     ] {
         assert_holds(
-            &Schedule::every_day(cron.parse().unwrap(), zone.parse().unwrap()),
+            &Schedule::every_day(cron.parse::<Cron>().unwrap(), zone.parse().unwrap()),
             from,
             next,
         );

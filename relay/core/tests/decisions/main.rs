@@ -22,7 +22,7 @@ fn at(short: &str) -> Timestamp {
 }
 
 fn schedule(cron: &str) -> Schedule {
-    Schedule::every_day(cron.parse().unwrap(), Zone::UTC)
+    Schedule::every_day(cron.parse::<model::schedule::Cron>().unwrap(), Zone::UTC)
 }
 
 fn failure(cause: Cause) -> Failure {

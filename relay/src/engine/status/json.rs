@@ -51,7 +51,7 @@ impl Serialize for JobReport<'_> {
             description: self.job.and_then(|job| job.description.as_deref()),
             state: self.state,
             repo: self.job.map(|job| job.repo.to_string()),
-            schedule: self.job.map(|job| job.schedule.rule().cron.to_string()),
+            schedule: self.job.map(|job| job.schedule.rule().describe()),
             timezone: self.job.map(|job| job.zone().name()),
             last: self.last.map(SlotView::from),
             next: self.next,

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::de::{self, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
-use shared::schedule::Schedule;
+use shared::schedule::{Cron, Schedule};
 use shared::zone::Zone;
 
 #[derive(Clone, Debug, Default)]
@@ -27,7 +27,7 @@ impl CronLine {
     /// The instants that the line stands for.
     pub(crate) fn schedule(&self) -> Result<Schedule, String> {
         let zone = self.timezone.as_deref().map_or(Ok(Zone::UTC), str::parse)?;
-        Ok(Schedule::every_day(self.cron.parse()?, zone))
+        Ok(Schedule::every_day(self.cron.parse::<Cron>()?, zone))
     }
 }
 

@@ -41,11 +41,13 @@ impl History {
     /// Where the runs' own commits are gone, the jobs that took over still have their instants.
     pub(crate) fn fall_back_on<'a>(&mut self, rules: impl Iterator<Item = &'a Rule>) {
         if self.lines.is_empty() && !self.runs.is_empty() {
-            let line = |rule: &Rule| CronLine {
-                cron: rule.cron.to_string(),
-                timezone: Some(rule.zone.to_string()),
-            };
-            (self.lines, self.current) = (rules.map(line).collect(), false);
+            let lines = rules.flat_map(|rule| {
+                rule.cron.iter().map(|cron| CronLine {
+                    cron: cron.to_string(),
+                    timezone: Some(rule.zone.to_string()),
+                })
+            });
+            (self.lines, self.current) = (lines.collect(), false);
         }
     }
 }

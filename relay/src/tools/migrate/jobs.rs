@@ -58,7 +58,7 @@ impl Jobs {
         let lines = distinct_schedules(workflow)?;
         let schedules = plan.when_work_is_due(lines, batch_for(None), context.now);
         for (number, line) in (1..).zip(&schedules) {
-            let batch = batch_for(Some(Selector::Cron(&line.rule().cron)));
+            let batch = batch_for(line.rule().cron.iter().next().map(Selector::Cron));
             let recorded = plan.guard == Guard::Claim
                 && context
                     .runner
@@ -227,7 +227,7 @@ impl Jobs {
             let keys = [
                 ("repo", quoted(&repo)),
                 ("event_type", quoted(&job.event_type)),
-                ("schedule", quoted(job.schedule.rule().cron.as_str())),
+                ("schedule", job.schedule.rule().cron.to_toml().to_string()),
                 ("timezone", quoted(job.schedule.rule().zone.name())),
             ];
             let calendar = job.calendar_keys.iter().map(|(key, value)| (*key, value.to_string()));
@@ -259,6 +259,8 @@ fn calendar_keys(batch: &Batch<Rule>) -> Vec<(&'static str, toml::Value)> {
     let moves =
         toml::Value::try_from(rule.on_day_off).ok().filter(|_| rule.on_day_off != OnDayOff::Skip);
     let keys = [
+        ("every", rule.every.map(|every| every.interval.to_string().into())),
+        ("starting", rule.every.map(|every| every.starting.to_string().into())),
         ("calendar", rule.calendar.as_deref().map(Into::into)),
         ("on_day_off", moves),
         ("offset", (rule.offset != 0).then(|| rule.offset.into())),

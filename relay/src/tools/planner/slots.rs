@@ -103,7 +103,7 @@ impl Args {
             slots.iter().map(|slot| (slot.0.name.as_str(), slot)).collect();
         for (name, (job, last)) in last_slots {
             let days = self.first_day(job, now).iter_days().take_while(|day| *day <= last.date);
-            for day in days.filter(|day| job.schedule.rule().cron.names(*day)) {
+            for day in days.filter(|day| job.schedule.rule().names(*day)) {
                 if let Day::Off(reason) = job.schedule.day(day)
                     && reason.estimated
                 {

@@ -59,7 +59,7 @@ impl Why {
         let mut reasons = vec![own_occurrence(schedule, date, moved_to)];
         if let Some([first, last]) = moved_from {
             let days = first.iter_days().take_while(|day| *day <= last);
-            let anchors = days.filter(|day| *day != date && schedule.rule().cron.names(*day));
+            let anchors = days.filter(|day| *day != date && schedule.rule().names(*day));
             reasons.extend(anchors.map(|anchor| arrival(schedule, anchor)));
         }
         match plan {
@@ -92,9 +92,13 @@ fn kind_of_day(date: NaiveDate, day: &Day) -> String {
 
 /// Whether the cron line names the day, and what then becomes of that occurrence.
 fn own_occurrence(schedule: &Schedule, date: NaiveDate, moved_to: Option<NaiveDate>) -> String {
-    let (cron, day) = (&schedule.rule().cron, &schedule.day(date));
-    if !cron.names(date) {
+    let (rule, day) = (schedule.rule(), &schedule.day(date));
+    let cron = &rule.cron;
+    if !cron.iter().any(|line| line.names(date)) {
         return format!("The schedule `{cron}` does not name it.");
+    }
+    if let Some(every) = rule.every.filter(|_| !rule.names(date)) {
+        return format!("The schedule `{cron}` names it, but is kept only {every}.");
     }
     let outcome = match (moved_to, day) {
         (Some(to), _) => {

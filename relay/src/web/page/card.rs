@@ -107,7 +107,7 @@ impl<'a> Card<'a> {
             setup: report.job.map(|job| Setup {
                 description: job.description.clone(),
                 repo: job.repo.to_string(),
-                cron: job.schedule.rule().cron.to_string(),
+                cron: job.schedule.rule().describe(),
                 zone: zone.name().to_owned(),
             }),
             pause: report.pause.map(|pause| words::pause(pause, |at| local(&zone, at))),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::allowlist::{self, Params};
 use crate::config::{Problems, Section};
-use crate::schedule::{Cron, Invalid, OnDayOff, Rule, Schedule};
+use crate::schedule::{CronLines, Every, Interval, Invalid, OnDayOff, Rule, Schedule, StartDate};
 use crate::text::sanitize;
 use crate::time::{Span, Timestamp};
 use crate::zone::Zone;
@@ -29,8 +29,15 @@ pub struct BatchKeys {
     /// The `repository_dispatch` type that starts this batch, or a list of them. A dispatch of any
     /// other type is refused.
     event_type: Option<EventTypes>,
-    /// When the batch is due: five cron fields, read in its time zone.
-    schedule: Option<Cron>,
+    /// When the batch is due: five cron fields read in its time zone, or a list of up to 32 such
+    /// lines. Lines that name the same instant give one slot.
+    schedule: Option<CronLines>,
+    /// Keeps the slots of every Nth day, week or month from `starting`, before any business-day
+    /// shift: `10d`, `2w` or `3mo`, with N up to 366. A week is seven days counted from
+    /// `starting`, and a month is a calendar month.
+    every: Option<Interval>,
+    /// The local date from which `every` counts. No earlier day has an occurrence.
+    starting: Option<StartDate>,
     /// The IANA time zone, if not that of the file.
     timezone: Option<Zone>,
     /// A `[calendars.NAME]` table or a country's code. Without one, every day is a business day.
@@ -140,9 +147,15 @@ impl<S> Batch<S> {
             minor.push(section.problem("timezone", message));
         }
         let zone = zone.unwrap_or(Zone::UTC);
+        // Where both keys are written and one is missing here, its mistake has been reported.
+        let every = Every::from_keys(keys.every, keys.starting);
+        if every.is_err() && section.has("every") && section.has("starting") {
+            return None;
+        }
         let schedule = keys.schedule.map(|cron| {
             schedule_of(Rule {
                 cron,
+                every: every?,
                 zone: zone.clone(),
                 calendar: keys.calendar,
                 on_day_off: keys.on_day_off.unwrap_or_default(),
@@ -204,7 +217,7 @@ impl BatchKeys {
     /// What the types alone do not catch, by key.
     fn mistakes(&self, section: &Section) -> Vec<(&'static str, String)> {
         let mut found = Vec::new();
-        for key in ["calendar", "on_day_off", "offset"] {
+        for key in ["every", "starting", "calendar", "on_day_off", "offset"] {
             if section.has(key) && !section.has("schedule") {
                 found.push((key, "this needs a `schedule`; add one, or remove the key".to_owned()));
             }

@@ -8,7 +8,7 @@ use super::description::Batch;
 use super::state::StateKeys;
 use crate::config::{Document, Problem, Problems, Section};
 use crate::github::Repo;
-use crate::schedule::{Cron, Invalid, Rule, Schedule, first_difference};
+use crate::schedule::{Cron, CronLines, Invalid, Rule, Schedule, first_difference};
 use crate::text::{sanitize, suggest};
 use crate::time::Timestamp;
 use crate::zone::Zone;
@@ -19,6 +19,8 @@ const OCCURRENCES_COMPARED: usize = 32;
 const RELAY_KEYS: &[&str] = &[
     "event_type",
     "schedule",
+    "every",
+    "starting",
     "timezone",
     "calendar",
     "on_day_off",
@@ -216,16 +218,17 @@ fn mistakes_in_after<S>(batches: &[Batch<S>], names: &[String]) -> Vec<(usize, S
     found
 }
 
+/// Whether `cron` is one of the rule's lines, or all of them together.
 /// A workflow's line is in UTC unless it has a `timezone`, which the event does not show.
 fn is_same_line(cron: &Cron, rule: &Rule, now: Timestamp) -> bool {
-    let recent = |cron: &Cron, zone: &Zone| -> Vec<Timestamp> {
-        let occurrences = Schedule::every_day(cron.clone(), zone.clone()).until(now);
+    let recent = |cron: CronLines, zone: &Zone| -> Vec<Timestamp> {
+        let occurrences = Schedule::every_day(cron, zone.clone()).until(now);
         occurrences.flatten().map(|due| due.at).take(OCCURRENCES_COMPARED).collect()
     };
-    let own = recent(&rule.cron, &rule.zone);
-    [&Zone::UTC, &rule.zone]
-        .iter()
-        .any(|zone| first_difference(&recent(cron, zone), &own).is_none())
+    let theirs = [&Zone::UTC, &rule.zone].map(|zone| recent(cron.clone().into(), zone));
+    let singly = rule.cron.iter().cloned().map(CronLines::from).filter(|line| *line != rule.cron);
+    let mut own = singly.chain([rule.cron.clone()]).map(|lines| recent(lines, &rule.zone));
+    own.any(|own| theirs.iter().any(|theirs| first_difference(theirs, &own).is_none()))
 }
 
 #[cfg(test)]

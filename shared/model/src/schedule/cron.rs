@@ -43,11 +43,6 @@ impl Cron {
                 && pattern.day_match(date.year(), date.month(), date.day(), weekday) == Ok(true)
     }
 
-    /// Whether both lines name the same dates, however they are written.
-    pub fn has_same_days(&self, other: &Self) -> bool {
-        self == other || self.sample_days().eq(other.sample_days())
-    }
-
     pub(super) fn names_every_day(&self) -> bool {
         self.0.every_day
     }
@@ -66,12 +61,14 @@ impl Cron {
     pub(super) fn is_fixed_time(&self) -> bool {
         self.0.fixed_time
     }
+}
 
-    /// The named days of 28 years, in which every date falls on every day of the week.
-    pub(super) fn sample_days(&self) -> impl Iterator<Item = NaiveDate> {
-        const START: NaiveDate = NaiveDate::from_ymd_opt(2024, 1, 1).expect("a date");
-        START.iter_days().take(28 * 366).filter(|date| self.names(*date))
-    }
+/// 28 years, in which every date falls on every day of the week.
+pub(super) const SAMPLE_DAYS: usize = 28 * 366;
+
+pub(super) fn sample_dates() -> impl Iterator<Item = NaiveDate> {
+    const START: NaiveDate = NaiveDate::from_ymd_opt(2024, 1, 1).expect("a date");
+    START.iter_days().take(SAMPLE_DAYS)
 }
 
 impl FromStr for Cron {
@@ -105,7 +102,7 @@ impl FromStr for Cron {
             line,
             days,
         }));
-        if cron.times_a_day() == 0 || cron.sample_days().next().is_none() {
+        if cron.times_a_day() == 0 || !sample_dates().any(|date| cron.names(date)) {
             return Err(refuse("that date never comes; for a month's last day write `L`"));
         }
         Ok(cron)

@@ -17,7 +17,7 @@ impl Schedule {
         self.calendar().filter(|_| self.rule.on_day_off == OnDayOff::Skip)?;
         let mut days: Vec<NaiveDate> = Vec::new();
         let ahead = self.rule.zone.date(now).iter_days().take(DAYS_AHEAD);
-        for day in ahead.filter(|day| self.rule.cron.names(*day)) {
+        for day in ahead.filter(|day| self.rule.names(*day)) {
             if days.iter().nth_back(1).is_some_and(|before| (day - *before).num_days() < TWO_WEEKS)
             {
                 return None;

@@ -1,11 +1,14 @@
-//! When a job is due: a cron line in a zone, moved by a business calendar.
+//! When a job is due: cron lines in a zone, moved by a business calendar.
 //!
-//! Each day that the line names is an *occurrence*. One on a day off is dropped or rolled to a
-//! business day, then `offset` business days are added. The time of day is kept, and occurrences
-//! that land together are one slot.
+//! Each day that a line names, and `every` keeps, is an *occurrence*. One on a day off is dropped or
+//! rolled to a business day, then `offset` business days are added. Its line's time of day is kept,
+//! and occurrences that land on one instant are one slot.
 
 mod cron;
 mod dropped;
+mod every;
+mod invalid;
+mod lines;
 mod occurrences;
 mod rule;
 mod shift;
@@ -19,6 +22,9 @@ use chrono::{NaiveDate, TimeDelta, Timelike};
 
 pub use self::cron::Cron;
 use self::cron::MINUTES_A_DAY;
+pub use self::every::{Every, Interval, StartDate};
+pub use self::invalid::Invalid;
+pub use self::lines::CronLines;
 pub use self::occurrences::Occurrences;
 pub use self::rule::{OnDayOff, Rule};
 pub use self::shift::Plan;
@@ -30,22 +36,16 @@ use crate::zone::Zone;
 /// Over a quarter's business days. A larger offset is more likely a slip, and costs time each day.
 const MAX_OFFSET: u32 = 100;
 
-/// Why a [`Rule`] cannot be used, and the key to point at.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Invalid {
-    pub key: &'static str,
-    pub message: String,
-}
-
 /// One slot's instant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Due {
     pub at: Timestamp,
     /// The local date, after any shift.
     pub date: NaiveDate,
-    /// The earliest cron occurrence that landed here.
+    /// This time of day, on the earliest date from which an occurrence came to this slot's date. It
+    /// may be another line's occurrence: so anchors rise as slots do.
     pub first_anchor: Timestamp,
-    /// The latest.
+    /// On the latest such date.
     pub last_anchor: Timestamp,
     /// It could change with a holiday whose date the source only estimates.
     pub estimated: bool,
@@ -94,16 +94,20 @@ pub struct Schedule {
 }
 
 impl Rule {
-    /// Its cron line in its zone, with no calendar and no shift.
+    /// Its occurrences, with no calendar and no shift.
     pub fn line(&self) -> Schedule {
-        Schedule::every_day(self.cron.clone(), self.zone.clone())
+        let mut line = Schedule::every_day(self.cron.clone(), self.zone.clone());
+        line.rule.every = self.every;
+        line
     }
 }
 
 impl Schedule {
     /// A schedule with no calendar: every day is a business day.
-    pub fn every_day(cron: Cron, zone: Zone) -> Self {
-        let rule = Rule { cron, zone, calendar: None, on_day_off: OnDayOff::Skip, offset: 0 };
+    pub fn every_day(cron: impl Into<CronLines>, zone: Zone) -> Self {
+        let cron = cron.into();
+        let rule =
+            Rule { cron, every: None, zone, calendar: None, on_day_off: OnDayOff::Skip, offset: 0 };
         Self { rule, calendar: None }
     }
 
@@ -112,9 +116,14 @@ impl Schedule {
             let message = format!("write from -{MAX_OFFSET} to {MAX_OFFSET} business days");
             return Err(Invalid { key: "offset", message });
         }
+        if rule.every.is_some() && rule.sample_days().next().is_none() {
+            let message = "this keeps no day that `schedule` names, so it would never run; make \
+                           `starting` the date of a slot";
+            return Err(Invalid { key: "every", message: message.to_owned() });
+        }
         if let Some(calendar) = &calendar
             && rule.on_day_off == OnDayOff::Skip
-            && rule.cron.sample_days().all(|date| calendar.is_always_off(date))
+            && rule.sample_days().all(|date| calendar.is_always_off(date))
         {
             let message = format!(
                 "every day that this line names is a day off in calendar `{}`, so it would never \
@@ -147,14 +156,34 @@ impl Schedule {
             Some(calendar) => shift::plan(&self.rule, calendar, date),
             None => {
                 let runs = Plan::Runs { first: date, last: date, estimated: false };
-                self.rule.cron.names(date).then_some(runs)
+                self.rule.names(date).then_some(runs)
             }
         }
     }
 
+    /// The lines that give `date` its times, where [`Self::plan`] says that it holds anything.
+    fn lines_on(&self, date: NaiveDate) -> impl Iterator<Item = &Cron> {
+        let anchors = (!self.rule.cron.is_one_line()).then(|| self.anchors(date));
+        self.rule.cron.iter().filter(move |line| {
+            anchors.as_ref().is_none_or(|days| days.iter().any(|day| line.names(*day)))
+        })
+    }
+
+    fn anchors(&self, date: NaiveDate) -> Vec<NaiveDate> {
+        let shifted = |calendar| shift::anchors(&self.rule, calendar, date);
+        self.calendar.as_deref().map_or_else(|| vec![date], shifted)
+    }
+
+    /// No slot comes before this day, so a walk need not search there.
+    fn first_day(&self) -> Option<NaiveDate> {
+        let starting = self.rule.every?.starting;
+        let Some(calendar) = &self.calendar else { return Some(starting) };
+        shift::earliest_landing(&self.rule, calendar, starting)
+    }
+
     /// The day to which the occurrence of `date` goes; none if there is none, or it is dropped.
     pub fn landing(&self, date: NaiveDate) -> Option<NaiveDate> {
-        let anchor = self.rule.cron.names(date).then_some(date)?;
+        let anchor = self.rule.names(date).then_some(date)?;
         let Some(calendar) = &self.calendar else { return Some(anchor) };
         shift::landing(&self.rule, calendar, anchor)
     }
@@ -173,15 +202,14 @@ impl Schedule {
     /// What the slot at `at` stands for; `None` if there is no such slot.
     pub fn occurrences(&self, at: Timestamp) -> Option<Occurrences> {
         let local = self.rule.zone.local(at).naive_local();
-        let Plan::Runs { first, last, .. } = self.plan(local.date())? else { return None };
-        let is_named = self
-            .rule
-            .cron
-            .times()
-            .any(|time| u32::from(time) * 60 == local.num_seconds_from_midnight());
-        is_named.then(|| Occurrences {
-            first: first.and_time(local.time()),
-            last: last.and_time(local.time()),
+        let Plan::Runs { .. } = self.plan(local.date())? else { return None };
+        let is_at = |time| u32::from(time) * 60 == local.num_seconds_from_midnight();
+        let lines = Vec::from_iter(self.rule.cron.iter().filter(|line| line.times().any(is_at)));
+        let mut days = self.anchors(local.date());
+        days.retain(|day| lines.iter().any(|line| line.names(*day)));
+        Some(Occurrences {
+            first: days.iter().min()?.and_time(local.time()),
+            last: days.iter().max()?.and_time(local.time()),
         })
     }
 
@@ -192,20 +220,21 @@ impl Schedule {
 
     /// In minutes from midnight, if there is just one.
     pub fn sole_time_of_day(&self) -> Option<u16> {
-        self.rule.cron.times().next().filter(|_| self.has_one_time_of_day())
+        self.rule.cron.sole_time()
     }
 
     pub fn has_one_time_of_day(&self) -> bool {
-        self.rule.cron.times_a_day() == 1
+        self.rule.has_one_time_of_day()
     }
 
     /// The least time between two slots by the wall clock, taking it that any two days in a row
     /// may both have slots. So it is never over a day.
     pub fn shortest_gap(&self) -> TimeDelta {
-        let times = || self.rule.cron.times();
-        let next = times().skip(1).chain(times().next().map(|first| first + MINUTES_A_DAY));
-        let gap = times().zip(next).map(|(time, next)| next - time).min();
-        TimeDelta::minutes(gap.unwrap_or(MINUTES_A_DAY).into())
+        let times = self.rule.cron.times();
+        let span = times.last().zip(times.first()).map_or(0, |(last, first)| last - first);
+        let within_a_day = times.windows(2).filter(|_| !self.has_one_time_of_day());
+        let gap = within_a_day.map(|pair| pair[1] - pair[0]).fold(MINUTES_A_DAY - span, u16::min);
+        TimeDelta::minutes(gap.into())
     }
 
     /// Whether a change to the calendar can move its slots to other days.

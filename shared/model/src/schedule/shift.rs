@@ -23,13 +23,13 @@ pub enum Plan {
 }
 
 pub(super) fn plan(rule: &Rule, calendar: &Calendar, date: NaiveDate) -> Option<Plan> {
-    if !rule.moves() && !rule.cron.names(date) {
+    if !rule.moves() && !rule.names(date) {
         return None;
     }
     let mut uncovered = None;
     match calendar.day(date) {
         Day::Off(reason) => {
-            let skipped = rule.on_day_off == OnDayOff::Skip && rule.cron.names(date);
+            let skipped = rule.on_day_off == OnDayOff::Skip && rule.names(date);
             return skipped.then_some(Plan::Skipped(reason));
         }
         Day::Uncovered => uncovered = Some(date),
@@ -39,13 +39,11 @@ pub(super) fn plan(rule: &Rule, calendar: &Calendar, date: NaiveDate) -> Option<
     for _ in 0..rule.offset.unsigned_abs() {
         origin = business_day_beside(calendar, origin, -rule.offset.signum())?;
         // A line that names every day lands on every business day, whichever day it comes from.
-        if !rule.cron.names_every_day() && calendar.day(origin) == Day::Uncovered {
+        if !rule.names_every_day() && calendar.day(origin) == Day::Uncovered {
             uncovered.get_or_insert(origin);
         }
     }
-    let rolled = days_from(origin, -rule.on_day_off.direction())
-        .take_while(|day| matches!(calendar.day(*day), Day::Off(_)));
-    let mut anchors = std::iter::once(origin).chain(rolled).filter(|day| rule.cron.names(*day));
+    let mut anchors = anchors_at(rule, calendar, origin);
     let nearest = anchors.next()?;
     if let Some(day) = uncovered {
         return Some(Plan::Held(calendar.uncovered(day)));
@@ -56,14 +54,47 @@ pub(super) fn plan(rule: &Rule, calendar: &Calendar, date: NaiveDate) -> Option<
     Some(Plan::Runs { first, last, estimated })
 }
 
+/// The days whose occurrences land on `date`. On a day off, that is its own, which is dropped.
+pub(super) fn anchors(rule: &Rule, calendar: &Calendar, date: NaiveDate) -> Vec<NaiveDate> {
+    if matches!(calendar.day(date), Day::Off(_)) {
+        return vec![date];
+    }
+    let origin = business_days_from(calendar, date, -rule.offset);
+    origin.into_iter().flat_map(|origin| anchors_at(rule, calendar, origin)).collect()
+}
+
+/// The occurrences that are on the business day `origin` before the offset is added, nearest first.
+fn anchors_at(
+    rule: &Rule,
+    calendar: &Calendar,
+    origin: NaiveDate,
+) -> impl Iterator<Item = NaiveDate> {
+    let rolled = days_from(origin, -rule.on_day_off.direction())
+        .take_while(|day| matches!(calendar.day(*day), Day::Off(_)));
+    std::iter::once(origin).chain(rolled).filter(|day| rule.names(*day))
+}
+
+/// No occurrence from `anchor` on lands before this day.
+pub(super) fn earliest_landing(
+    rule: &Rule,
+    calendar: &Calendar,
+    anchor: NaiveDate,
+) -> Option<NaiveDate> {
+    business_days_from(calendar, anchor, rule.offset.min(0) - 1)
+}
+
 /// Where the occurrence of `anchor` lands, counting days beyond the data as business days.
 pub(super) fn landing(rule: &Rule, calendar: &Calendar, anchor: NaiveDate) -> Option<NaiveDate> {
     let rolled = match calendar.day(anchor) {
         Day::Off(_) => business_day_beside(calendar, anchor, rule.on_day_off.direction())?,
         Day::Open(_) | Day::Uncovered => anchor,
     };
-    (0..rule.offset.unsigned_abs())
-        .try_fold(rolled, |day, _| business_day_beside(calendar, day, rule.offset.signum()))
+    business_days_from(calendar, rolled, rule.offset)
+}
+
+fn business_days_from(calendar: &Calendar, date: NaiveDate, count: i32) -> Option<NaiveDate> {
+    (0..count.unsigned_abs())
+        .try_fold(date, |day, _| business_day_beside(calendar, day, count.signum()))
 }
 
 fn business_day_beside(calendar: &Calendar, date: NaiveDate, direction: i32) -> Option<NaiveDate> {

@@ -99,7 +99,7 @@ impl Walk {
             direction,
             floor,
             ceiling,
-            first: date(floor),
+            first: date(floor).max(schedule.first_day().unwrap_or(FIRST_DAY)),
             last: date(ceiling),
             days_at_rest: 0,
             day: None,
@@ -120,8 +120,8 @@ impl Walk {
             }?;
             self.days_at_rest += 1;
             let Some(plan) = self.schedule.plan(date) else { continue };
-            let rule = self.schedule.rule();
-            self.firings = wall_clock::firings(&rule.cron, &rule.zone, date);
+            let lines = self.schedule.lines_on(date);
+            self.firings = wall_clock::firings(lines, &self.schedule.rule().zone, date);
             if !self.firings.is_empty() && !matches!(plan, Plan::Skipped(_)) {
                 self.days_at_rest = 0;
             }
@@ -144,7 +144,7 @@ impl Walk {
         if let Some(last) = self.firings.last()
             && let next_day = rule.zone.date(instant(last.second))
             && next_day > date
-            && rule.cron.times().next() == Some(0)
+            && self.schedule.lines_on(next_day).any(|line| line.times().next() == Some(0))
             && matches!(self.schedule.plan(next_day), Some(Plan::Runs { .. } | Plan::Held(_)))
         {
             self.firings.pop();

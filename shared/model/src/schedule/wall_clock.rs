@@ -5,7 +5,7 @@
 
 use chrono::{MappedLocalTime, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, TimeZone};
 
-use super::Cron;
+use super::cron::Cron;
 use crate::time::Timestamp;
 use crate::zone::Zone;
 
@@ -18,14 +18,29 @@ pub(super) struct Firing {
     pub(super) time: u16,
 }
 
-/// When the line's times of day come on `date`: ascending, each instant once.
-pub(super) fn firings(cron: &Cron, zone: &Zone, date: NaiveDate) -> Vec<Firing> {
-    let mut firings = Vec::with_capacity(cron.times_a_day());
-    if let Some(midnight) = steady_midnight(zone, date) {
-        let firing = |time| Firing { second: midnight + i64::from(time) * 60, time };
-        cron.times().for_each(|time| firings.push(firing(time)));
-        return firings;
+/// When the lines' times of day come on `date`: ascending, each instant once.
+pub(super) fn firings<'a>(
+    lines: impl Iterator<Item = &'a Cron>,
+    zone: &Zone,
+    date: NaiveDate,
+) -> Vec<Firing> {
+    let mut firings = Vec::new();
+    let midnight = steady_midnight(zone, date);
+    for cron in lines {
+        firings.reserve(cron.times_a_day());
+        if let Some(midnight) = midnight {
+            let firing = |time| Firing { second: midnight + i64::from(time) * 60, time };
+            cron.times().for_each(|time| firings.push(firing(time)));
+        } else {
+            add_around_change(&mut firings, cron, zone, date);
+        }
     }
+    firings.sort_unstable();
+    firings.dedup_by_key(|firing| firing.second);
+    firings
+}
+
+fn add_around_change(firings: &mut Vec<Firing>, cron: &Cron, zone: &Zone, date: NaiveDate) {
     for time in cron.times() {
         let passes = if cron.is_fixed_time() {
             [Some(once(zone, date, time)), None]
@@ -35,9 +50,6 @@ pub(super) fn firings(cron: &Cron, zone: &Zone, date: NaiveDate) -> Vec<Firing> 
         };
         firings.extend(passes.iter().flatten().map(|at| Firing { second: at.timestamp(), time }));
     }
-    firings.sort_unstable();
-    firings.dedup_by_key(|firing| firing.second);
-    firings
 }
 
 /// The first instant at which the wall clock shows `time` on `date`, or has passed it.

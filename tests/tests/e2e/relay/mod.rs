@@ -13,6 +13,7 @@ mod limits;
 mod losses;
 mod one_message;
 mod outbox;
+mod schedules;
 mod unread;
 mod verdict;
 mod with_runner;

@@ -27,8 +27,9 @@ pub(super) fn judge(
     let (check, file) = (route.check("runner.cron"), sanitize(route.file));
     let (whose, rule) =
         batch.schedule.as_ref().map_or(("job", job.schedule.rule()), |it| ("batch", it));
+    let wanted = Vec::from_iter(rule.cron.iter().map(|line| format!("`cron: \"{line}\"`")));
     let fix =
-        format!("Write `cron: \"{}\"` with `timezone: {}` under `schedule`.", rule.cron, rule.zone);
+        format!("Write {} with `timezone: {}` under `schedule`.", wanted.join(" and "), rule.zone);
     let is_named = workflow.runner_calls().any(|it| it.batch.is_some() || it.has_variable_batch);
     let mut lines = Vec::new();
     for line in workflow.schedules() {
@@ -36,7 +37,7 @@ pub(super) fn judge(
             Ok(line) => line,
             Err(why) => return Some(check.not_made(format!("a cron line of {file}: {why}"), fix)),
         };
-        let cron = &line.rule().cron;
+        let cron = line.rule().cron.iter().next()?;
         match remote.file.pick(is_named.then_some(&*batch.name), Some(Selector::Cron(cron)), now) {
             Ok(picked) if picked.name == batch.name => lines.push(line),
             Ok(_) => {}
@@ -50,7 +51,9 @@ pub(super) fn judge(
     }
     lines.first()?;
 
-    let slots: Vec<_> = instants(&rule.line(), now, now + HORIZON).take(SLOTS_COMPARED).collect();
+    // A workflow cannot say `every`: it fires in the other weeks too, and the runner finds no slot.
+    let whole = Schedule::every_day(rule.cron.clone(), rule.zone.clone());
+    let slots: Vec<_> = instants(&whole, now, now + HORIZON).take(SLOTS_COMPARED).collect();
     let fires = |after, until| lines.iter().flat_map(move |line| instants(line, after, until));
     let Some(at) = first_difference(&slots, &Vec::from_iter(fires(now, *slots.last()?))) else {
         return Some(check.ok(format!("the `schedule` in {file} fires at the {whose}'s times")));

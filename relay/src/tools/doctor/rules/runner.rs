@@ -144,7 +144,7 @@ pub(super) fn claims(route: Route, remote: &RemoteFile) -> bool {
 
 /// Whether a claim on one of its slots takes the whole date.
 pub(super) fn takes_dates(batch: &Batch<Rule>) -> bool {
-    batch.schedule.as_ref().is_some_and(|rule| rule.line().has_one_time_of_day())
+    batch.schedule.as_ref().is_some_and(|rule| rule.has_one_time_of_day())
 }
 
 fn turned_away(
@@ -190,7 +190,7 @@ fn slots(route: Route, remote: &RemoteFile, batch: &Batch<Rule>, now: Timestamp)
         Ok(count) => check.ok(format!("the next {count} slots of the job and the batch agree")),
         Err(difference) => check.warning(
             format!("{difference}, so a deadline may be wrong, or a run may miss its claim"),
-            "Give both the same `schedule`, `timezone`, `calendar`, `on_day_off` and `offset`.",
+            "Give both the same `schedule`, `every`, `timezone`, `calendar`, `on_day_off` and `offset`.",
         ),
     }
 }
