@@ -13,4 +13,6 @@ pub mod secret;
 pub mod time;
 pub mod zone;
 
-pub use model::{allowlist, batch, payload, record, same_date, schedule, slot, text, verdict};
+pub use model::{
+    allowlist, batch, payload, record, same_date, schedule, skips, slot, text, verdict,
+};

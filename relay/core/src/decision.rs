@@ -5,6 +5,7 @@ use model::alert::Alert;
 use model::exit::Exit;
 use model::payload::Envelope;
 use model::schedule::{Due, Schedule};
+use model::skips::Skips;
 use model::time::Timestamp;
 
 use crate::alerts::About;
@@ -25,9 +26,12 @@ pub enum Event<'a> {
     Answered { at: Timestamp, attempt: u32, answer: Answer },
     /// The outcome of an [`Action::Poll`], and how long the rate limit asks to leave before the next.
     /// `closed` are the ledger's slots from [`JobState::closed_slots_from`] on.
-    Polled { poll: PollResult, closed: Vec<SlotRow>, interval: TimeDelta },
+    /// `skips` are read where [`JobState::may_lack_skips`].
+    Polled { poll: PollResult, skips: Option<Skips>, closed: Vec<SlotRow>, interval: TimeDelta },
     /// The outcome of an [`Action::ReadSchedule`].
     ScheduleRead { at: Timestamp, poll: ScheduleCheck, interval: TimeDelta },
+    /// A person has changed the skips. `closed` are the slots from [`JobState::first_changed_by`] on.
+    Skipped { skips: Skips, closed: Vec<SlotRow> },
     /// A person asks for this slot, whatever its age. `before` is its row so far.
     ByHand { due: Due, before: Option<&'a SlotRow> },
 }

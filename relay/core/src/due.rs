@@ -46,7 +46,9 @@ impl Decision<'_> {
                     self.record(SlotRow::unsent(self.job.slot(at), date, Unsent::Skipped, reason))
                 }
                 Entry::Held { date, why, .. } => {
-                    held.push(&self.job.slot(at));
+                    if self.state.skips.covering(at).is_none() {
+                        held.push(&self.job.slot(at));
+                    }
                     self.record(SlotRow::unsent(
                         self.job.slot(at),
                         date,
@@ -234,8 +236,12 @@ impl Decision<'_> {
         self.state.anchor.is_some_and(is_passed) || self.state.sent_as(self.job, due).is_some()
     }
 
-    /// The note for a slot that falls inside a pause, or was still unsent when one began.
+    /// The note for a slot that falls inside a pause, or was still unsent when one began. A skip
+    /// holds a slot back in the same way, and [`Self::close_skipped`] then tells the two apart.
     pub(crate) fn paused(&self, at: Timestamp) -> Option<String> {
+        if let Some(skip) = self.state.skips.covering(at) {
+            return Some(skip.note());
+        }
         let mut pauses = self.state.pauses.iter();
         let pause = pauses
             .find(|pause| pause.covers(at) || (at < pause.since && pause.covers(self.now)))?;

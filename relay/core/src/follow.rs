@@ -44,9 +44,12 @@ impl Decision<'_> {
         for index in 0..self.state.open.len() {
             let row = &self.state.open[index];
             if !row.is_followed() {
+                self.reopen_if_run(index, poll);
                 self.recheck(index, follow, poll);
             } else if let Some(verdict) = self.job.verdict(row, poll, self.now) {
-                self.advance(index, follow, verdict, next_look);
+                if !self.close_if_skipped(index, &verdict) {
+                    self.advance(index, follow, verdict, next_look);
+                }
             } else {
                 unknown.push(&row.slot);
                 let expired = self.now > sent_at(row) + follow.finish_within.0 + RECHECK_FOR;

@@ -21,6 +21,7 @@ mod reconcile;
 mod repeat;
 mod run_search;
 mod send;
+mod skipping;
 mod slot;
 mod state;
 mod throttle;
@@ -41,12 +42,13 @@ pub use pace::{BURST, PER_HOUR, Pace};
 pub use poll::{PollResult, ScheduleCheck, Source};
 pub use reconcile::{JobList, reconcile_jobs};
 pub use run_search::{RUNS_PER_PAGE, RunSearch, RunSource};
+pub use skipping::SkipChange;
 pub use slot::{Phase, Problem, Progress, SlotRow, Status, Unsent};
 pub use state::{JobState, Pause};
 pub use throttle::AlertThrottle;
 
 pub fn decide(job: &Job, state: &mut JobState, mut event: Event, now: Timestamp) -> Step {
-    if let Event::Polled { closed, .. } = &mut event {
+    if let Event::Polled { closed, .. } | Event::Skipped { closed, .. } = &mut event {
         state.open.extend(closed.drain(..).filter(|row| !row.is_open()));
         state.open.sort_by_key(|row| row.slot.at);
     }
@@ -66,10 +68,15 @@ pub fn decide(job: &Job, state: &mut JobState, mut event: Event, now: Timestamp)
         }
         Event::Wake => decision.send_ready(),
         Event::Answered { at, attempt, answer } => decision.answered(at, attempt, answer),
-        Event::Polled { poll, interval, .. } => decision.polled(&poll, interval),
+        Event::Polled { poll, skips, interval, .. } => {
+            decision.take_polled_skips(skips);
+            decision.polled(&poll, interval);
+        }
+        Event::Skipped { skips, .. } => drop(decision.take_skips(skips)),
         Event::ScheduleRead { at, poll, interval } => decision.schedule_read(at, &poll, interval),
         Event::ByHand { due, before } => decision.send_by_hand(&due, before),
     }
+    decision.close_skipped();
     decision.note_unsent(&before);
     decision.state.open.sort_by_key(|row| row.slot.at);
     decision.track_problems(&before);

@@ -7,7 +7,7 @@ use model::verdict::{self, Evidence, Expected, Request, Run, Verdict};
 
 use crate::answer::Failure;
 use crate::job::{Guard, Job, Target};
-use crate::slot::{SlotRow, Status};
+use crate::slot::SlotRow;
 
 pub type Source<T> = verdict::Source<T, Failure>;
 pub type PollResult = Evidence<Failure>;
@@ -51,8 +51,8 @@ impl Job {
     }
 
     fn expecting<T>(&self, row: &SlotRow, judge: impl FnOnce(&Expected) -> T) -> T {
-        // A skipped slot was not to run, so the work of another cannot be its own.
-        let was_meant = row.status() != Status::Skipped;
+        // A day off or a repeat has no work, so that of another slot cannot be its own.
+        let was_meant = row.was_meant_to_run();
         let occurrences = self.schedule.occurrences(row.slot.at).filter(|_| was_meant);
         judge(&Expected {
             slot: &row.slot,

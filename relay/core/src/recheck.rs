@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use chrono::TimeDelta;
 use model::record::Record;
 use model::same_date;
+use model::skips::Skips;
 use model::time::Timestamp;
 use model::verdict::{RunState, State, Verdict};
 
@@ -24,8 +25,13 @@ pub(crate) const RECHECK_FOR: TimeDelta = TimeDelta::days(3);
 const MAX_RUNS_RECHECKED: usize = 5;
 
 impl JobState {
-    /// The instant from which a poll needs the job's closed slots, if the record may have news of them.
-    pub fn closed_slots_from(&self, poll: &PollResult) -> Option<Timestamp> {
+    /// The instant from which a poll needs the job's closed slots, if it may have news of them.
+    pub fn closed_slots_from(&self, poll: &PollResult, skips: Option<&Skips>) -> Option<Timestamp> {
+        let by_skips = skips.and_then(|skips| self.first_changed_by(skips));
+        by_skips.into_iter().chain(self.first_in_new_record(poll)).min()
+    }
+
+    fn first_in_new_record(&self, poll: &PollResult) -> Option<Timestamp> {
         let record = poll.record.seen()?.as_ref()?;
         let edition = Some(record.edition());
         let is_news = edition > self.recheck.seen
@@ -62,8 +68,10 @@ impl Decision<'_> {
     /// Another sender may have run a slot that has just ended unsent, or may yet run it.
     pub(crate) fn note_unsent(&mut self, before: &HashMap<Timestamp, SlotRow>) {
         let is_new = |row: &SlotRow| {
-            matches!(row.phase(), Phase::Unsent { .. } | Phase::Yielded { poll_at: None, .. })
-                && row.status() != Status::Skipped
+            matches!(
+                row.phase(),
+                Phase::Unsent { .. } | Phase::Yielded { poll_at: None, .. } | Phase::Skipped { .. }
+            ) && row.was_meant_to_run()
                 && before.get(&row.slot.at).is_none_or(|old| old.phase() != row.phase())
         };
         if self.job.reads_record() && self.state.open.iter().any(is_new) {
@@ -122,7 +130,7 @@ impl Decision<'_> {
         self.tell_progress(index, follow, heard);
     }
 
-    fn verdict_on_closed(&self, row: &SlotRow, poll: &PollResult) -> Option<Verdict> {
+    pub(crate) fn verdict_on_closed(&self, row: &SlotRow, poll: &PollResult) -> Option<Verdict> {
         let Some(record) = poll.record.seen() else {
             let id =
                 runs_to_recheck(self.job, &self.state.open).find(|id| Some(*id) == row.run().id)?;

@@ -88,6 +88,9 @@ impl JobState {
     fn take_over(&mut self, name: &str, former: &mut Self) {
         self.rule.clone_from(&former.rule);
         self.pauses.append(&mut former.pauses);
+        if self.skips.is_unused() {
+            self.skips = std::mem::take(&mut former.skips);
+        }
         self.sent_ahead.extend(&former.sent_ahead);
         self.former_names.extend(former.former_names.iter().cloned().chain([name.to_owned()]));
         self.mark = self.mark.max(former.mark);

@@ -129,7 +129,7 @@ impl Decision<'_> {
         let envelope = Envelope {
             slot: row.slot.clone(),
             date: Some(row.date),
-            next: schedule.after(row.slot.at).next().and_then(Result::ok).map(|next| next.at),
+            next: self.job.next_to_run(&self.state.skips, row.slot.at),
             attempt: Some(row.attempts),
             resent: (row.attempts > 1)
                 .then(|| (row.earlier.is_some() && !has_no_record) || row.sent_at().is_some()),

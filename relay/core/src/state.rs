@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::NaiveDate;
 use model::schedule::{Occurrences, Rule};
+use model::skips::Skips;
 use model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +38,9 @@ pub struct JobState {
     pub(crate) sent_occurrences: BTreeMap<Timestamp, Occurrences>,
     /// Pauses that the mark has not yet passed.
     pub pauses: Vec<Pause>,
+    /// The newest skips seen beside the record; for a job with no record, the only copy.
+    #[serde(skip_serializing_if = "Skips::is_unused")]
+    pub skips: Skips,
     /// Whether the last look found the workflow's `schedule` gone.
     pub(crate) schedule_gone: bool,
     /// The latest `schedule` runs that have each been counted for a slot.

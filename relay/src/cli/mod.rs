@@ -19,6 +19,7 @@ mod plan;
 mod reference;
 mod resume;
 mod send;
+mod skip;
 mod status;
 mod tick;
 mod time;
@@ -73,6 +74,8 @@ enum Command {
     Pause(pause::Args),
     /// End a pause
     Resume(resume::Args),
+    /// Keep a batch from running on some dates, whoever sends it
+    Skip(skip::Args),
     /// Close an open problem without repairing it
     Ack(ack::Args),
     /// Send past slots, oldest first
@@ -114,6 +117,7 @@ impl Command {
             Self::Explain(args) => explain::run(args, global).await,
             Self::Pause(args) => pause::run(args, global),
             Self::Resume(args) => resume::run(args, global),
+            Self::Skip(args) => skip::run(args, global).await,
             Self::Ack(args) => ack::run(args, global),
             Self::Backfill(args) => backfill::run(args, global).await,
             Self::Install(args) => install::run(args, global).await,

@@ -4,6 +4,7 @@ mod app;
 pub(crate) mod credential;
 mod observe;
 mod runs;
+mod state_branch;
 mod turns;
 pub(crate) mod workflow;
 
@@ -19,6 +20,7 @@ use shared::payload::Envelope;
 use shared::secret::ReadSecret;
 use shared::secret::Secret;
 use shared::time::Clock;
+pub(crate) use state_branch::StateBranch;
 use turns::{Limits, Turns};
 
 use crate::config::{Config, Credential, Job, Mode, Target};

@@ -7,13 +7,14 @@ use std::time::Duration;
 
 use http::StatusCode;
 use relay_core::{
-    Cause, Failure, PollResult, RUNS_PER_PAGE, Run, RunSearch, RunSource, ScheduleCheck, SlotRow,
-    Source,
+    Cause, Failure, JobState, PollResult, RUNS_PER_PAGE, Run, RunSearch, RunSource, ScheduleCheck,
+    SlotRow, Source,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use shared::github::{Reply, encode};
 use shared::record::{self, Record};
+use shared::skips::{self, Skips};
 use shared::time::Timestamp;
 use tokio::sync::OnceCell;
 
@@ -67,6 +68,31 @@ impl<'a> Observer<'a> {
             Err(Failure { cause: Cause::NotFound, .. }) => Source::Seen(None),
             read => source(read.map(Some)),
         }
+    }
+
+    /// The skips beside the job's record; `None` if there is no such file.
+    pub(crate) async fn skips(&self, job: &Job) -> Result<Option<Skips>, Failure> {
+        let Some(batch) = job.recorded_batch() else { return Ok(None) };
+        let file = skips::path(batch, job.target.environment());
+        let path = format!("/repos/{}/contents/{file}?ref={}", job.repo, record::BRANCH);
+        match self.read(job, &path, |reply| Ok(Skips::from_contents(reply)?.0)).await {
+            Err(Failure { cause: Cause::NotFound, .. }) => Ok(None),
+            read => read.map(Some),
+        }
+    }
+
+    /// The skips, if `poll` shows that `state` may lack some. Without them the record would mislead,
+    /// so a failure counts as the record's.
+    pub(crate) async fn new_skips(
+        &self,
+        job: &Job,
+        state: &JobState,
+        poll: &mut PollResult,
+    ) -> Option<Skips> {
+        if !state.may_lack_skips(poll) {
+            return None;
+        }
+        self.skips(job).await.map_err(|failure| poll.record = Source::Failed(failure)).ok()?
     }
 
     /// The workflow's runs since about `since`, newest first, and those with the ids `known`.

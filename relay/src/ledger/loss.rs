@@ -2,18 +2,22 @@
 //! files, or restored from a backup.
 //!
 //! The ledger counts its commits, and the count is copied to the folder beside it after each. So
-//! the copy can be behind, but is ahead only if commits were lost. The pauses are copied too, since
-//! nothing else could bring them back.
+//! the copy can be behind, but is ahead only if commits were lost. The pauses and skips are copied
+//! too, since nothing else could bring them back in time.
 
 use std::collections::{BTreeMap, HashMap};
 
 use relay_core::{JobState, Pause};
 use rusqlite::{OptionalExtension, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use shared::skips::Skips;
 
 use super::{Ledger, Loss, RelayState, from_json};
 
 const COMMITS: &str = "commits";
 const PAUSES: &str = "pauses";
+const SKIPS: &str = "skips";
 
 type Pauses = BTreeMap<String, Vec<Pause>>;
 
@@ -38,7 +42,7 @@ impl Ledger {
         }))
     }
 
-    /// Gives `states` the pauses of the copy, and names the jobs that this changes.
+    /// Gives `states` the pauses and skips of the copy, and names the jobs that this changes.
     pub(crate) fn restore_pauses(&self, states: &mut HashMap<String, JobState>) -> Vec<String> {
         let Some(mut copy) = self.files.read_json::<Pauses>(PAUSES) else { return Vec::new() };
         for (name, _) in states.iter().filter(|(_, state)| !state.pauses.is_empty()) {
@@ -48,7 +52,13 @@ impl Ledger {
             states.entry(name.clone()).or_default().pauses = pauses;
             name
         };
-        copy.into_iter().map(restore).collect()
+        let mut names: Vec<String> = copy.into_iter().map(restore).collect();
+        let skips = self.files.read_json::<BTreeMap<String, Skips>>(SKIPS);
+        for (name, skips) in skips.unwrap_or_default() {
+            states.entry(name.clone()).or_default().skips = skips;
+            names.push(name);
+        }
+        names
     }
 
     /// Begins each transaction, so that not even a command's change can cover up a loss.
@@ -78,16 +88,27 @@ impl Ledger {
         self.put_commits(count).map(|()| count)
     }
 
+    /// Has the copy of the skips renewed as this transaction ends.
+    pub(crate) fn note_new_skips(&self) {
+        self.has_new_pauses.set(true);
+    }
+
     pub(super) fn copy_count(&self, count: i64) {
         self.files.write_json(COMMITS, &count);
     }
 
     fn copy_pauses(&self) -> Result<()> {
-        let mut query = self.db.prepare_cached(
-            "SELECT name, state -> 'pauses' FROM jobs WHERE json_array_length(state, '$.pauses') > 0",
-        )?;
-        let pauses = query.query_map([], |row| Ok((row.get(0)?, from_json(row, 1)?)))?;
-        self.files.write_json(PAUSES, &pauses.collect::<Result<Pauses>>()?);
+        self.copy_field::<Vec<Pause>>(PAUSES)?;
+        self.copy_field::<Skips>(SKIPS)
+    }
+
+    /// Copies one field of the jobs' states to the side file of that name.
+    fn copy_field<T: Serialize + DeserializeOwned>(&self, field: &str) -> Result<()> {
+        let mut query = self
+            .db
+            .prepare_cached("SELECT name, state -> ?1 FROM jobs WHERE state -> ?1 != '[]'")?;
+        let values = query.query_map([field], |row| Ok((row.get(0)?, from_json(row, 1)?)))?;
+        self.files.write_json(field, &values.collect::<Result<BTreeMap<String, T>>>()?);
         Ok(())
     }
 

@@ -99,8 +99,10 @@ impl<'a> BatchRun<'a> {
 
     pub(super) fn report(&self, outcome: Ending, entry: Option<&Entry>, message: String) -> Report {
         let mut values = Values::of(&self.request);
-        values.real_run &=
-            !matches!(outcome, Ending::Duplicate | Ending::TurnedAway | Ending::NothingToDo);
+        values.real_run &= !matches!(
+            outcome,
+            Ending::Duplicate | Ending::TurnedAway | Ending::Skipped | Ending::NothingToDo
+        );
         if let Some(entry) = entry {
             values.adopt(entry);
         }
@@ -189,6 +191,10 @@ impl<'a> BatchRun<'a> {
                 let message = format!("{slot} is recorded as skipped: {behind} is still running");
                 self.report(Ending::TurnedAway, None, message)
             }
+            Ok(ClaimResult::Skipped(slot, note)) => {
+                let message = format!("{slot} is skipped: {note}; this run does nothing");
+                self.report(Ending::Skipped, None, message)
+            }
             Ok(ClaimResult::Idle) => self.idle(),
             // The same request would be refused again, and the refusal says what to do instead.
             Ok(ClaimResult::Refused(why)) => {
@@ -208,9 +214,11 @@ impl<'a> BatchRun<'a> {
 
     pub(super) async fn acquire(&self, run: &Run, store: &mut Store) -> Result<ClaimResult, Stop> {
         let Self { batch, request, .. } = self;
+        let skips = store.read_with_skips().await?;
         loop {
             let rule = |record: Option<&_>| {
-                rules::acquire(batch, request, run, record, self.clock().now())
+                let decided = rules::acquire(batch, request, run, record, self.clock().now());
+                rules::heed_skips(decided, &skips, batch, request, run)
             };
             let result = store.change(rule).await?;
             if !matches!(result, ClaimResult::NotFound(_)) || !store.look_again().await {

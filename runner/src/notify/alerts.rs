@@ -144,9 +144,14 @@ impl Subject<'_> {
         alert
     }
 
-    pub(crate) fn overdue(self, record: Option<&Record>, now: Timestamp) -> Alert {
+    pub(crate) fn overdue(
+        self,
+        record: Option<&Record>,
+        deadline: Option<Timestamp>,
+        now: Timestamp,
+    ) -> Alert {
         let (name, zone) = (label(&self.batch.name, self.environment), &self.batch.zone);
-        let last = record.and_then(|it| it.last_success.as_ref().zip(it.next_deadline));
+        let last = record.and_then(|it| it.last_success.as_ref()).zip(deadline);
         let (kind, summary, detail) = match last {
             Some((last, deadline)) => {
                 let (deadline, finished) = (zone.show(deadline), zone.show(last.finished_at));

@@ -4,6 +4,7 @@ use serde::Serialize;
 use shared::alert::Alert;
 use shared::cli::{Exit, Stop};
 use shared::record::{Environment, Record, Success};
+use shared::skips::Skips;
 use shared::text;
 use shared::time::Timestamp;
 use shared::verdict::recovery_form;
@@ -50,19 +51,19 @@ pub(crate) async fn ping(service: Service, url: &url::Url) -> Result<(), Stop> {
 async fn examine<'a>(notifier: Notifier<'_>, subject: Subject<'a>) -> Result<Finding<'a>, Stop> {
     let Subject { batch, environment } = subject;
     let read = read(notifier, subject).await;
-    let record = read.as_ref().ok().and_then(Option::as_ref);
-    let health = read.is_ok().then(|| rules::health(batch, record, notifier.clock.now()));
+    let none = (None, Skips::default());
+    let (record, skips) = read.as_ref().unwrap_or(&none);
+    let record = record.as_ref();
+    let next_deadline = record.and_then(|record| rules::deadline(batch, record, skips));
+    let overdue = subject.overdue(record, next_deadline, notifier.clock.now());
+    let health = read.is_ok().then(|| rules::health(batch, record, skips, notifier.clock.now()));
     let (word, exit, alert) = match (&read, health) {
         (Err(stop), _) if stop.exit == Exit::BadInput => return Err(stop.clone()),
         (Err(stop), _) => ("unreadable", stop.exit, Some(subject.unreadable(&stop.message))),
         (_, Some(Health::InTime)) => ("in time", Exit::Done, None),
-        (_, Some(Health::Overdue)) => {
-            ("overdue", Exit::Failed, Some(subject.overdue(record, notifier.clock.now())))
-        }
-        (_, Some(Health::Failed)) => {
-            ("failed", Exit::Failed, undone(subject, record, notifier.clock.now()))
-        }
-        _ => ("no success", Exit::Failed, Some(subject.overdue(record, notifier.clock.now()))),
+        (_, Some(Health::Overdue)) => ("overdue", Exit::Failed, Some(overdue)),
+        (_, Some(Health::Failed)) => ("failed", Exit::Failed, undone(subject, record, overdue)),
+        _ => ("no success", Exit::Failed, Some(overdue)),
     };
     if let Some(alert) = alert {
         let channels = &notifier.config.channels;
@@ -75,14 +76,13 @@ async fn examine<'a>(notifier: Notifier<'_>, subject: Subject<'a>) -> Result<Fin
         }
     }
     let last_success = record.and_then(|record| record.last_success.clone());
-    let next_deadline = record.and_then(|record| rules::deadline(batch, record));
     let show = |at: Option<Timestamp>| at.map(|at| batch.zone.show(at)).unwrap_or_default();
     let finished = show(last_success.as_ref().map(|last| last.finished_at));
     let row = [batch.name.clone(), word.to_owned(), finished, show(next_deadline)];
     Ok(Finding { batch: &batch.name, environment, health, last_success, next_deadline, row, exit })
 }
 
-fn undone(subject: Subject<'_>, record: Option<&Record>, now: Timestamp) -> Option<Alert> {
+fn undone(subject: Subject<'_>, record: Option<&Record>, overdue: Alert) -> Option<Alert> {
     let slot = &record?.last_success.as_ref()?.slot;
     let claim = record?.claims.iter().find(|claim| claim.slot.at == slot.at)?;
     let form = recovery_form(slot, subject.environment);
@@ -99,12 +99,16 @@ fn undone(subject: Subject<'_>, record: Option<&Record>, now: Timestamp) -> Opti
         ),
         slots: vec![slot.to_string()],
         link: claim.holder.run_url.clone(),
-        ..subject.overdue(record, now)
+        ..overdue
     })
 }
 
-async fn read(notifier: Notifier<'_>, subject: Subject<'_>) -> Result<Option<Record>, Stop> {
+async fn read(
+    notifier: Notifier<'_>,
+    subject: Subject<'_>,
+) -> Result<(Option<Record>, Skips), Stop> {
     let Subject { batch, environment } = subject;
     let mut store = Store::open(notifier.config, &batch.name, environment, notifier.clock)?;
-    Ok(store.read().await?.cloned())
+    let skips = store.read_with_skips().await?;
+    Ok((store.record().cloned(), skips))
 }

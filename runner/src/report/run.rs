@@ -92,6 +92,8 @@ pub(crate) enum Ending {
     DryRun,
     Duplicate,
     TurnedAway,
+    /// By a person, with `relay skip`.
+    Skipped,
     NothingToDo,
 }
 
@@ -189,7 +191,7 @@ impl Report {
     /// A run that was sent away ends green, so its page must say so. False if nothing was said.
     fn annotate(&self, console: Console) -> bool {
         let level = match self.outcome {
-            Ending::Duplicate => "notice",
+            Ending::Duplicate | Ending::Skipped => "notice",
             Ending::TurnedAway => "warning",
             _ => return false,
         };

@@ -4,11 +4,12 @@ use serde::Serialize;
 use shared::batch::Batch;
 use shared::record::{Entry, EntryState, Record, Success};
 use shared::schedule::Due;
+use shared::skips::Skips;
 use shared::time::Timestamp;
 use shared::verdict::{Expected, State, by_record};
 
-use super::moved;
 use super::wanted::RunSlot;
+use super::{moved, skip};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -20,16 +21,18 @@ pub enum Health {
     Failed,
 }
 
-pub fn health(batch: &Batch, record: Option<&Record>, now: Timestamp) -> Health {
+pub fn health(batch: &Batch, record: Option<&Record>, skips: &Skips, now: Timestamp) -> Health {
     let Some((record, last)) = record.and_then(|it| Some((it, it.last_success.as_ref()?))) else {
         return Health::NoSuccess;
     };
-    if deadline(batch, record).is_none_or(|at| now > at) {
+    if deadline(batch, record, skips).is_none_or(|at| now > at) {
         return Health::Overdue;
     }
     let is_undone = |claim: &Entry| {
         let verdict = by_record(&Expected::from(claim), record, None);
-        verdict.is_none_or(|it| it.state != State::Succeeded) && !claim.is_running(now)
+        verdict.is_none_or(|it| it.state != State::Succeeded)
+            && !claim.is_running(now)
+            && skips.covering(claim.slot.at).is_none()
     };
     match record.claims.iter().find(|claim| claim.slot.at == last.slot.at) {
         Some(claim) if is_undone(claim) => Health::Failed,
@@ -37,17 +40,17 @@ pub fn health(batch: &Batch, record: Option<&Record>, now: Timestamp) -> Health 
     }
 }
 
-/// The stored deadline, unless the slot that it waits for has since become a duplicate.
-pub fn deadline(batch: &Batch, record: &Record) -> Option<Timestamp> {
-    let stored = record.next_deadline?;
-    let awaited = stored - batch.grace;
+/// The stored deadline, unless the slot that it waits for has since become a duplicate, or been skipped.
+pub fn deadline(batch: &Batch, record: &Record, skips: &Skips) -> Option<Timestamp> {
+    let awaited = record.next_deadline? - batch.grace;
     let later = || {
         let due = batch.schedule.as_ref()?.until(awaited).next()?.ok()?;
         let claim = moved::earlier_claim(batch, record, &RunSlot::at(batch, awaited))?;
         (due.at == awaited && claim.state == EntryState::Succeeded)
             .then(|| slots_to_run(batch, record, awaited).next())?
     };
-    Some(later().map_or(stored, |due| due.at + batch.grace))
+    let awaited = later().map_or(awaited, |due| due.at);
+    Some(skip::first_to_run(batch, skips, awaited).unwrap_or(awaited) + batch.grace)
 }
 
 /// The batch's slots after `at`, but for those whose work a claim of another day has.

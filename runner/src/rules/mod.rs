@@ -21,7 +21,7 @@
 //!
 //! 1. [`crate::Config::parse`], [`Event::new`], [`pick`] and [`derive()`] give a [`Request`]. A dry run
 //!    stops here. `begin` goes on with [`Batch::as_steps`].
-//! 2. Drive [`acquire`], with the same request and [`Run`] each time round. Only
+//! 2. Drive [`acquire`] through [`heed_skips`], with the same request and [`Run`] each time round. Only
 //!    [`ClaimResult::Won`] holds a [`Claim`].
 //! 3. Follow [`Claim::next`]: run the task and [`Claim::report`] it, or drive [`Claim::save`],
 //!    until [`Next::Done`]. On a signal, a time-out or a save that cannot be made, call
@@ -40,6 +40,7 @@ mod moved;
 mod outcome;
 mod plan;
 mod retention;
+mod skip;
 pub(crate) mod telling;
 mod wanted;
 
@@ -53,6 +54,7 @@ pub use outcome::{Outcome, Trouble};
 pub(crate) use plan::{Window, window};
 pub(crate) use retention::mark_digested;
 pub use shared::batch::{Batch, Task};
+pub use skip::heed_skips;
 pub use wanted::{RunSlot, Wanted};
 
 #[cfg(test)]

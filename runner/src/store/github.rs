@@ -11,6 +11,7 @@ use shared::github::{Client, Reply, Repo};
 use shared::http::NoReply;
 use shared::record::{self, BRANCH, Record};
 use shared::secret::ReadSecret;
+use shared::skips::Skips;
 use shared::time::{Clock, Span};
 
 use super::swap::{Fault, Snapshot, Swap};
@@ -42,17 +43,27 @@ impl Branch {
     }
 
     pub(super) async fn read(&self) -> Result<Option<Snapshot>, Fault> {
-        let path = format!("/repos/{}/contents/{}?ref={BRANCH}", self.repo, self.name);
+        let read = self.read_file(&self.name, Record::from_contents).await?;
+        Ok(read.map(|(record, version)| Snapshot { record, version }))
+    }
+
+    pub(super) async fn read_skips(&self, name: &str) -> Result<Skips, Fault> {
+        Ok(self.read_file(name, Skips::from_contents).await?.unwrap_or_default().0)
+    }
+
+    async fn read_file<T>(
+        &self,
+        name: &str,
+        parse: fn(&Reply) -> Result<T, String>,
+    ) -> Result<Option<T>, Fault> {
+        let path = format!("/repos/{}/contents/{name}?ref={BRANCH}", self.repo);
         let reply = self.client.get(&path).await?;
         match reply.status.as_u16() {
-            // A body that was cut short says nothing about the record.
+            // A body that was cut short says nothing about the file.
             200 if reply.json::<Object>().is_err() => Err(passing("the answer was cut short")),
-            200 => match Record::from_contents(&reply) {
-                Ok((record, version)) => Ok(Some(Snapshot { record, version })),
-                Err(why) => {
-                    Err(Fault::Lasting(Stop::failed(format!("{} on {BRANCH}: {why}", self.name))))
-                }
-            },
+            200 => parse(&reply)
+                .map(Some)
+                .map_err(|why| Fault::Lasting(Stop::failed(format!("{name} on {BRANCH}: {why}")))),
             404 => Ok(None),
             _ => Err(self.fault(&reply)),
         }

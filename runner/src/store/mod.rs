@@ -11,6 +11,7 @@ use pace::Pace;
 use shared::batch::{GitHubKeys, StateKeys};
 use shared::cli::Stop;
 use shared::record::{self, Environment, Record};
+use shared::skips::{self, Skips};
 use shared::time::Clock;
 use swap::{Fault, Snapshot, Swap};
 use tokio::time::{Instant, sleep, sleep_until};
@@ -43,6 +44,10 @@ pub(crate) struct Store {
     seen: Option<Snapshot>,
     /// Whether `seen` is the best that is known. After our own write it beats any read.
     is_fresh: bool,
+    /// Whether the skips are to be read with the record.
+    wants_skips: bool,
+    skips_file: String,
+    skips: Skips,
     second_looks: usize,
     pace: Pace,
     has_write_in_doubt: bool,
@@ -67,6 +72,9 @@ impl Store {
             backend,
             seen: None,
             is_fresh: false,
+            wants_skips: false,
+            skips_file: skips::path(batch, environment),
+            skips: Skips::default(),
             second_looks: 0,
             pace: Pace::default(),
             has_write_in_doubt: false,
@@ -109,6 +117,13 @@ impl Store {
     pub(crate) async fn read(&mut self) -> Result<Option<&Record>, Stop> {
         self.change(|_| Change::Settled(())).await?;
         Ok(self.record())
+    }
+
+    /// Reads the record, and gives the skips beside it. Relays write those, so a folder has none.
+    pub(crate) async fn read_with_skips(&mut self) -> Result<Skips, Stop> {
+        self.wants_skips = true;
+        self.read().await?;
+        Ok(std::mem::take(&mut self.skips))
     }
 
     /// Waits, so that the next read may show what the last did not. False once that is futile.
@@ -187,6 +202,9 @@ impl Store {
             }
             let checked = self.record().map_or(Ok(()), Record::check_consistency);
             checked.map_err(|why| Fault::Lasting(Stop::failed(why)))?;
+        }
+        if let (true, Backend::GitHub(branch)) = (self.wants_skips, &self.backend) {
+            (self.skips, self.wants_skips) = (branch.read_skips(&self.skips_file).await?, false);
         }
         self.is_fresh = false;
         let record = match rule(self.record()) {

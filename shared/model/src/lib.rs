@@ -15,6 +15,7 @@ pub mod record;
 pub mod same_date;
 pub mod schedule;
 pub mod secret;
+pub mod skips;
 pub mod slot;
 pub mod text;
 pub mod time;

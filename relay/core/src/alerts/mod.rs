@@ -15,10 +15,13 @@ pub(crate) use fold::with_repeats;
 pub use next_step::next_step;
 pub(crate) use relay::job_removed;
 pub use relay::{Condition, ledger_lost, relay_failed, relay_recovered};
-pub(crate) use run::{polls_failed, polls_recovered, run_by_another, run_recovered, run_trouble};
+pub(crate) use run::{
+    polls_failed, polls_recovered, run_by_another, run_recovered, run_trouble, skip_ignored,
+};
 pub(crate) use slot_list::SlotList;
 pub(crate) use slots::{
-    clock_recovered, left_behind, mark_ahead, missed, moved, schedule_unknown, uncovered,
+    clock_recovered, left_behind, mark_ahead, missed, moved, schedule_unknown, skip_undone,
+    uncovered,
 };
 
 use model::alert::Alert;
@@ -40,6 +43,8 @@ pub enum About {
     Clock,
     /// Slots that were not sent. Nothing recovers them but a person.
     Unsent,
+    /// Slots that ran although they were skipped, or whose skip was undone.
+    Skip,
 }
 
 impl About {
@@ -50,6 +55,7 @@ impl About {
             Self::Polls => "/follow",
             Self::Clock => "/clock",
             Self::Unsent => "/unsent",
+            Self::Skip => "/skip",
         };
         format!("relay/{}{suffix}", job.name)
     }

@@ -1,6 +1,7 @@
 //! Alerts about what became of a slot that was sent.
 
 use model::alert::Alert;
+use model::skips::Skip;
 use model::text;
 use model::text::Text;
 use model::time::Timestamp;
@@ -84,6 +85,22 @@ pub(crate) fn run_by_another(job: &Job, row: &SlotRow) -> Alert {
         "復旧しました: 未送信のスロットは実行済みです"
     );
     about_slot(job, row, About::Unsent, RECOVERED, summary, &[])
+}
+
+/// `url` is that of the run which claimed the slot.
+pub(crate) fn skip_ignored(job: &Job, row: &SlotRow, skip: &Skip, url: Option<String>) -> Alert {
+    let summary = text!("a skipped slot was run", "スキップしたスロットが実行されました");
+    let note = skip.note();
+    let why = text!("It was skipped: {note}.", "スキップの理由: {note}");
+    let alert = about_slot(job, row, About::Skip, "skip_ignored", summary, &[&why]);
+    Alert {
+        hint: text!(
+            "See what the run has written. A runner that is too old knows nothing of skips: upgrade it.",
+            "実行が書き込んだ内容を確認してください。古い runner はスキップに対応していないため、更新してください。"
+        ),
+        link: url.or(alert.link),
+        ..alert
+    }
 }
 
 pub(crate) fn polls_failed(

@@ -54,6 +54,21 @@ pub(crate) fn uncovered(job: &Job, slots: &SlotList, last: &SlotRow) -> Alert {
     }
 }
 
+pub(crate) fn skip_undone(job: &Job, slots: &SlotList) -> Alert {
+    let summary = text!(
+        "a skip was undone for slots that are not done",
+        "未完了のスロットのスキップが取り消されました"
+    );
+    let alert = about_job(job, About::Skip, "skip_undone", summary);
+    let which = Text::join([&text!("Not done:", "未完了:"), &slots.describe()], " ");
+    Alert {
+        detail: Text::join([&alert.detail, &which], "\n"),
+        hint: send_all(job, slots),
+        slots: slots.ids().to_vec(),
+        ..alert
+    }
+}
+
 fn unsent(job: &Job, kind: &str, summary: Text, slots: &SlotList, last: Option<&SlotRow>) -> Alert {
     let which = Text::join([&text!("Not sent:", "未送信:"), &slots.describe()], " ");
     let why = last.map(|row| {

@@ -61,6 +61,11 @@ impl Job {
             && !self.target.asks_for_dry_run()
     }
 
+    /// The batch whose record that is.
+    pub fn recorded_batch(&self) -> Option<&str> {
+        self.follow.as_ref()?.batch.as_deref().filter(|_| self.reads_record())
+    }
+
     /// The workflow that the job starts, as far as the configuration says.
     pub fn workflow(&self) -> Option<&WorkflowFile> {
         match &self.target {

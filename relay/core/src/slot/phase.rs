@@ -6,6 +6,7 @@
 //! Sending  ─▶ Sent, Waiting (for another try)
 //! Yielded  ─▶ Unsent, Claimed
 //! Unsent   ─▶ Claimed
+//! any but Sending ◀─▶ Skipped
 //! ```
 
 use model::time::Timestamp;
@@ -35,6 +36,8 @@ pub enum Phase {
     Yielded { note: String, run: RunInfo, poll_at: Option<Timestamp> },
     /// GitHub took no request.
     Unsent { why: Unsent, note: String },
+    /// A person said that it is not to run. `was` is what it comes back to, if that is undone.
+    Skipped { note: String, was: Box<Self> },
 }
 
 /// One round of sending: a first request and its bounded retries.
@@ -58,6 +61,7 @@ impl Phase {
             Self::Sent { progress, .. } | Self::Claimed { progress, .. } => (*progress).into(),
             Self::Yielded { .. } => Status::Yielded,
             Self::Unsent { why, .. } => (*why).into(),
+            Self::Skipped { .. } => Status::Skipped,
         }
     }
 }

@@ -173,6 +173,31 @@ impl SlotRow {
         }
     }
 
+    /// Any phase but Sending → Skipped
+    pub(crate) fn skip(&mut self, note: String) {
+        const UNDONE: &str = "it fell due while it was skipped, and that was undone";
+        if let Phase::Waiting { .. } | Phase::Checking { .. } = self.phase {
+            self.stop_sending(Unsent::Missed, UNDONE, false);
+        }
+        let was = match self.phase.clone() {
+            Phase::Sending { .. } => return,
+            Phase::Skipped { was, .. } => was,
+            // No pause held it back, but this very skip.
+            Phase::Unsent { why: Unsent::Paused, note: own } if own == note => {
+                Phase::Unsent { why: Unsent::Missed, note: UNDONE.to_owned() }.into()
+            }
+            other => other.into(),
+        };
+        (self.phase, self.problem) = (Phase::Skipped { note, was }, None);
+    }
+
+    /// Skipped → what it was
+    pub(crate) fn unskip(&mut self) {
+        if let Phase::Skipped { was, .. } = &self.phase {
+            self.phase = (**was).clone();
+        }
+    }
+
     /// Sets when a slot that waits is tried, or one that has left is next looked at, if ever.
     pub(crate) fn wake(&mut self, at: Option<Timestamp>) {
         match &mut self.phase {
@@ -215,20 +240,36 @@ impl SlotRow {
         self.phase.status()
     }
 
+    /// Unlike a day off or a repeat, which have the same status.
+    pub fn is_skipped_by_person(&self) -> bool {
+        matches!(self.phase, Phase::Skipped { .. })
+    }
+
+    /// Whether the schedule gave it work of its own.
+    pub(crate) fn was_meant_to_run(&self) -> bool {
+        self.status() != Status::Skipped || self.is_skipped_by_person()
+    }
+
+    /// The phase that tells what was sent, which a skip does not change.
+    fn phase_before_skip(&self) -> &Phase {
+        if let Phase::Skipped { was, .. } = &self.phase { was } else { &self.phase }
+    }
+
     /// Why it stands so; often empty.
     pub fn note(&self) -> &str {
         match &self.phase {
             Phase::Sent { note, .. }
             | Phase::Claimed { note, .. }
             | Phase::Yielded { note, .. }
-            | Phase::Unsent { note, .. } => note,
+            | Phase::Unsent { note, .. }
+            | Phase::Skipped { note, .. } => note,
             _ => self.tries().map_or("", |tries| &tries.error),
         }
     }
 
     /// When the last request left that GitHub took, or may have taken.
     pub fn sent_at(&self) -> Option<Timestamp> {
-        match self.phase {
+        match *self.phase_before_skip() {
             Phase::Sent { at, .. } => Some(at),
             _ => self.tries()?.maybe_taken_at,
         }
@@ -242,7 +283,7 @@ impl SlotRow {
             finished_at: None,
             is_unclaimed: false,
         };
-        match &self.phase {
+        match self.phase_before_skip() {
             Phase::Sent { run, .. } | Phase::Claimed { run, .. } | Phase::Yielded { run, .. } => {
                 run
             }
@@ -257,7 +298,7 @@ impl SlotRow {
             | Phase::Checking { until }
             | Phase::Sending { until, .. } => Some(until),
             Phase::Sent { poll_at, .. } | Phase::Yielded { poll_at, .. } => poll_at,
-            Phase::Claimed { .. } | Phase::Unsent { .. } => None,
+            Phase::Claimed { .. } | Phase::Unsent { .. } | Phase::Skipped { .. } => None,
         }
     }
 
@@ -316,7 +357,7 @@ impl SlotRow {
 
     /// Whether its batch may have run or is about to, by a request or by the workflow's `schedule`.
     pub fn is_taken(&self) -> bool {
-        self.may_have_left() || !matches!(self.phase, Phase::Unsent { .. })
+        self.may_have_left() || !matches!(self.phase_before_skip(), Phase::Unsent { .. })
     }
 
     /// The status that tells whether it has run: a resend that GitHub never took undoes nothing.

@@ -43,6 +43,9 @@ struct Stored {
     problem: Option<Problem>,
     #[serde(skip_serializing_if = "Option::is_none")]
     tries: Option<StoredTries>,
+    /// The row without a person's skip.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    was: Option<Box<SlotRow>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -77,6 +80,11 @@ impl Serialize for SlotRow {
                 first_at,
                 last_at,
                 failed,
+            }),
+            was: self.is_skipped_by_person().then(|| {
+                let mut was = Box::new(self.clone());
+                was.unskip();
+                was
             }),
         };
         stored.serialize(serializer)
@@ -119,6 +127,9 @@ impl Stored {
             Status::Checking => Phase::Checking { until: wake_at? },
             Status::Sending => Phase::Sending { until: wake_at?, tries: tries? },
             Status::Yielded => Phase::Yielded { note, run, poll_at: wake_at },
+            Status::Skipped if let Some(was) = self.was => {
+                Phase::Skipped { note, was: was.phase.into() }
+            }
             _ if let Some(why) = Unsent::of(status) => Phase::Unsent { why, note },
             _ if sent_at.is_none() => Phase::Claimed { progress: Progress::of(status)?, note, run },
             _ => Phase::Sent {

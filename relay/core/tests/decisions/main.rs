@@ -85,7 +85,15 @@ impl Relay {
     }
 
     fn poll(&mut self, now: &str, poll: PollResult) -> String {
-        self.step(now, Event::Polled { poll, closed: Vec::new(), interval: TimeDelta::seconds(4) })
+        self.step(
+            now,
+            Event::Polled {
+                poll,
+                skips: None,
+                closed: Vec::new(),
+                interval: TimeDelta::seconds(4),
+            },
+        )
     }
 
     fn step(&mut self, now: &str, event: Event) -> String {

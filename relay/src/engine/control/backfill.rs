@@ -53,7 +53,7 @@ impl Line {
             row.is_some_and(|row| matches!(row.status(), Status::Failed | Status::Cancelled));
         let action = match known.eligibility {
             Eligibility::NeedsRecovery => Plan::NeedsRecovery,
-            Eligibility::Succeeded => Plan::Skip,
+            Eligibility::Succeeded | Eligibility::Skipped => Plan::Skip,
             Eligibility::Displaced | Eligibility::TooOld => Plan::NotPossible,
             // A run that was killed leaves its claim open.
             Eligibility::UnderWay if has_ended => Plan::NeedsRecovery,

@@ -26,6 +26,8 @@ pub(crate) enum Eligibility {
     Displaced,
     /// The runner would refuse it: it is older than the claims that the record keeps.
     TooOld,
+    /// A person has said that it is not to run.
+    Skipped,
 }
 
 #[derive(Debug)]

@@ -7,6 +7,7 @@ pub(crate) mod backfill;
 mod known;
 pub(crate) mod pause;
 pub(crate) mod send;
+pub(crate) mod skip;
 mod slots;
 mod wait;
 

@@ -132,6 +132,7 @@ fn obstacle(job: &Job, known: &KnownSlot, again: bool) -> Option<&'static str> {
     let claimed = job.guard == Guard::Claim || known.verdict.is_some();
     match known.eligibility {
         Eligibility::Sendable | Eligibility::Doubtful => None,
+        Eligibility::Skipped => Some("It is skipped: first undo that with `relay skip --undo`."),
         Eligibility::Displaced => {
             Some("The runner would turn it away: it needs a batch of its own.")
         }

@@ -12,7 +12,7 @@ use shared::slot::Slot;
 use shared::time::Timestamp;
 
 use super::Control;
-use super::known::KnownSlot;
+use super::known::{Eligibility, KnownSlot};
 use crate::config::{Job, MAX_EARLY};
 use crate::engine::{Relay, When};
 use crate::github::credential;
@@ -92,7 +92,13 @@ pub(super) fn look_up(
     due: Due,
     record: &Source<Option<Record>>,
 ) -> anyhow::Result<KnownSlot> {
-    Ok(KnownSlot::new(job, due, deciding_row(ledger, job, due)?, record))
+    let mut known = KnownSlot::new(job, due, deciding_row(ledger, job, due)?, record);
+    if !matches!(known.eligibility, Eligibility::Succeeded | Eligibility::UnderWay)
+        && ledger.job_state(&job.name)?.skips.covering(due.at).is_some()
+    {
+        known.eligibility = Eligibility::Skipped;
+    }
+    Ok(known)
 }
 
 /// The slot's own row, unless its batch went out under a former name, at another time that day, or

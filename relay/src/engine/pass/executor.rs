@@ -157,8 +157,8 @@ impl<'a> Executor<'a> {
     ) -> anyhow::Result<()> {
         let ledger = &self.relay.ledger;
         let state = ledger.job_state(&job.name)?;
-        if let Event::Polled { poll, closed, .. } = &mut event
-            && let from @ Some(_) = state.closed_slots_from(poll)
+        if let Event::Polled { poll, skips, closed, .. } = &mut event
+            && let from @ Some(_) = state.closed_slots_from(poll, skips.as_ref())
         {
             let limit = Some(MAX_RECHECKED);
             *closed = ledger.slots(&SlotFilter { from, limit, ..SlotFilter::job(&job.name) })?;
@@ -211,11 +211,12 @@ impl<'a> Executor<'a> {
             Action::Poll => {
                 let turn = relay.polling.get(&job.name).and_then(|lock| lock.try_lock().ok());
                 let Some(turn) = turn else { return Ok(()) };
-                let rows = relay.ledger.job_state(&job.name)?.open;
+                let state = relay.ledger.job_state(&job.name)?;
                 async move {
                     let _turn = turn;
-                    let poll = observer.poll(job, &rows).await;
-                    Some(Event::Polled { poll, closed: Vec::new(), interval })
+                    let mut poll = observer.poll(job, &state.open).await;
+                    let skips = observer.new_skips(job, &state, &mut poll).await;
+                    Some(Event::Polled { poll, skips, closed: Vec::new(), interval })
                 }
                 .boxed_local()
             }

@@ -7,6 +7,7 @@ use relay_core::alerts::{Condition, ledger_lost, next_step};
 use relay_core::{JobState, MARK_TOLERANCE, POLL_FAILURE_LIMIT, SlotRow, Status};
 use serde::Serialize;
 use shared::config::Problem;
+use shared::skips::Skips;
 use shared::slot::Slot;
 use shared::time::Timestamp;
 
@@ -275,14 +276,14 @@ fn polls_failing(job: &Job, state: &JobState, now: Timestamp) -> Option<OpenProb
     ))
 }
 
-/// The first slot after `from` that no pause takes.
+/// The first slot after `from` that no pause or skip takes.
 pub(super) fn first_to_send(
     job: &Job,
     state: Option<&JobState>,
     mut from: Timestamp,
 ) -> Option<Timestamp> {
     loop {
-        let at = job.schedule.after(from).next()?.ok()?.at;
+        let at = job.next_to_run(state.map_or(&Skips::default(), |state| &state.skips), from)?;
         let Some(pause) = state.and_then(|state| state.pause(at)) else { return Some(at) };
         // A slot at the very end of a pause is sent.
         from = at.max(pause.until? - chrono::TimeDelta::seconds(1));

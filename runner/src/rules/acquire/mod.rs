@@ -27,6 +27,8 @@ pub enum ClaimResult {
     Complete(Box<Entry>),
     /// Another slot is running, and this one has been recorded as skipped.
     TurnedAway(Box<Skipped>),
+    /// A person has skipped the slot, with this note. Nothing was changed.
+    Skipped(Slot, String),
     /// No slot is due, or the request is a dry run.
     Idle,
     Refused(Refusal),

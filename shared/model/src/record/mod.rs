@@ -72,6 +72,12 @@ pub struct Record {
     pub told: Option<Told>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pruned: Option<Pruned>,
+    /// Whether the runner that wrote last reads the skips. One that does not drops this field.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub heeds_skips: bool,
+    /// The revision that the skips beside it have reached, so that a relay knows when to read them.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub skips_revision: u64,
     /// Oldest slot first.
     pub claims: Vec<Entry>,
     /// Slots that came while another was running, oldest first.
@@ -136,6 +142,10 @@ pub struct Failure {
     pub output: Option<String>,
 }
 
+fn is_zero(number: &u64) -> bool {
+    *number == 0
+}
+
 impl Record {
     /// Orders the copies of a record, also of one that was deleted and made again.
     pub fn edition(&self) -> (Timestamp, u64) {
@@ -154,6 +164,8 @@ impl Record {
             failing_since: None,
             told: None,
             pruned: None,
+            heeds_skips: false,
+            skips_revision: 0,
             claims: Vec::new(),
             skipped: Vec::new(),
             failures: BTreeMap::new(),

@@ -6,6 +6,7 @@
 
 mod by_record;
 mod by_runs;
+mod by_skip;
 mod evidence;
 mod run;
 mod state;

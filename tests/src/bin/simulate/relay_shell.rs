@@ -103,8 +103,8 @@ impl World {
         let (job, clock) = (edition.job(*job), self.relays[id.relay].clock(self.now));
         let (mut state, mut read_at) = (ledger.state.clone(), ledger.read_at);
         state.open = ledger.open().cloned().collect();
-        if let Event::Polled { poll, closed, .. } = &mut event {
-            let from = state.closed_slots_from(poll);
+        if let Event::Polled { poll, skips, closed, .. } = &mut event {
+            let from = state.closed_slots_from(poll, skips.as_ref());
             if let Some(from) = from.filter(|_| self.sabotage != Some(Sabotage::NoClosedSlots)) {
                 *closed = ledger.since(from).rev().take(MAX_RECHECKED).cloned().collect();
             }
@@ -228,7 +228,12 @@ impl World {
             Action::Poll => {
                 let poll = self.poll(id.relay, job);
                 (
-                    Event::Polled { poll, closed: Vec::new(), interval: POLL_INTERVAL },
+                    Event::Polled {
+                        poll,
+                        skips: None,
+                        closed: Vec::new(),
+                        interval: POLL_INTERVAL,
+                    },
                     self.latency(),
                 )
             }

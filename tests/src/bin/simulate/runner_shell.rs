@@ -289,7 +289,7 @@ impl World {
             ClaimResult::Refused(why) | ClaimResult::NotFound(why) => {
                 (Reception::Refused, Some(failed()), why)
             }
-            ClaimResult::Idle => return Some(Err(RunState::Succeeded)),
+            ClaimResult::Skipped(..) | ClaimResult::Idle => return Some(Err(RunState::Succeeded)),
         };
         self.receive(*id, reception, about);
         if let ClaimResult::Won(claim) = arrival {

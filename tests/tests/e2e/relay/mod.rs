@@ -14,6 +14,7 @@ mod losses;
 mod one_message;
 mod outbox;
 mod schedules;
+mod skip;
 mod unread;
 mod verdict;
 mod with_runner;
