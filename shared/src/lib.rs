@@ -14,5 +14,5 @@ pub mod time;
 pub mod zone;
 
 pub use model::{
-    allowlist, batch, payload, record, same_date, schedule, skips, slot, text, verdict,
+    allowlist, batch, notes, payload, record, same_date, schedule, skips, slot, text, verdict,
 };

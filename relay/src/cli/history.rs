@@ -3,6 +3,7 @@
 use relay_core::Status;
 use shared::cli::{Exit, print_json, table};
 use shared::say;
+use shared::text::Language;
 use shared::zone::Zone;
 
 use super::global::Global;
@@ -58,7 +59,11 @@ fn row(line: &Line, zone: &Zone) -> [String; 5] {
     let (what, late, note) = match line {
         Line::Slot(row) => {
             let note = format!("{} {}", row.note(), row.run().url.as_deref().unwrap_or_default());
-            (words::status(row.status()), words::lateness(row), note.trim().to_owned())
+            (
+                words::status(row.status(), Language::En),
+                words::lateness(row),
+                note.trim().to_owned(),
+            )
         }
         Line::Steering(line) => {
             (format!("> {}", line.command), String::new(), history::steering_note(line))

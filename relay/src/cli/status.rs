@@ -2,7 +2,8 @@
 
 use shared::cli::{Exit, table};
 use shared::say;
-use shared::text::sanitize;
+use shared::text;
+use shared::text::{Language, sanitize};
 use shared::time::{Timestamp, iso};
 
 use super::global::Global;
@@ -22,7 +23,8 @@ pub(crate) struct Args {
 pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let config = Config::load_usable(&global.config)?;
     let contents = Contents::read(&Ledger::open_to_read(&config.ledger)?, &config)?;
-    let mut report = Report::new(&config, &contents, args.now.for_reading().now());
+    let language = if global.json { Language::En } else { config.channels.language() };
+    let mut report = Report::new(&config, &contents, args.now.for_reading().now(), language);
     if let Some(name) = &args.job {
         config.check_declares(name)?;
         report.narrow_to(name);
@@ -32,9 +34,13 @@ pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
 }
 
 fn print(report: &Report) {
+    let language = report.language;
     if !report.jobs.is_empty() {
-        let header = ["JOB", "STATE", "LAST SLOT", "OUTCOME", "LATE", "NEXT SLOT"];
-        say!("{}\n", table(header, report.jobs.iter().map(row)));
+        let header = match language {
+            Language::En => ["JOB", "STATE", "LAST SLOT", "OUTCOME", "LATE", "NEXT SLOT"],
+            Language::Ja => ["ジョブ", "状態", "前回のスロット", "結果", "遅れ", "次のスロット"],
+        };
+        say!("{}\n", table(header, report.jobs.iter().map(|job| row(job, language))));
         let described =
             report.jobs.iter().filter_map(|it| Some((it.name, it.job?.description.as_ref()?)));
         let lines: String = described.map(|(name, text)| format!("{name}: {text}\n")).collect();
@@ -42,24 +48,28 @@ fn print(report: &Report) {
             say!("{lines}");
         }
     }
-    say!("{}. {}", report.headline(), report.summary());
+    say!("{}{}{}", report.headline(), text!(". ", "。").get(language), report.summary());
     for problem in &report.problems {
         let about = sanitize(problem.job.unwrap_or("relay"));
         say!("\n{about}: {}\n  {}", problem.message, problem.hint.replace('\n', "\n  "));
     }
     for job in &report.jobs {
         if let Some(pause) = job.pause {
-            say!("\n{}: paused {}", job.name, words::pause(pause, |at| show(job, at)));
+            let (name, until) = (job.name, words::pause(pause, |at| show(job, at), language));
+            say!(
+                "\n{}",
+                text!("{name}: paused {until}", "{name}: 一時停止中、{until}").get(language)
+            );
         }
     }
 }
 
-fn row(job: &JobReport) -> [String; 6] {
+fn row(job: &JobReport, language: Language) -> [String; 6] {
     let cells = [
         Some(sanitize(job.name)),
-        Some(job.state.word().to_owned()),
+        Some(job.state.word(language).to_owned()),
         job.last.map(|row| show(job, row.slot.at)),
-        job.last.map(|row| words::status(row.status())),
+        job.last.map(|row| words::status(row.status(), language)),
         job.last.map(words::lateness),
         job.next.map(|at| show(job, at)),
     ];

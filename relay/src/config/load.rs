@@ -40,7 +40,7 @@ pub(crate) struct FileKeys {
     calendars: Option<BTreeMap<String, CalendarKeys>>,
     /// Alert channels, by name.
     alerts: Option<BTreeMap<String, ChannelConfig>>,
-    /// The language of alerts. A channel may have its own.
+    /// The language of alerts, `status` and the page; JSON is always English. A channel may have its own.
     language: Option<Language>,
     inbox: Option<inbox::Settings>,
 }

@@ -3,6 +3,7 @@
 use chrono::NaiveDate;
 use relay_core::{Problem, SlotRow, Status};
 use serde::Serialize;
+use shared::text::Language;
 use shared::time::{Span, Timestamp};
 
 use super::status::words;
@@ -47,7 +48,7 @@ impl<'a> From<&'a SlotRow> for SlotView<'a> {
 
 /// Where a slot stands, in a few words: `skipped: Saturday (weekend)`.
 pub(crate) fn outcome(row: &SlotRow) -> String {
-    let status = words::status(row.status());
+    let status = words::status(row.status(), Language::En);
     let note = match row.lateness().filter(|_| row.status() == Status::Sent) {
         Some(late) if late < chrono::TimeDelta::zero() => format!("{} early", Span(-late)),
         Some(late) => format!("{} after its time", Span(late)),

@@ -12,6 +12,7 @@ use chrono::TimeDelta;
 use http::{HeaderName, HeaderValue, StatusCode, header};
 use serde::Deserialize;
 use shared::secret::redact;
+use shared::text::Language;
 use shared::time::{Clock, Timestamp};
 use tokio::sync::{Mutex, watch};
 
@@ -103,7 +104,7 @@ impl Site {
             let (_turn, config) = (turn, self.config());
             let ledger = Ledger::open_to_read(&config.ledger)?;
             let contents = Contents::read(&ledger, &config)?.expecting_passes(LONGEST_SILENCE);
-            answer(Report::new(&config, &contents, self.clock.now()), &ledger)
+            answer(Report::new(&config, &contents, self.clock.now(), Language::En), &ledger)
         });
         report.await.map_err(anyhow::Error::from)?
     }
@@ -152,14 +153,15 @@ async fn prometheus(State(site): Shared) -> Answer {
 async fn healthz(State(site): Shared) -> (StatusCode, String) {
     let (files, now) = (SideFiles::of(&site.config().ledger), site.clock.now());
     if let Some(failure) = files.failure().filter(|it| now - it.since > LONGEST_SILENCE) {
-        let since = words::relative(failure.since, now);
+        let since = words::relative(failure.since, now, Language::En);
         return (StatusCode::SERVICE_UNAVAILABLE, format!("passes began to fail {since}\n"));
     }
     match files.last_pass() {
         Some(at) if (now - at).abs() <= LONGEST_SILENCE => (StatusCode::OK, "ok\n".to_owned()),
-        Some(at) => {
-            (StatusCode::SERVICE_UNAVAILABLE, format!("last pass {}\n", words::relative(at, now)))
-        }
+        Some(at) => (
+            StatusCode::SERVICE_UNAVAILABLE,
+            format!("last pass {}\n", words::relative(at, now, Language::En)),
+        ),
         None => (StatusCode::SERVICE_UNAVAILABLE, "no pass yet\n".to_owned()),
     }
 }

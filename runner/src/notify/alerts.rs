@@ -90,13 +90,13 @@ impl Subject<'_> {
 
     pub(crate) fn unrecorded(self, entry: &Entry, record: Option<&Record>, why: &str) -> Alert {
         let (alert, name, when) = self.about("record_failed", entry);
-        let rows = entry.tasks.iter().map(|(name, row)| format!("\n{name}: {}", row.state));
+        let rows = entry.tasks.iter().map(|(name, row)| state_line(name, row.state));
         Alert {
             summary: text!(
                 "{name} ran for {when}, but the record does not show how it ended",
                 "{name} の {when} 分を実行しましたが、結果を記録できませんでした"
             ),
-            detail: Text::verbatim(format!("{why}{}", rows.collect::<String>())),
+            detail: Text::join(&Vec::from_iter([Text::of_note(why)].into_iter().chain(rows)), "\n"),
             hint: next_step::after_unrecorded(self.batch, entry, record, self.environment),
             ..alert
         }
@@ -110,7 +110,7 @@ impl Subject<'_> {
                 "{name} ran, but the record does not show how it ended",
                 "{name} を実行しましたが、結果を記録できませんでした"
             ),
-            detail: Text::verbatim(format!("{why}\nsteps: {state}")),
+            detail: Text::join([&Text::of_note(why), &state_line("steps", state)], "\n"),
             hint: match state {
                 TaskState::Succeeded => next_step::all_done(),
                 _ => next_step::after_unrecorded_steps(self.environment),
@@ -196,7 +196,7 @@ impl Subject<'_> {
         let name = label(&self.batch.name, self.environment);
         Alert {
             summary: text!("The record of {name} cannot be read", "{name} の記録を読めません"),
-            detail: Text::verbatim(why),
+            detail: Text::of_note(why),
             hint: text!(
                 "Until this is fixed, nobody is watching the batch.",
                 "直るまで、このバッチは監視されません。"
@@ -218,7 +218,7 @@ pub(crate) fn not_run(
     let lead = text!("No task was started.", "タスクは開始されていません。");
     Alert {
         summary: text!("{name} did not run", "{name} は実行されませんでした"),
-        detail: Text::verbatim(why),
+        detail: Text::of_note(why),
         hint: Text::join([&lead, step], " "),
         ..blank(kind, batch, environment)
     }
@@ -233,7 +233,7 @@ pub(super) fn heartbeat_failed(beat: &Beat<'_>, why: &str) -> Alert {
             "A heartbeat of {name} could not be written",
             "{name} のハートビートを書き込めませんでした"
         ),
-        detail: Text::verbatim(why),
+        detail: Text::of_note(why),
         hint: text!(
             "The run itself is recorded; do not repeat it for this. Check the heartbeat's settings.",
             "実行結果は記録済みなので、再実行は不要です。ハートビートの設定を確認してください。"
@@ -251,15 +251,19 @@ pub(crate) fn with_output(line: Text, failure: Option<&Failure>) -> Text {
     Text::join([&line, &Text::verbatim(quoted.join("\n"))], "\n")
 }
 
+fn state_line(name: &str, state: TaskState) -> Text {
+    Text::join([&Text::verbatim(name), &Text::of_note(&state.to_string())], ": ")
+}
+
 fn task_line(name: &str, state: TaskState, failure: Option<&Failure>) -> Option<Text> {
-    let why = failure.map(|failure| format!(" ({})", failure.reason)).unwrap_or_default();
+    let why = failure.map(|failure| Text::of_note(&failure.reason));
+    let why = why.map(|why| text!(" ({why})", "（{why}）", why = why)).unwrap_or_default();
     let line = match state {
-        TaskState::Failed => text!("{name}: failed{why}", "{name}: 失敗{why}"),
-        TaskState::TimedOut => text!("{name}: timed out{why}", "{name}: タイムアウト{why}"),
+        TaskState::Failed | TaskState::TimedOut => Text::join([&state_line(name, state), &why], ""),
         TaskState::Interrupted | TaskState::Running => {
-            text!("{name}: interrupted{why}", "{name}: 中断{why}")
+            Text::join([&state_line(name, TaskState::Interrupted), &why], "")
         }
-        TaskState::Skipped => text!("{name}: skipped", "{name}: スキップ"),
+        TaskState::Skipped => state_line(name, state),
         TaskState::Succeeded | TaskState::Empty | TaskState::NotDue | TaskState::Covered => {
             return None;
         }

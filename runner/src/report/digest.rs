@@ -76,8 +76,8 @@ fn item<'a>(batch: &'a Batch, task: &str, all: &Failures) -> Item<'a> {
     let mut lines =
         vec![text!("{name}, {task}: {count} failed", "{name} の {task}: {count} 回失敗")];
     lines.extend(failures.iter().map(|failure| {
-        let line = format!("- {}: {}", batch.zone.show(failure.at), failure.reason);
-        with_output(Text::verbatim(line), Some(failure))
+        let when = Text::verbatim(format!("- {}", batch.zone.show(failure.at)));
+        with_output(Text::join([&when, &Text::of_note(&failure.reason)], ": "), Some(failure))
     }));
     Item { batch: name, task: task.to_owned(), count, failures, text: Text::join(&lines, "\n") }
 }

@@ -10,6 +10,7 @@ pub mod calendar;
 pub mod config;
 pub mod exit;
 pub mod github;
+pub mod notes;
 pub mod payload;
 pub mod record;
 pub mod same_date;

@@ -22,11 +22,18 @@ pub struct Text {
     pub ja: String,
 }
 
-/// Builds a [`Text`] from two format strings, English then Japanese.
+/// Builds a [`Text`] from two format strings, English then Japanese. After them, `name = TEXT`
+/// stands for the English of `TEXT` in the first, and for its Japanese in the second.
 #[macro_export]
 macro_rules! text {
     ($en:literal, $ja:literal $(,)?) => {
         $crate::text::Text { en: format!($en), ja: format!($ja) }
+    };
+    ($en:literal, $ja:literal, $($name:ident = $text:expr),+ $(,)?) => {
+        $crate::text::Text {
+            en: format!($en, $($name = $text.en),+),
+            ja: format!($ja, $($name = $text.ja),+),
+        }
     };
 }
 
@@ -62,6 +69,13 @@ impl Text {
         match language {
             Language::En => &self.en,
             Language::Ja => &self.ja,
+        }
+    }
+
+    pub fn pick(self, language: Language) -> String {
+        match language {
+            Language::En => self.en,
+            Language::Ja => self.ja,
         }
     }
 

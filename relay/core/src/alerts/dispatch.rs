@@ -22,8 +22,9 @@ pub(crate) enum Next {
 }
 
 pub(crate) fn dispatch_failed(job: &Job, row: &SlotRow, failure: &Failure, next: Next) -> Alert {
-    let what = &failure.what;
-    let summary = text!("the dispatch failed: {what}", "ディスパッチに失敗しました: {what}");
+    let what = Text::of_note(&failure.what);
+    let summary =
+        text!("the dispatch failed: {what}", "ディスパッチに失敗しました: {what}", what = what);
     let outlook = match next {
         Next::RetryAt(at) => {
             let at = job.zone().show(at);
@@ -44,20 +45,14 @@ pub(crate) fn dispatch_failed(job: &Job, row: &SlotRow, failure: &Failure, next:
     let step = if matches!(next, Next::RetryAt(_)) { Text::default() } else { next_step(job, row) };
     Alert {
         hint: Text::join([&likely_cause(job, failure.cause), &step, &accepted_is_not_run()], "\n"),
-        ..about_slot(
-            job,
-            row,
-            About::Dispatch,
-            "dispatch_failed",
-            summary,
-            &[&Text::verbatim(what), &outlook],
-        )
+        ..about_slot(job, row, About::Dispatch, "dispatch_failed", summary, &[&what, &outlook])
     }
 }
 
 pub(crate) fn gave_up(job: &Job, row: &SlotRow, cause: Option<Cause>) -> Alert {
-    let (attempts, note) = (row.attempts, row.note());
-    let summary = text!("gave up on the dispatch: {note}", "ディスパッチを断念しました: {note}");
+    let (attempts, note) = (row.attempts, Text::of_note(row.note()));
+    let summary =
+        text!("gave up on the dispatch: {note}", "ディスパッチを断念しました: {note}", note = note);
     let detail = text!("Requests made: {attempts}.", "送信回数: {attempts}。");
     let cause = cause.map(|cause| likely_cause(job, cause)).unwrap_or_default();
     Alert {
@@ -86,12 +81,16 @@ fn accepted_is_not_run() -> Text {
 
 /// What is most often behind a failure, and how to fix it.
 pub fn likely_cause(job: &Job, cause: Cause) -> Text {
-    let (repo, source) = (&job.repo, job.credential.source());
+    let (repo, source) = (&job.repo, Text::of_note(&job.credential.source().to_string()));
     let is_app = matches!(job.credential, Credential::App(_));
     let is_event = matches!(job.target, Target::Event { .. });
     match cause {
         Cause::NoCredential => {
-            text!("Put the credential in {source}.", "認証情報を設定してください（{source}）。")
+            text!(
+                "Put the credential in {source}.",
+                "認証情報を設定してください（{source}）。",
+                source = source
+            )
         }
         Cause::NoConnection => text!(
             "Check this host's network, DNS, proxy and CA store, and `api_url`.",
@@ -111,7 +110,8 @@ pub fn likely_cause(job: &Job, cause: Cause) -> Text {
         ),
         Cause::BadToken => text!(
             "The token has probably expired or been revoked; put a new one in {source}.",
-            "トークンの期限切れか失効が考えられます。新しいトークンを設定してください（{source}）。"
+            "トークンの期限切れか失効が考えられます。新しいトークンを設定してください（{source}）。",
+            source = source
         ),
         Cause::Permission if is_event => text!(
             "repository_dispatch needs the permission Contents: write on {repo}, not Actions.",

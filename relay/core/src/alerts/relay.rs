@@ -72,7 +72,7 @@ impl Condition {
         let names = jobs.join(", ");
         let stopped = text!("Not sent until then: {names}", "解消まで送信されないジョブ: {names}");
         let stopped = if jobs.is_empty() { Text::default() } else { stopped };
-        let detail = Text::join([&stopped, &Text::verbatim(findings.join("\n"))], "\n");
+        let detail = Text::join([&stopped, &Text::of_note(&findings.join("\n"))], "\n");
         Alert {
             kind: self.kind().to_owned(),
             topic: self.topic(),
@@ -136,7 +136,7 @@ pub fn relay_failed(error: &str) -> Alert {
             "relay: the pass failed, and slots are not being sent",
             "relay: 処理に失敗したため、スロットを送信できません"
         ),
-        detail: Text::verbatim(error),
+        detail: Text::of_note(error),
         hint: text!(
             "Fix the cause on the relay's host. The next pass without errors sends what is within `catch_up`, and reports the rest as missed.",
             "relay のホストで原因を解消してください。次の正常な起動で `catch_up` 内のスロットを送信し、残りは未送信として通知します。"

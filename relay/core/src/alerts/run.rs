@@ -53,14 +53,13 @@ pub(crate) fn run_trouble(job: &Job, row: &SlotRow, follow: &Follow) -> Option<A
         ),
         _ => return None,
     };
-    let alert = about_slot(job, row, About::Run, kind, summary, &[&Text::verbatim(row.note())]);
+    let alert = about_slot(job, row, About::Run, kind, summary, &[&Text::of_note(row.note())]);
     Some(Alert { hint: next_step(job, row), ..alert })
 }
 
 pub(crate) fn run_recovered(job: &Job, row: &SlotRow, still_open: &SlotList) -> Alert {
     let summary = text!("recovered: the run succeeded", "復旧しました: 実行が成功しました");
-    let alert =
-        about_slot(job, row, About::Run, RECOVERED, summary, &[&Text::verbatim(row.note())]);
+    let alert = about_slot(job, row, About::Run, RECOVERED, summary, &[&Text::of_note(row.note())]);
     if still_open.is_empty() {
         return alert;
     }
@@ -90,8 +89,8 @@ pub(crate) fn run_by_another(job: &Job, row: &SlotRow) -> Alert {
 /// `url` is that of the run which claimed the slot.
 pub(crate) fn skip_ignored(job: &Job, row: &SlotRow, skip: &Skip, url: Option<String>) -> Alert {
     let summary = text!("a skipped slot was run", "スキップしたスロットが実行されました");
-    let note = skip.note();
-    let why = text!("It was skipped: {note}.", "スキップの理由: {note}");
+    let note = Text::of_note(&skip.note());
+    let why = text!("It was skipped: {note}.", "スキップの理由: {note}", note = note);
     let alert = about_slot(job, row, About::Skip, "skip_ignored", summary, &[&why]);
     Alert {
         hint: text!(
@@ -109,10 +108,11 @@ pub(crate) fn polls_failed(
     since: Timestamp,
     failure: &Failure,
 ) -> Alert {
-    let (name, since, what) = (&job.name, job.zone().show(since), &failure.what);
+    let (name, since, what) = (&job.name, job.zone().show(since), Text::of_note(&failure.what));
     let why = text!(
         "Polls have failed since {since}: {what}",
-        "{since} から確認に失敗しています: {what}"
+        "{since} から確認に失敗しています: {what}",
+        what = what
     );
     let which = Text::join([&text!("Outcome unknown:", "結果不明:"), &slots.describe()], " ");
     Alert {

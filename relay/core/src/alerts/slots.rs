@@ -72,8 +72,8 @@ pub(crate) fn skip_undone(job: &Job, slots: &SlotList) -> Alert {
 fn unsent(job: &Job, kind: &str, summary: Text, slots: &SlotList, last: Option<&SlotRow>) -> Alert {
     let which = Text::join([&text!("Not sent:", "未送信:"), &slots.describe()], " ");
     let why = last.map(|row| {
-        let (due, note) = (job.zone().show(row.slot.at), row.note());
-        text!("The one due {due}: {note}.", "予定 {due} のスロット: {note}")
+        let (due, note) = (job.zone().show(row.slot.at), Text::of_note(row.note()));
+        text!("The one due {due}: {note}.", "予定 {due} のスロット: {note}", note = note)
     });
     let alert = about_job(job, About::Unsent, kind, summary);
     Alert {
@@ -107,7 +107,7 @@ pub(crate) fn schedule_unknown(job: &Job, row: &SlotRow) -> Alert {
             About::Unsent,
             "schedule_unknown",
             summary,
-            &[&Text::verbatim(row.note())],
+            &[&Text::of_note(row.note())],
         )
     }
 }
@@ -118,13 +118,14 @@ pub(crate) fn left_behind(job: &Job, row: &SlotRow, unread: Option<&Failure>) ->
         "`schedule` was removed after a slot was left to it",
         "スロットを GitHub に任せた後で `schedule` が削除されました"
     );
-    let detail = match unread.map(|failure| &failure.what) {
+    let detail = match unread.map(|failure| Text::of_note(&failure.what)) {
         None => {
             text!("No run can be matched to it.", "このスロットに対応する実行が見つかりません。")
         }
         Some(what) => text!(
             "Whether it ran could not be read: {what}",
-            "実行されたかどうかを確認できません: {what}"
+            "実行されたかどうかを確認できません: {what}",
+            what = what
         ),
     };
     Alert {

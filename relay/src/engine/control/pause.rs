@@ -5,6 +5,7 @@ use serde::Serialize;
 use shared::cli::Stop;
 use shared::same_date;
 use shared::slot::Slot;
+use shared::text::Language;
 use shared::text::sanitize;
 use shared::time::{Span, Timestamp};
 
@@ -47,7 +48,7 @@ impl Control<'_> {
         let pause = Pause { since: now, until, reason: reason.map(sanitize) };
         self.change_state("pause", now, |_, state| {
             state.start_pause(pause.clone());
-            Ok(words::pause(&pause, |at| zone.show(at)))
+            Ok(words::pause(&pause, |at| zone.show(at), Language::En))
         })?;
         Ok(pause)
     }

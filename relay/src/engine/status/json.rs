@@ -38,7 +38,7 @@ struct PauseView<'a> {
 
 impl Serialize for Report<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { now, last_pass, ref problems, ref jobs, outbox } = *self;
+        let Self { now, last_pass, ref problems, ref jobs, outbox, .. } = *self;
         ReportView { ok: self.is_ok(), now, last_pass, concerns: problems, jobs, outbox }
             .serialize(serializer)
     }

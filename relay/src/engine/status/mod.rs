@@ -10,16 +10,21 @@ pub(crate) mod words;
 use std::collections::HashSet;
 
 pub(crate) use contents::{Backlog, Contents, last_ended, slots_in_trouble};
+use problem::Reading;
 pub(crate) use problem::{Kind, OpenProblem};
 use relay_core::{Pause, SlotRow};
 use serde::Serialize;
 use shared::cli::Exit;
+use shared::text;
+use shared::text::Language;
 use shared::time::Timestamp;
 
 use crate::config::{Config, Job};
 
 pub(crate) struct Report<'a> {
     pub(crate) now: Timestamp,
+    /// Of its words. JSON is made from a report in English.
+    pub(crate) language: Language,
     pub(crate) last_pass: Option<Timestamp>,
     /// All that needs a person: the relay's own first, then each job's.
     pub(crate) problems: Vec<OpenProblem<'a>>,
@@ -51,13 +56,15 @@ pub(crate) enum State {
 }
 
 impl State {
-    pub(crate) fn word(self) -> &'static str {
-        match self {
-            Self::Broken => "broken",
-            Self::Trouble => "trouble",
-            Self::Paused => "paused",
-            Self::Ok => "ok",
-        }
+    /// In English, also a name for programs.
+    pub(crate) fn word(self, language: Language) -> &'static str {
+        let (english, japanese) = match self {
+            Self::Broken => ("broken", "設定エラー"),
+            Self::Trouble => ("trouble", "要対応"),
+            Self::Paused => ("paused", "一時停止"),
+            Self::Ok => ("ok", "正常"),
+        };
+        if language == Language::Ja { japanese } else { english }
     }
 
     pub(crate) fn needs_person(self) -> bool {
@@ -66,8 +73,14 @@ impl State {
 }
 
 impl<'a> Report<'a> {
-    pub(crate) fn new(config: &'a Config, contents: &'a Contents, now: Timestamp) -> Self {
-        let mut problems = problem::of_relay(config, contents, now);
+    pub(crate) fn new(
+        config: &'a Config,
+        contents: &'a Contents,
+        now: Timestamp,
+        language: Language,
+    ) -> Self {
+        let reading = Reading { now, language };
+        let mut problems = problem::of_relay(config, contents, reading);
         let mut jobs: Vec<JobReport> = config
             .broken_jobs
             .iter()
@@ -84,7 +97,7 @@ impl<'a> Report<'a> {
             let (stored, last) = (contents.states.get(&job.name), contents.last.get(&job.name));
             let pause = stored.and_then(|state| state.pause(now));
             let ended = contents.ended.get(&job.name).or(last);
-            let found = problem::of_job(job, stored, last, ended, contents.last_pass, now);
+            let found = problem::of_job(job, stored, last, ended, contents.last_pass, reading);
             let state = match (found.is_empty(), pause) {
                 (false, _) => State::Trouble,
                 (true, Some(_)) => State::Paused,
@@ -95,7 +108,14 @@ impl<'a> Report<'a> {
             let next = problem::first_to_send(job, stored, from);
             jobs.push(JobReport { name: &job.name, job: Some(job), state, last, next, pause });
         }
-        Self { now, last_pass: contents.last_pass, problems, jobs, outbox: &contents.outbox }
+        Self {
+            now,
+            language,
+            last_pass: contents.last_pass,
+            problems,
+            jobs,
+            outbox: &contents.outbox,
+        }
     }
 
     /// Leaves the other jobs out. What concerns the relay as a whole concerns this job too.
@@ -118,25 +138,30 @@ impl<'a> Report<'a> {
 
     pub(crate) fn headline(&self) -> String {
         let jobs: HashSet<_> = self.problems.iter().filter_map(|problem| problem.job).collect();
-        match jobs.len() {
-            0 if self.is_ok() => "All is well".to_owned(),
-            0 => "The relay needs a person".to_owned(),
-            1 => "1 job needs a person".to_owned(),
-            count => format!("{count} jobs need a person"),
-        }
+        let text = match jobs.len() {
+            0 if self.is_ok() => text!("All is well", "すべて正常です"),
+            0 => text!("The relay needs a person", "relay に対応が必要です"),
+            1 => text!("1 job needs a person", "1 件のジョブに対応が必要です"),
+            count => text!("{count} jobs need a person", "{count} 件のジョブに対応が必要です"),
+        };
+        text.pick(self.language)
     }
 
     /// `4 jobs, 1 paused. Last pass 12s ago.`
     pub(crate) fn summary(&self) -> String {
-        let jobs = words::count(self.jobs.len(), "job");
-        let paused = match self.jobs.iter().filter(|job| job.pause.is_some()).count() {
-            0 => String::new(),
-            count => format!(", {count} paused"),
+        let (count, language) = (self.jobs.len(), self.language);
+        let jobs = words::count(count, "job");
+        let jobs = match self.jobs.iter().filter(|job| job.pause.is_some()).count() {
+            0 => text!("{jobs}. ", "ジョブ {count} 件。"),
+            paused => {
+                text!("{jobs}, {paused} paused. ", "ジョブ {count} 件、うち一時停止 {paused} 件。")
+            }
         };
-        match self.last_pass {
-            Some(at) => format!("{jobs}{paused}. Last pass {}.", words::relative(at, self.now)),
-            None => format!("{jobs}{paused}. No pass yet."),
-        }
+        let pass = match self.last_pass.map(|at| words::relative(at, self.now, language)) {
+            Some(when) => text!("Last pass {when}.", "最後の起動: {when}。"),
+            None => text!("No pass yet.", "まだ起動していません。"),
+        };
+        jobs.pick(language) + pass.get(language)
     }
 }
 

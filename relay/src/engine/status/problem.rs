@@ -9,6 +9,8 @@ use serde::Serialize;
 use shared::config::Problem;
 use shared::skips::Skips;
 use shared::slot::Slot;
+use shared::text;
+use shared::text::{Language, Text};
 use shared::time::Timestamp;
 
 use super::{Backlog, Contents, slots_in_trouble, words};
@@ -57,82 +59,130 @@ impl fmt::Display for Kind {
     }
 }
 
-impl OpenProblem<'_> {
-    fn new(kind: Kind, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { kind, job: None, slot: None, message: message.into(), hint: hint.into() }
+/// When the problems are looked at, and in which language.
+#[derive(Clone, Copy)]
+pub(super) struct Reading {
+    pub(super) now: Timestamp,
+    pub(super) language: Language,
+}
+
+impl Reading {
+    fn problem(self, kind: Kind, message: Text, hint: Text) -> OpenProblem<'static> {
+        let [message, hint] = [message, hint].map(|text| text.pick(self.language));
+        OpenProblem { kind, job: None, slot: None, message, hint }
+    }
+
+    fn relative(self, at: Timestamp) -> String {
+        words::relative(at, self.now, self.language)
+    }
+
+    fn note(self, note: &str) -> String {
+        Text::of_note(note).pick(self.language)
     }
 }
 
 pub(super) fn of_relay<'a>(
     config: &'a Config,
     contents: &Contents,
-    now: Timestamp,
+    reading: Reading,
 ) -> Vec<OpenProblem<'a>> {
-    let mut found: Vec<_> = config.problems.errors().map(|error| mistake(config, error)).collect();
+    let mut found: Vec<_> =
+        config.problems.errors().map(|error| mistake(config, error, reading)).collect();
     // The side files may be cleared at any time, so the ledger has a say too.
     if contents.last_pass.is_none()
         && contents.states.values().all(|state| state.mark.is_none())
         && !config.jobs.is_empty()
     {
-        found.push(OpenProblem::new(
+        let ledger = config.ledger.display();
+        found.push(reading.problem(
             Kind::NoPass,
-            format!("No pass has ever used {}, so nothing is being sent.", config.ledger.display()),
-            "Set up the timer: relay install",
+            text!(
+                "No pass has ever used {ledger}, so nothing is being sent.",
+                "{ledger} で relay が起動したことがないため、何も送信されていません。"
+            ),
+            text!("Set up the timer: relay install", "タイマーの設定: relay install"),
         ));
     }
     found.extend(
-        [failing_passes(contents, now), lost_ledger(contents, now), lost_jobs(config, contents)]
-            .into_iter()
-            .flatten(),
+        [
+            failing_passes(contents, reading),
+            lost_ledger(contents, reading),
+            lost_jobs(config, contents, reading),
+        ]
+        .into_iter()
+        .flatten(),
     );
     // The mistakes above say it better; with none, the daemon has turned down an edit.
     let is_told = |topic: &str| config.problems.has_errors() && topic == Condition::Config.topic();
-    found.extend(
-        contents.open_topics.iter().filter(|topic| !is_told(topic)).map(|topic| open_topic(topic)),
-    );
-    found.extend(contents.outbox.iter().filter_map(|backlog| stuck(backlog, now)));
+    let untold = contents.open_topics.iter().filter(|topic| !is_told(topic));
+    found.extend(untold.map(|topic| open_topic(topic, reading)));
+    found.extend(contents.outbox.iter().filter_map(|backlog| stuck(backlog, reading)));
     found
 }
 
-fn failing_passes(contents: &Contents, now: Timestamp) -> Option<OpenProblem<'static>> {
+fn failing_passes(contents: &Contents, reading: Reading) -> Option<OpenProblem<'static>> {
     let message = match &contents.failure {
         Some(PassFailure { since, error }) => {
-            format!(
-                "Passes began to fail {}, so nothing is being sent: {error}",
-                words::relative(*since, now)
+            let (since, error) = (reading.relative(*since), reading.note(error));
+            text!(
+                "Passes began to fail {since}, so nothing is being sent: {error}",
+                "{since}から処理に失敗しているため、何も送信されていません: {error}"
             )
         }
         // On a full disk a pass cannot even leave word of its failure.
         None => {
             let (last, limit) = contents.last_pass.zip(contents.longest_silence)?;
-            let last = Some(last).filter(|last| now - *last > limit)?;
-            format!("The daemon's last pass was {}; see its log.", words::relative(last, now))
+            let last = reading.relative(Some(last).filter(|last| reading.now - *last > limit)?);
+            text!(
+                "The daemon's last pass was {last}; see its log.",
+                "デーモンの最後の処理は {last}です。ログを確認してください。"
+            )
         }
     };
-    Some(OpenProblem::new(Kind::Relay, message, "Fix the cause, then: relay tick"))
+    let hint = text!("Fix the cause, then: relay tick", "原因を解消した後: relay tick");
+    Some(reading.problem(Kind::Relay, message, hint))
 }
 
-fn lost_ledger(contents: &Contents, now: Timestamp) -> Option<OpenProblem<'static>> {
-    let loss =
-        contents.loss.filter(|loss| loss.told_at.is_none_or(|at| (now - at).abs() < LOSS_SHOWN))?;
-    let detail = ledger_lost(loss.has_pauses, []).detail.en.replace('\n', " ");
+fn lost_ledger(contents: &Contents, reading: Reading) -> Option<OpenProblem<'static>> {
+    let is_recent = |at: Timestamp| (reading.now - at).abs() < LOSS_SHOWN;
+    let loss = contents.loss.filter(|loss| loss.told_at.is_none_or(is_recent))?;
     let (what, hint) = match loss.told_at {
-        None => ("No pass has dealt with that yet.", "Make a pass: relay tick"),
-        Some(_) => (detail.as_str(), "Check the workflows' recent runs. This is shown for a day."),
+        None => (
+            text!("No pass has dealt with that yet.", "その後 relay は起動していません。"),
+            text!("Make a pass: relay tick", "relay の起動: relay tick"),
+        ),
+        Some(_) => (
+            ledger_lost(loss.has_pauses, []).detail,
+            text!(
+                "Check the workflows' recent runs. This is shown for a day.",
+                "ワークフローの最近の実行を確認してください。この表示は 1 日で消えます。"
+            ),
+        ),
     };
-    Some(OpenProblem::new(Kind::Relay, format!("The ledger was lost. {what}"), hint))
+    let what = what.get(reading.language).replace('\n', " ");
+    let message = text!("The ledger was lost. {what}", "台帳が失われました。{what}");
+    Some(reading.problem(Kind::Relay, message, hint))
 }
 
-fn lost_jobs(config: &Config, contents: &Contents) -> Option<OpenProblem<'static>> {
+fn lost_jobs(
+    config: &Config,
+    contents: &Contents,
+    reading: Reading,
+) -> Option<OpenProblem<'static>> {
     let has_none = config.jobs.is_empty() && !config.problems.has_errors();
     (has_none && !contents.states.is_empty()).then(|| {
-        let message =
-            format!("{} has lost all its jobs, so nothing is sent.", config.path.display());
-        OpenProblem::new(Kind::Relay, message, "Restore the file, then: relay check")
+        let file = config.path.display();
+        let message = text!(
+            "{file} has lost all its jobs, so nothing is sent.",
+            "{file} からすべてのジョブが消えたため、何も送信されません。"
+        );
+        let hint =
+            text!("Restore the file, then: relay check", "ファイルを元に戻した後: relay check");
+        reading.problem(Kind::Relay, message, hint)
     })
 }
 
-fn mistake<'a>(config: &'a Config, problem: &Problem) -> OpenProblem<'a> {
+fn mistake<'a>(config: &'a Config, problem: &Problem, reading: Reading) -> OpenProblem<'a> {
     let is_about = |name: &&str| {
         let rest = problem.key.strip_prefix("jobs.").and_then(|key| key.strip_prefix(name));
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
@@ -144,41 +194,49 @@ fn mistake<'a>(config: &'a Config, problem: &Problem) -> OpenProblem<'a> {
         .map(String::as_str)
         .filter(is_about)
         .max_by_key(|name| name.len());
-    OpenProblem {
-        job,
-        ..OpenProblem::new(Kind::Config, problem.to_string(), "Fix the file, then: relay check")
-    }
+    let message = text!("{problem}", "設定に誤りがあります: {problem}");
+    let hint = text!("Fix the file, then: relay check", "ファイルを修正した後: relay check");
+    OpenProblem { job, ..reading.problem(Kind::Config, message, hint) }
 }
 
-fn open_topic(topic: &str) -> OpenProblem<'static> {
+fn open_topic(topic: &str, reading: Reading) -> OpenProblem<'static> {
     use Condition::{CalendarSource, Config, Credential, Heartbeat};
     let known = [Config, Credential, CalendarSource, Heartbeat]
         .into_iter()
         .find(|known| known.topic() == topic);
     let Some(alert) = known.map(|condition| condition.alert(&[], &[])) else {
-        let message = format!("The alert `{topic}` is still open.");
-        return OpenProblem::new(Kind::Relay, message, "Look for the cause: relay doctor");
+        let message = text!("The alert `{topic}` is still open.", "通知 `{topic}` が未解決です。");
+        let hint = text!("Look for the cause: relay doctor", "原因の確認: relay doctor");
+        return reading.problem(Kind::Relay, message, hint);
     };
-    let what = alert.summary.en.trim_start_matches("relay: ");
-    OpenProblem::new(Kind::Relay, format!("At the last pass, {what}."), alert.hint.en)
+    let what = alert.summary.get(reading.language).trim_start_matches("relay: ");
+    let message = text!("At the last pass, {what}.", "最後の起動時の状態: {what}。");
+    reading.problem(Kind::Relay, message, alert.hint)
 }
 
-fn stuck(backlog: &Backlog, now: Timestamp) -> Option<OpenProblem<'static>> {
-    let why = match &backlog.error {
+fn stuck(backlog: &Backlog, reading: Reading) -> Option<OpenProblem<'static>> {
+    let why = reading.note(match &backlog.error {
         Some(error) => error,
-        None if now - backlog.since > DELIVERY_TIME => "no pass has delivered to it",
+        None if reading.now - backlog.since > DELIVERY_TIME => "no pass has delivered to it",
         None => return None,
-    };
+    });
     let channel = match backlog.channel.as_str() {
-        "" => "a valid channel".to_owned(),
-        name => format!("channel `{name}`"),
+        "" => text!("a valid channel", "有効なチャンネル"),
+        name => text!("channel `{name}`", "チャンネル `{name}` "),
     };
-    let (alerts, since) =
-        (words::count(backlog.alerts, "alert"), words::relative(backlog.since, now));
-    Some(OpenProblem::new(
+    let (count, since) = (backlog.alerts, reading.relative(backlog.since));
+    let alerts = words::count(count, "alert");
+    Some(reading.problem(
         Kind::Outbox,
-        format!("{alerts} waiting for {channel}, the oldest from {since}: {why}"),
-        "They are kept until it takes them. Check it: relay doctor",
+        text!(
+            "{alerts} waiting for {channel}, the oldest from {since}: {why}",
+            "{channel}への通知が {count} 件未配信です（最も古いものは {since}）: {why}",
+            channel = channel
+        ),
+        text!(
+            "They are kept until it takes them. Check it: relay doctor",
+            "配信できるまで保持されます。チャンネルの確認: relay doctor"
+        ),
     ))
 }
 
@@ -188,14 +246,14 @@ pub(super) fn of_job<'a>(
     last: Option<&SlotRow>,
     ended: Option<&SlotRow>,
     last_pass: Option<Timestamp>,
-    now: Timestamp,
+    reading: Reading,
 ) -> Vec<OpenProblem<'a>> {
     let found = [
-        past_due(job, state, last, last_pass, now),
-        state.and_then(|state| mark_ahead(job, state, now)),
-        state.and_then(|state| polls_failing(job, state, now)),
+        past_due(job, state, last, last_pass, reading),
+        state.and_then(|state| mark_ahead(job, state, reading)),
+        state.and_then(|state| polls_failing(job, state, reading)),
     ];
-    let slots = in_trouble(job, &Vec::from_iter(slots_in_trouble(state, ended)));
+    let slots = in_trouble(job, &Vec::from_iter(slots_in_trouble(state, ended)), reading);
     slots
         .into_iter()
         .chain(found.into_iter().flatten())
@@ -204,20 +262,32 @@ pub(super) fn of_job<'a>(
 }
 
 /// The newest few one by one, and the rest as one.
-fn in_trouble(job: &Job, rows: &[&SlotRow]) -> Vec<OpenProblem<'static>> {
+fn in_trouble(job: &Job, rows: &[&SlotRow], reading: Reading) -> Vec<OpenProblem<'static>> {
     let name = &job.name;
     let problem = |row: &&SlotRow| {
-        let (slot, what) = (&row.slot, words::what_happened(row));
-        let hint =
-            format!("{}\nTo leave it undone: relay ack {name} {slot}", next_step(job, row).en);
-        let message = format!("Slot of {}: {what}", job.zone().show(slot.at));
-        OpenProblem { slot: Some(slot.clone()), ..OpenProblem::new(Kind::Slot, message, hint) }
+        let (slot, what) = (&row.slot, words::what_happened(row, reading.language));
+        let ack = text!(
+            "To leave it undone: relay ack {name} {slot}",
+            "未完了のままにする場合: relay ack {name} {slot}"
+        );
+        let (due, hint) =
+            (job.zone().show(slot.at), Text::join([&next_step(job, row), &ack], "\n"));
+        let message = text!("Slot of {due}: {what}", "{due} のスロット: {what}");
+        OpenProblem { slot: Some(slot.clone()), ..reading.problem(Kind::Slot, message, hint) }
     };
     let (shown, older) = rows.split_at(rows.len().min(MAX_SLOTS_SHOWN));
     let rest = older.last().map(|oldest| {
-        let (count, since) = (words::count(older.len(), "older slot"), job.zone().show(oldest.slot.at));
-        let hint = format!("To list them: relay history {name} --trouble\nTo leave them all undone: relay ack {name}");
-        OpenProblem::new(Kind::Slot, format!("Also not done: {count}, since {since}."), hint)
+        let (count, since) = (older.len(), job.zone().show(oldest.slot.at));
+        let slots = words::count(count, "older slot");
+        let message = text!(
+            "Also not done: {slots}, since {since}.",
+            "ほかに {since} 以降の {count} 件のスロットが未完了です。"
+        );
+        let hint = text!(
+            "To list them: relay history {name} --trouble\nTo leave them all undone: relay ack {name}",
+            "一覧の表示: relay history {name} --trouble\nすべて未完了のままにする場合: relay ack {name}"
+        );
+        reading.problem(Kind::Slot, message, hint)
     });
     shown.iter().map(problem).chain(rest).collect()
 }
@@ -228,8 +298,9 @@ fn past_due(
     state: Option<&JobState>,
     last: Option<&SlotRow>,
     last_pass: Option<Timestamp>,
-    now: Timestamp,
+    reading: Reading,
 ) -> Option<OpenProblem<'static>> {
+    let now = reading.now;
     let deadline = now - job.catch_up.clamp(LEAST_GRACE, MOST_GRACE);
     let is_left = |row: &&SlotRow| {
         matches!(row.status(), Status::Waiting | Status::Checking | Status::Sending)
@@ -244,35 +315,46 @@ fn past_due(
         // A pause also takes what was unsent when it began.
         .filter(|_| state.is_none_or(|state| state.pause(now).is_none()));
     let at = left.or(untaken)?;
-    Some(OpenProblem::new(
+    let (due, ago) = (job.zone().show(at), reading.relative(at));
+    Some(reading.problem(
         Kind::PastDue,
-        format!(
-            "Slot of {}: due {}, and no pass has sent it.",
-            job.zone().show(at),
-            words::relative(at, now)
+        text!(
+            "Slot of {due}: due {ago}, and no pass has sent it.",
+            "{due} のスロット: {ago}の予定でしたが、送信されていません。"
         ),
-        "See that the timer or the daemon is running: relay doctor",
+        text!(
+            "See that the timer or the daemon is running: relay doctor",
+            "タイマーかデーモンが動いているか確認してください: relay doctor"
+        ),
     ))
 }
 
-fn mark_ahead(job: &Job, state: &JobState, now: Timestamp) -> Option<OpenProblem<'static>> {
-    let mark = state.mark.filter(|mark| *mark > now + MARK_TOLERANCE)?;
-    Some(OpenProblem::new(
+fn mark_ahead(job: &Job, state: &JobState, reading: Reading) -> Option<OpenProblem<'static>> {
+    let mark = state.mark.filter(|mark| *mark > reading.now + MARK_TOLERANCE)?;
+    let (name, mark) = (&job.name, job.zone().show(mark));
+    Some(reading.problem(
         Kind::Clock,
-        format!(
-            "Slots up to {} count as handled, which is ahead of the clock.",
-            job.zone().show(mark)
+        text!(
+            "Slots up to {mark} count as handled, which is ahead of the clock.",
+            "時計より先の {mark} までのスロットが処理済みになっています。"
         ),
-        format!("Check this host's clock. If it is right now: relay resume {} --rewind", job.name),
+        text!(
+            "Check this host's clock. If it is right now: relay resume {name} --rewind",
+            "このホストの時計を確認してください。現在は正しい場合: relay resume {name} --rewind"
+        ),
     ))
 }
 
-fn polls_failing(job: &Job, state: &JobState, now: Timestamp) -> Option<OpenProblem<'static>> {
-    let since = state.polls_failing_since.filter(|since| now - *since >= POLL_FAILURE_LIMIT)?;
-    Some(OpenProblem::new(
+fn polls_failing(job: &Job, state: &JobState, reading: Reading) -> Option<OpenProblem<'static>> {
+    let since = state.polls_failing_since.filter(|it| reading.now - *it >= POLL_FAILURE_LIMIT)?;
+    let (name, since) = (&job.name, job.zone().show(since));
+    Some(reading.problem(
         Kind::Blind,
-        format!("Its runs cannot be followed: polls have failed since {}.", job.zone().show(since)),
-        format!("Look for the cause: relay doctor {}", job.name),
+        text!(
+            "Its runs cannot be followed: polls have failed since {since}.",
+            "実行状況を確認できません。{since} から確認に失敗しています。"
+        ),
+        text!("Look for the cause: relay doctor {name}", "原因の確認: relay doctor {name}"),
     ))
 }
 

@@ -44,7 +44,11 @@ fn ledger(status: Status, change: impl FnOnce(&mut JobState, &SlotRow)) -> Conte
 
 fn kinds(contents: &Contents, time: &str) -> Vec<Kind> {
     let config = config(CONFIG);
-    Report::new(&config, contents, july(time)).problems.iter().map(|found| found.kind).collect()
+    Report::new(&config, contents, july(time), Language::En)
+        .problems
+        .iter()
+        .map(|found| found.kind)
+        .collect()
 }
 
 #[test]
@@ -74,7 +78,7 @@ fn a_pause_excuses_its_own_slots_and_no_others() {
     let pause = Pause { since: july("13T13:00"), until: Some(july("16T12:00")), reason: None };
     let contents = ledger(Status::Sent, |state, _| state.start_pause(pause));
     let config = config(CONFIG);
-    let report = Report::new(&config, &contents, july("14T18:00"));
+    let report = Report::new(&config, &contents, july("14T18:00"), Language::En);
     assert_eq!((report.exit(), report.jobs[0].state), (Exit::Done, State::Paused));
     assert_eq!(report.jobs[0].next, Some(july("16T12:00")));
     assert_eq!(kinds(&contents, "16T12:01"), []);
@@ -119,7 +123,7 @@ fn a_topic_that_has_no_words_here_still_counts() {
 fn a_broken_job_has_metrics_and_a_refused_name_reaches_no_label() {
     let config = config(&format!("{CONFIG}[jobs.other]\n[jobs.'a\"b\\']"));
     let contents = ledger(Status::Sent, |_, _| {});
-    let report = Report::new(&config, &contents, july("13T12:01"));
+    let report = Report::new(&config, &contents, july("13T12:01"), Language::En);
     assert_eq!(report.exit(), Exit::BadInput);
     let text = metrics::Metrics(&report).to_string();
     assert!(text.contains(r#"relay_job_needs_person{job_name="other"} 1"#), "{text}");

@@ -2,6 +2,7 @@
 
 use chrono::TimeDelta;
 use relay_core::{SlotRow, Status};
+use shared::text::Language;
 use shared::time::{Span, Timestamp, iso};
 use shared::zone::Zone;
 
@@ -91,14 +92,14 @@ impl<'a> Card<'a> {
             when: local(&zone, row.slot.at),
             detail: match row.lateness() {
                 Some(late) => {
-                    format!("{} · {}", words::status(row.status()), signed(late))
+                    format!("{} · {}", words::status(row.status(), Language::En), signed(late))
                 }
-                None => words::status(row.status()),
+                None => words::status(row.status(), Language::En),
             },
         };
         Self {
             name: report.name,
-            state: report.state.word(),
+            state: report.state.word(Language::En),
             tone: match report.state {
                 State::Broken | State::Trouble => Tone::Bad,
                 State::Paused => Tone::Paused,
@@ -110,11 +111,14 @@ impl<'a> Card<'a> {
                 cron: job.schedule.rule().describe(),
                 zone: zone.name().to_owned(),
             }),
-            pause: report.pause.map(|pause| words::pause(pause, |at| local(&zone, at))),
+            pause: report
+                .pause
+                .map(|pause| words::pause(pause, |at| local(&zone, at), Language::En)),
             last: report.job.and(report.last).map(last),
-            next: report
-                .next
-                .map(|at| Fact { when: local(&zone, at), detail: words::relative(at, now) }),
+            next: report.next.map(|at| Fact {
+                when: local(&zone, at),
+                detail: words::relative(at, now, Language::En),
+            }),
             strip: rows.iter().map(|row| Cell::new(&zone, row)).collect(),
             chosen: None,
         }
@@ -131,7 +135,8 @@ impl<'a> Card<'a> {
 
 impl Cell {
     pub(super) fn new(zone: &Zone, row: &SlotRow) -> Self {
-        let title = format!("{}, {}", local(zone, row.slot.at), words::what_happened(row));
+        let title =
+            format!("{}, {}", local(zone, row.slot.at), words::what_happened(row, Language::En));
         Self { at: row.slot.at, tone: Tone::of(row), title }
     }
 

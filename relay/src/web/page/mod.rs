@@ -8,6 +8,7 @@ mod timeline;
 use askama::Template;
 use relay_core::SlotRow;
 use shared::slot::Slot;
+use shared::text::Language;
 use shared::time::Timestamp;
 
 use self::card::{Card, Cell, Tone};
@@ -124,7 +125,7 @@ impl HistoryLine {
             Line::Slot(row) => Self {
                 when,
                 cell: Some(Cell::new(job.zone(), row)),
-                what: words::status(row.status()),
+                what: words::status(row.status(), Language::En),
                 late: words::lateness(row),
                 note: row.note().to_owned(),
             },

@@ -1,6 +1,7 @@
 //! One slot, from due to finished.
 
 use relay_core::SlotRow;
+use shared::text::Language;
 use shared::time::Timestamp;
 
 use super::{Tone, card};
@@ -56,7 +57,7 @@ impl Timeline {
         Self {
             slot: row.slot.to_string(),
             when: card::local(zone, row.slot.at),
-            status: words::status(row.status()),
+            status: words::status(row.status(), Language::En),
             tone: Tone::of(row),
             note: row.note().to_owned(),
             attempts: row.attempts,
