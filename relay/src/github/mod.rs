@@ -3,6 +3,8 @@
 mod app;
 pub(crate) mod credential;
 mod observe;
+#[allow(dead_code, reason = "the commands that list come next")]
+pub(crate) mod repositories;
 mod runs;
 mod state_branch;
 mod turns;

@@ -17,7 +17,7 @@ use crate::notify::alerts::{self, Subject};
 use crate::notify::{Notifier, next_step};
 use crate::options::Global;
 use crate::report::run::{Ending, Report, Values};
-use crate::rules::{self, ClaimResult, Request, Run};
+use crate::rules::{self, ClaimResult, Request, Run, Wanted};
 use crate::store::Store;
 use crate::{actions, cancellation};
 
@@ -117,7 +117,13 @@ impl<'a> BatchRun<'a> {
     }
 
     pub(super) fn idle(&self) -> Report {
-        let message = format!("{}: no slot is due, so there is nothing to do", self.batch.name);
+        let why = match self.batch.relay_calendar {
+            Some(_) if self.request.wanted == Wanted::Nothing => {
+                "only the relay knows whether today is a day off"
+            }
+            _ => "no slot is due",
+        };
+        let message = format!("{}: {why}, so there is nothing to do", self.batch.name);
         self.report(Ending::NothingToDo, None, message)
     }
 

@@ -1,5 +1,6 @@
 //! The dead man's switch: how it moves, and how it is read.
 
+use chrono::TimeDelta;
 use serde::Serialize;
 use shared::batch::Batch;
 use shared::record::{Entry, EntryState, Record, Success};
@@ -10,6 +11,10 @@ use shared::verdict::{Expected, State, by_record};
 
 use super::wanted::RunSlot;
 use super::{moved, skip};
+
+/// Allowed for days off that only the relay knows, after a run that it did not send. It covers a
+/// week of holidays between two weekends.
+const LONGEST_BREAK: TimeDelta = TimeDelta::days(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -44,7 +49,8 @@ pub fn health(batch: &Batch, record: Option<&Record>, skips: &Skips, now: Timest
 pub fn deadline(batch: &Batch, record: &Record, skips: &Skips) -> Option<Timestamp> {
     let awaited = record.next_deadline? - batch.grace;
     let later = || {
-        let due = batch.schedule.as_ref()?.until(awaited).next()?.ok()?;
+        let schedule = batch.schedule.as_ref().filter(|_| batch.relay_calendar.is_none())?;
+        let due = schedule.until(awaited).next()?.ok()?;
         let claim = moved::earlier_claim(batch, record, &RunSlot::at(batch, awaited))?;
         (due.at == awaited && claim.state == EntryState::Succeeded)
             .then(|| slots_to_run(batch, record, awaited).next())?
@@ -86,7 +92,8 @@ pub(super) fn note_end(record: &mut Record, batch: &Batch, entry: &Entry, now: T
 fn note_success(record: &mut Record, batch: &Batch, entry: &Entry, now: Timestamp) {
     let next = entry.next.or_else(|| {
         let mut later = slots_to_run(batch, record, entry.slot.at);
-        later.find(|due| !entry.takes_date || due.date > entry.date).map(|due| due.at)
+        let next = later.find(|due| !entry.takes_date || due.date > entry.date)?.at;
+        Some(if batch.relay_calendar.is_some() { next + LONGEST_BREAK } else { next })
     });
     record.next_deadline = match next {
         Some(next) => Some(next + batch.grace),

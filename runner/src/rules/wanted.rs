@@ -2,7 +2,7 @@
 
 use chrono::{NaiveDate, TimeDelta};
 use shared::allowlist::{Mode, NamedSlot, Order, Refusal};
-use shared::batch::Batch;
+use shared::batch::{Batch, RelayCalendar};
 use shared::record::Environment;
 use shared::schedule::{Due, Occurrences, Schedule, Uncovered};
 use shared::slot::Slot;
@@ -64,7 +64,11 @@ impl RunSlot {
         let schedule = batch.and_then(|batch| batch.schedule.as_ref());
         Self {
             date: batch.map(|batch| batch.zone.date(slot.at)),
-            takes_date: schedule.is_some_and(Schedule::has_one_time_of_day),
+            // A shift can bring lines with different times to one date.
+            takes_date: schedule.is_some_and(|it| match batch.is_some_and(is_shifted_by_relay) {
+                true => it.sole_time_of_day().is_some(),
+                false => it.has_one_time_of_day(),
+            }),
             next: None,
             occurrences: schedule.and_then(|schedule| schedule.movable_occurrences(slot.at)),
             slot,
@@ -112,6 +116,10 @@ pub(super) fn choose(
         _ if attempt > 1 => Ok(Wanted::OwnClaim),
         _ if order.mode == Mode::Recovery => Ok(Wanted::LatestClaimed),
         (Some(NamedSlot::New), Some(batch)) => Ok(Wanted::OneOff(RunSlot::one_off(batch, now))),
+        // It claims nothing, so it need not know the latest slot.
+        (None, Some(batch)) if order.dry_run && batch.relay_calendar.is_some() => {
+            Ok(Wanted::OneOff(RunSlot::one_off(batch, now)))
+        }
         (None, Some(batch)) => by_the_clock(batch, event, order.environment, now),
     }
 }
@@ -138,6 +146,9 @@ fn of_date(batch: &Batch, date: NaiveDate) -> Result<RunSlot, Refusal> {
     let Some(schedule) = &batch.schedule else {
         return Ok(RunSlot { takes_date: true, ..RunSlot::at(batch, midnight) });
     };
+    if is_shifted_by_relay(batch) {
+        return of_shifted_date(batch, schedule, date);
+    }
     let mut slots = schedule.after(midnight - TimeDelta::seconds(1));
     let first = slots.next().transpose().map_err(uncovered)?.filter(|due| due.date == date);
     let second = slots.flatten().next().filter(|due| due.date == date);
@@ -151,6 +162,20 @@ fn of_date(batch: &Batch, date: NaiveDate) -> Result<RunSlot, Refusal> {
     Err(Refusal::new("no_slot", format!("`slot`: {date} {why}")))
 }
 
+fn is_shifted_by_relay(batch: &Batch) -> bool {
+    batch.relay_calendar.as_ref().is_some_and(|calendar| calendar.shifts)
+}
+
+/// The relay's calendar may have moved a slot to any date, where it keeps its time of day.
+fn of_shifted_date(batch: &Batch, line: &Schedule, date: NaiveDate) -> Result<RunSlot, Refusal> {
+    let several = || {
+        let message =
+            format!("`slot`: {date} may have several slots; give an id from `relay history`");
+        Refusal::new("no_slot", message)
+    };
+    Ok(RunSlot::at(batch, line.sole_time_on(date).ok_or_else(several)?))
+}
+
 fn by_the_clock(
     batch: &Batch,
     event: &Event,
@@ -161,6 +186,17 @@ fn by_the_clock(
     let recent = |due: Option<Due>| due.filter(|due| now - due.at <= Batch::LATEST_START);
     let slot = |due: Due| Wanted::Slot(RunSlot::at(batch, due.at));
     let wanted = match (event, &batch.schedule) {
+        // Today may be a holiday.
+        (Event::Schedule { .. }, _) if batch.relay_calendar.is_some() => None,
+        _ if let Some(RelayCalendar { name, .. }) = &batch.relay_calendar
+            && (event.is_automatic() || environment == Environment::Prod) =>
+        {
+            let message = format!(
+                "`slot`: only the relay knows the days off of its calendar `{name}`, so the latest \
+                 slot is not known here; give a date or a slot id"
+            );
+            return Err(Refusal::new("no_slot", message));
+        }
         (Event::Schedule { .. }, Some(schedule)) => recent(latest(schedule, now)?).map(slot),
         (Event::Schedule { cron: Some(cron) }, None) => {
             let line = Schedule::every_day(cron.clone(), Zone::UTC);

@@ -86,6 +86,11 @@ impl GitHub {
         Repo::new(self.backend.world.clone(), index)
     }
 
+    /// Makes an owner a person. Any other is an organisation.
+    pub fn add_user(&self, login: &str) {
+        self.world().users.push(login.to_owned());
+    }
+
     /// Replaces any token with the same value.
     pub fn add_token(&self, token: Token) {
         self.world().tokens.insert(token.value.clone(), token);

@@ -31,6 +31,10 @@ impl Repo {
         self.with(|repo| repo.former_names.push(std::mem::replace(&mut repo.name, name.into())));
     }
 
+    pub fn delete(&self) {
+        self.with(|repo| repo.is_deleted = true);
+    }
+
     /// Commits a file. A new branch starts as an orphan.
     pub fn put_file(&self, branch: &str, path: &str, content: impl Into<Vec<u8>>) {
         self.with(|repo| repo.git.write(branch, path, Some(content.into()), "Write a file"));

@@ -34,7 +34,7 @@ fn minimal_repository(api: &str, repo: &Repository) -> Value {
     let (owner, name) = repo.name.split_once('/').unwrap();
     let object = json!({
         "id": repo.id, "node_id": format!("R_{}", repo.id), "name": name, "full_name": repo.name,
-        "owner": user(api, owner), "private": repo.settings.private, "fork": false,
+        "owner": user(api, owner), "private": repo.settings.private, "fork": repo.settings.fork,
         "description": null, "html_url": format!("{WEB}/{}", repo.name),
     });
     let links = "archive assignees blobs branches collaborators comments commits compare contents \
@@ -53,6 +53,7 @@ pub(super) fn repository(api: &str, repo: &Repository) -> Value {
     fill("default_branch", repo.settings.default_branch.clone().into());
     fill("has_issues", repo.settings.has_issues.into());
     fill("archived", repo.settings.archived.into());
+    fill("topics", repo.settings.topics.clone().into());
     fill("visibility", if repo.settings.private { "private" } else { "public" }.into());
     fill("open_issues open_issues_count", repo.issues.iter().filter(|it| it.open).count().into());
     fill("created_at updated_at pushed_at", iso(repo.created_at).into());

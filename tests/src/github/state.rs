@@ -21,6 +21,8 @@ pub(super) struct World {
     pub(super) prefix: &'static str,
     pub(super) clock: Clock,
     pub(super) repos: Vec<Repository>,
+    /// The owners that are people. Any other is an organisation.
+    pub(super) users: Vec<String>,
     pub(super) tokens: HashMap<String, Token>,
     pub(super) installation: Option<Token>,
     pub(super) minted: Vec<Token>,
@@ -42,6 +44,7 @@ impl World {
             prefix,
             clock: Clock::System,
             repos: Vec::new(),
+            users: Vec::new(),
             tokens: HashMap::new(),
             installation: None,
             minted: Vec::new(),
@@ -62,13 +65,19 @@ impl World {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub private: bool,
     pub default_branch: String,
     pub has_issues: bool,
     /// An archived repository refuses every write.
     pub archived: bool,
+    pub fork: bool,
+    pub topics: Vec<String>,
+    /// Lists lack it, as when their pages shift while they are read.
+    pub is_missed_by_lists: bool,
+    /// GraphQL gives null for its files, beside an error of this type.
+    pub graphql_error: Option<&'static str>,
     pub rules: Rules,
 }
 
@@ -87,6 +96,7 @@ pub(super) struct Repository {
     pub(super) id: u64,
     pub(super) name: String,
     pub(super) former_names: Vec<String>,
+    pub(super) is_deleted: bool,
     pub(super) settings: Settings,
     pub(super) created_at: Timestamp,
     pub(super) git: Git,
@@ -106,12 +116,12 @@ impl Repository {
             id: 1000 + index as u64,
             name: name.to_owned(),
             former_names: Vec::new(),
+            is_deleted: false,
             settings: Settings {
                 private: true,
                 default_branch,
                 has_issues: true,
-                archived: false,
-                rules: Rules::default(),
+                ..Settings::default()
             },
             created_at: now - TimeDelta::days(3650),
             git,
@@ -123,7 +133,12 @@ impl Repository {
     }
 
     pub(super) fn answers_to(&self, name: &str) -> bool {
-        self.former_names.iter().chain([&self.name]).any(|known| known.eq_ignore_ascii_case(name))
+        let mut names = self.former_names.iter().chain([&self.name]);
+        !self.is_deleted && names.any(|known| known.eq_ignore_ascii_case(name))
+    }
+
+    pub(super) fn is_of(&self, owner: &str) -> bool {
+        self.name.split_once('/').is_some_and(|(own, _)| own.eq_ignore_ascii_case(owner))
     }
 
     /// The workflows on the default branch.

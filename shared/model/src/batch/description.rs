@@ -13,6 +13,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::after::{After, Wait};
+use super::relay_calendar::RelayCalendar;
 use super::task::{self, Task};
 
 const DEFAULT_GRACE: TimeDelta = TimeDelta::hours(2);
@@ -41,6 +42,8 @@ pub struct BatchKeys {
     /// The IANA time zone, if not that of the file.
     timezone: Option<Zone>,
     /// A `[calendars.NAME]` table or a country's code. Without one, every day is a business day.
+    /// `relay:NAME` is that calendar of the relay. Only the relay then knows the days off, so a run
+    /// must name its slot, and one that GitHub's `schedule` starts does nothing.
     calendar: Option<String>,
     /// What becomes of a slot on a day off. The default is `skip`.
     on_day_off: Option<OnDayOff>,
@@ -103,6 +106,8 @@ pub struct Batch<S = Schedule> {
     /// False if the file names no zone for it. That is a mistake, and `zone` is then UTC.
     pub has_zone: bool,
     pub schedule: Option<S>,
+    /// With one, the runner's `schedule` has every day that the cron line names.
+    pub relay_calendar: Option<RelayCalendar>,
     /// Whether `on_day_off` is written, so that skipping is a choice.
     has_on_day_off: bool,
     /// As written: a batch of the same file if there is one of that name, else `REPO.BATCH`.
@@ -152,8 +157,8 @@ impl<S> Batch<S> {
         if every.is_err() && section.has("every") && section.has("starting") {
             return None;
         }
-        let schedule = keys.schedule.map(|cron| {
-            schedule_of(Rule {
+        let rule = keys.schedule.map(|cron| {
+            Ok(Rule {
                 cron,
                 every: every?,
                 zone: zone.clone(),
@@ -162,13 +167,15 @@ impl<S> Batch<S> {
                 offset: keys.offset.unwrap_or_default(),
             })
         });
-        let schedule = schedule.transpose();
+        let relay_calendar = rule.iter().flatten().find_map(RelayCalendar::of);
+        let schedule = rule.map(|rule| schedule_of(rule?)).transpose();
         let schedule = schedule.map_err(|it| problems.push(section.problem(it.key, it.message)));
         Some(Self {
             name,
             zone,
             has_zone,
             schedule: schedule.ok()?,
+            relay_calendar,
             has_on_day_off: keys.on_day_off.is_some(),
             after: keys.after,
             wait: keys.wait,

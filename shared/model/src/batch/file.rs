@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use super::after::{Order, cycle_message};
 use super::description::Batch;
+use super::relay_calendar::RelayCalendar;
 use super::state::StateKeys;
 use crate::config::{Document, Problem, Problems, Section};
 use crate::github::Repo;
@@ -97,6 +98,10 @@ impl RunnerFile {
         problems: &mut Problems,
     ) -> Self {
         let mut minor = Problems::default();
+        let schedule_of = |rule| match RelayCalendar::of(&rule) {
+            Some(calendar) => calendar.line(rule),
+            None => schedule_of(rule),
+        };
         let mut file = Self::parse(root, false, schedule_of, problems, &mut minor);
         problems.append(minor);
         file.batches.retain(|batch| batch.has_zone);

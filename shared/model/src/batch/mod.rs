@@ -3,11 +3,13 @@
 mod after;
 mod description;
 mod file;
+mod relay_calendar;
 mod state;
 mod task;
 
 pub use after::{After, Order, Wait, cycle_message};
 pub use description::{Batch, BatchKeys};
 pub use file::{NoBatch, RootKeys, RunnerFile, Selector};
+pub use relay_calendar::RelayCalendar;
 pub use state::{GitHubKeys, StateKeys};
 pub use task::{ALL_FAILED, Command, Expected, Since, Task, Value};

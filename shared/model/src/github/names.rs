@@ -21,6 +21,14 @@ pub fn encode(text: &str) -> impl fmt::Display {
 pub struct Repo(String);
 
 impl Repo {
+    pub fn owner(&self) -> &str {
+        self.0.split_once('/').map_or(&self.0, |(owner, _)| owner)
+    }
+
+    pub fn is_owned_by(&self, owner: &str) -> bool {
+        self.owner().eq_ignore_ascii_case(owner)
+    }
+
     /// The part after the owner.
     pub fn name(&self) -> &str {
         self.0.split_once('/').map_or(&self.0, |(_, name)| name)

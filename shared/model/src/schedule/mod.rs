@@ -223,6 +223,11 @@ impl Schedule {
         self.rule.cron.sole_time()
     }
 
+    /// Its one time of day on `date`, whether or not that date has a slot.
+    pub fn sole_time_on(&self, date: NaiveDate) -> Option<Timestamp> {
+        Some(wall_clock::once(&self.rule.zone, date, self.sole_time_of_day()?))
+    }
+
     pub fn has_one_time_of_day(&self) -> bool {
         self.rule.has_one_time_of_day()
     }

@@ -57,26 +57,36 @@ impl Call<'_> {
         format!("{}/repos/{}/{path}", self.api, self.repo.name)
     }
 
-    /// Answers with the page of `items` that was asked for, and a `Link` to the others.
     pub(super) fn page<T>(&self, items: &[T], show: impl FnOnce(&[T]) -> Value) -> Response {
-        let number = |name| self.request.param(name)?.parse::<usize>().ok().filter(|n| *n > 0);
-        let size = number("per_page").unwrap_or(DEFAULT_PAGE).min(LARGEST_PAGE);
-        let (page, last) = (number("page").unwrap_or(1), items.len().div_ceil(size));
-        let response = Response::json(200, show(items.chunks(size).nth(page - 1).unwrap_or(&[])));
-
-        let others = self.request.query.split('&').filter(|it| !it.is_empty());
-        let others: String =
-            others.filter(|it| !it.starts_with("page=")).flat_map(|it| [it, "&"]).collect();
-        let url = format!("{}{}?{others}", self.api, &self.request.path[self.prefix.len()..]);
-        let links = [
-            (page > 1, page - 1, "prev"),
-            (page < last, page + 1, "next"),
-            (page < last, last, "last"),
-            (page > 1, 1, "first"),
-        ];
-        let links = links.iter().filter(|(exists, ..)| *exists);
-        let links: Vec<_> =
-            links.map(|(_, n, rel)| format!("<{url}page={n}>; rel=\"{rel}\"")).collect();
-        if links.is_empty() { response } else { response.header("link", links.join(", ")) }
+        page(self.request, self.api, self.prefix, items, show)
     }
+}
+
+/// Answers with the page of `items` that was asked for, and a `Link` to the others.
+pub(super) fn page<T>(
+    request: &Request,
+    api: &str,
+    prefix: &str,
+    items: &[T],
+    show: impl FnOnce(&[T]) -> Value,
+) -> Response {
+    let number = |name| request.param(name)?.parse::<usize>().ok().filter(|n| *n > 0);
+    let size = number("per_page").unwrap_or(DEFAULT_PAGE).min(LARGEST_PAGE);
+    let (page, last) = (number("page").unwrap_or(1), items.len().div_ceil(size));
+    let response = Response::json(200, show(items.chunks(size).nth(page - 1).unwrap_or(&[])));
+
+    let others = request.query.split('&').filter(|it| !it.is_empty());
+    let others: String =
+        others.filter(|it| !it.starts_with("page=")).flat_map(|it| [it, "&"]).collect();
+    let url = format!("{api}{}?{others}", &request.path[prefix.len()..]);
+    let links = [
+        (page > 1, page - 1, "prev"),
+        (page < last, page + 1, "next"),
+        (page < last, last, "last"),
+        (page > 1, 1, "first"),
+    ];
+    let links = links.iter().filter(|(exists, ..)| *exists);
+    let links: Vec<_> =
+        links.map(|(_, n, rel)| format!("<{url}page={n}>; rel=\"{rel}\"")).collect();
+    if links.is_empty() { response } else { response.header("link", links.join(", ")) }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use shared::time::iso;
 
 use super::call::body;
@@ -34,6 +34,20 @@ pub(super) fn get(world: &World, request: &Request, path: &[&str]) -> Answer {
     if !grant.sees(repo) {
         return Err(not_found());
     }
+    Ok(Response::json(200, shape(world, &grant, repo)))
+}
+
+/// The App is installed on the account of the first repository that it was granted.
+pub(super) fn list(world: &World, request: &Request) -> Answer {
+    app::verify(credential(request).unwrap_or_default(), request.at)
+        .map_err(|why| refusal(401, why))?;
+    let installed = world.installation.iter().filter_map(|grant| {
+        Some(shape(world, grant, world.repos.iter().find(|repo| grant.sees(repo))?))
+    });
+    Ok(Response::json(200, installed.collect()))
+}
+
+fn shape(world: &World, grant: &Token, repo: &Repository) -> Value {
     let owner = repo.name.split('/').next().unwrap();
     let mut account = shapes::user(&world.url, owner);
     // The description asks for the fields of a user and of an enterprise at once.
@@ -43,17 +57,16 @@ pub(super) fn get(world: &World, request: &Request, path: &[&str]) -> Answer {
     {
         account[key] = value.into();
     }
-    let installation = json!({
+    json!({
         "id": ID, "app_id": APP_ID, "app_slug": "relay", "target_id": 1, "target_type": "User",
         "account": account,
-        "repository_selection": selection(&grant), "permissions": grant.permissions, "events": [],
+        "repository_selection": selection(grant), "permissions": grant.permissions, "events": [],
         "access_tokens_url": format!("{}/app/installations/{ID}/access_tokens", world.url),
         "repositories_url": format!("{}/installation/repositories", world.url),
         "html_url": format!("{WEB}/settings/installations/{ID}"),
         "created_at": iso(repo.created_at), "updated_at": iso(repo.created_at),
         "single_file_name": null, "suspended_by": null, "suspended_at": null,
-    });
-    Ok(Response::json(200, installation))
+    })
 }
 
 #[derive(Default, Deserialize)]

@@ -4,9 +4,11 @@ mod actions;
 mod call;
 mod contents;
 mod dispatches;
+mod graphql;
 mod installation;
 mod issues;
 mod objects;
+mod owners;
 mod rules;
 
 use call::Call;
@@ -41,6 +43,10 @@ fn admit(world: &mut World, request: &Request, stale: bool) -> Answer {
     if request.header("x-github-api-version").is_some_and(|it| !VERSIONS.contains(&it)) {
         return Err(refusal(400, "The API version is not supported"));
     }
+    // On Enterprise Server it is beside `/api/v3`, not under it.
+    if request.method == "POST" && request.path == world.prefix.replace("/v3", "") + "/graphql" {
+        return graphql::answer(world, request, authenticate(world, request)?.as_ref());
+    }
     let path = request.path.strip_prefix(world.prefix).ok_or_else(not_found)?;
     let path = percent_decode_str(path).decode_utf8_lossy();
     let path: Vec<_> = path.split('/').skip(1).collect();
@@ -48,6 +54,7 @@ fn admit(world: &mut World, request: &Request, stale: bool) -> Answer {
         ("GET", ["repos", _, _, "installation"] | ["repositories", _, "installation"]) => {
             installation::get(world, request, &path)
         }
+        ("GET", ["app", "installations"]) => installation::list(world, request),
         ("POST", ["app", "installations", id, "access_tokens"]) => {
             installation::mint(world, request, id)
         }
@@ -161,6 +168,12 @@ fn route(
     path: &[&str],
     stale: bool,
 ) -> Answer {
+    if let ["orgs" | "users", _, "repos"] | ["user", "repos"] | ["installation", "repositories"] =
+        path
+        && request.method == "GET"
+    {
+        return owners::list(world, request, token, path);
+    }
     let (index, rest) = locate(world, request, token, path)?;
     let mut call = Call {
         request,

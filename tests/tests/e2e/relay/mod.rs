@@ -14,6 +14,7 @@ mod losses;
 mod one_message;
 mod outbox;
 mod schedules;
+mod shared_calendar;
 mod skip;
 mod unread;
 mod verdict;
