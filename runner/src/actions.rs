@@ -66,13 +66,18 @@ pub(crate) fn run() -> Result<Run, Stop> {
     Ok(Run { id, attempt: attempt()?, url, token: random_token() })
 }
 
-fn random_token() -> String {
+pub(crate) fn random_token() -> String {
     uuid::Uuid::new_v4().simple().to_string()
 }
 
 /// Text for the job's log, in which `##[` starts a command anywhere in a line.
 pub(crate) fn inert(text: impl Display) -> String {
     redact(&text.to_string()).replace("##[", "## [")
+}
+
+/// `text` as the value of a workflow command.
+pub(crate) fn escape(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
 }
 
 /// The stream for everything that Actions is to read, and for the output of tasks. It is one
@@ -85,6 +90,11 @@ pub(crate) struct Console {
 impl Console {
     pub(crate) fn write(self, bytes: &[u8]) {
         self.stream().write(bytes);
+    }
+
+    /// Waits until the log's reader is not far behind.
+    pub(crate) async fn room(self) {
+        self.stream().room().await;
     }
 
     fn stream(self) -> Stream {
@@ -110,47 +120,7 @@ impl Console {
 
     pub(crate) fn annotate(self, level: &str, message: impl Display) {
         if in_actions() {
-            let text = inert(message).replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-            self.write(format!("::{level}::{text}\n").as_bytes());
-        }
-    }
-
-    /// Until the fence is dropped, nothing on this stream is taken for a workflow command.
-    pub(crate) fn fence(self) -> Fence {
-        let token = in_actions().then(random_token);
-        if let Some(token) = &token {
-            self.write(format!("::stop-commands::{token}\n").as_bytes());
-        }
-        Fence { console: self, token, mid_line: false }
-    }
-}
-
-#[derive(Debug)]
-pub(crate) struct Fence {
-    console: Console,
-    token: Option<String>,
-    mid_line: bool,
-}
-
-impl Fence {
-    /// Waits until the log's reader is not far behind.
-    pub(crate) async fn room(&self) {
-        self.console.stream().room().await;
-    }
-
-    pub(crate) fn pass(&mut self, bytes: &[u8]) {
-        self.mid_line = !bytes.ends_with(b"\n");
-        self.console.write(bytes);
-    }
-}
-
-impl Drop for Fence {
-    fn drop(&mut self) {
-        if self.mid_line {
-            self.console.write(b"\n");
-        }
-        if let Some(token) = &self.token {
-            self.console.write(format!("::{token}::\n").as_bytes());
+            self.write(format!("::{level}::{}\n", escape(&inert(message))).as_bytes());
         }
     }
 }

@@ -19,7 +19,7 @@
 //! let job: Job = repo.job(&github.dispatches()[0]);
 //! sandbox.runner(["run"]).in_job(&job).run().exits(0);
 //! assert_eq!(job.outputs()["real_run"], "true");
-//! assert_eq!(repo.paths("runner-state").len(), 1);
+//! assert_eq!(repo.paths("runner-state").len(), 3);
 //! ```
 //!
 //! | for | see |
@@ -47,7 +47,7 @@ pub use github::{
     app_private_key,
 };
 pub use harness::{
-    Cmd, Job, Output, Process, Sandbox, relay_path, runner_path, wait_for, wait_until,
+    Cmd, Job, Log, Output, Process, Sandbox, relay_path, runner_path, wait_for, wait_until,
 };
 pub use net::{
     Fault, Options, PROXIED_HOST, Proxy, Request, Response, Server, block_on, ca_pem,

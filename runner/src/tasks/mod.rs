@@ -1,5 +1,6 @@
 //! Running tasks: their environment and their tries.
 
+mod fence;
 mod output;
 mod process;
 

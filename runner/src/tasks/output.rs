@@ -6,7 +6,7 @@ use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 use tokio::sync::oneshot;
 
-use crate::actions::Fence;
+use super::fence::Fence;
 
 /// What a pipe holds by default.
 const CHUNK_BYTES: usize = 64 * 1024;

@@ -14,6 +14,7 @@ use tokio::process::{Child, Command};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::fence::Fence;
 use super::output::Watch;
 use crate::actions::Console;
 use crate::cancellation;
@@ -67,7 +68,7 @@ pub(super) async fn run(
         drop(ended);
         end
     };
-    let (end, ()) = tokio::join!(supervise, watch.relay(output, console.fence(), hear_of_end));
+    let (end, ()) = tokio::join!(supervise, watch.relay(output, Fence::open(console), hear_of_end));
 
     let output = task.include_output.unwrap_or_default().then(|| watch.tail()).flatten();
     let trouble = |reason: String, exit_code| Trouble { reason, exit_code, output };

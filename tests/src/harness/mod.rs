@@ -3,6 +3,7 @@
 mod binaries;
 mod command;
 mod job;
+mod log;
 mod sandbox;
 
 use std::time::{Duration, Instant};
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 pub use binaries::{relay_path, runner_path};
 pub use command::{Cmd, Output, Process};
 pub use job::Job;
+pub use log::Log;
 pub use sandbox::Sandbox;
 
 /// Only a test that has already failed waits this long, so it can suit the busiest machine.

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::process::Stdio;
 
-use dispatch_tests::{Signal, wait_until};
+use dispatch_tests::{Log, Signal, wait_until};
 use shared::verdict::State;
 
 use super::*;
@@ -73,7 +73,7 @@ fn a_log_that_nobody_reads_stops_neither_a_time_out_nor_a_signal() {
 
 #[test]
 fn output_is_fenced_on_one_stream_with_a_fresh_token() {
-    let script = r"echo '::error::a'; printf 'x ##[error]b\r::add-mask::c' >&2";
+    let script = r"echo '::error::a'; printf 'x ##[error]b\r::warning::c' >&2";
     let team = Team::with(&[task("a", script, ""), task("b", script, "")]);
     let output = team.run(&late(1), ON_TIME).exits(0);
     let starts = output.stdout.lines().filter_map(|line| line.strip_prefix("::stop-commands::"));
@@ -82,12 +82,44 @@ fn output_is_fenced_on_one_stream_with_a_fresh_token() {
     let mut outside = output.both();
     for token in tokens {
         let fenced = format!(
-            "::stop-commands::{token}\n::error::a\nx ##[error]b\r::add-mask::c\n::{token}::\n"
+            "::stop-commands::{token}\n::error::a\nx ##[error]b\r::warning::c\n::{token}::\n"
         );
         assert!(output.stdout.contains(&fenced), "{output}");
         outside = outside.replace(&fenced, "");
     }
     assert!(!outside.contains("##[") && !outside.contains("::error"), "{outside}");
+}
+
+#[test]
+fn a_tasks_mask_is_honoured_and_no_other_command() {
+    let script = r"
+        echo '::add-mask::first-s3cret'; echo 'got first-s3cret'; echo '::error::a'
+        printf 'progress\r  ::ADD-' >&2; sleep 0.2; printf 'MASK::100%%25-s3cret\r\n' >&2
+        echo 'x ##[add-mask]old-s3cret'; echo '::add-mask::upper-s3cret%0A::error::s3cret'
+        echo 'got 100%-s3cret old-s3cret upper-s3cret'; echo '::add-mask::'; echo '##[error]b'
+        printf '::add-mask::last-s3cret'; exit 3";
+    let later = task("b", "echo got last-s3cret first-s3cret", "");
+    let team = Team::with(&[task("a", script, "include_output = true"), later]);
+    let log = Log::read(&team.run(&late(1), ON_TIME).exits(1).stdout);
+    assert_eq!(
+        log.commands,
+        [&["warning"][..], &["add-mask"; 5], &["error"]].concat(),
+        "the first and the last are the runner's"
+    );
+    for line in ["got ***", "got *** *** ***", "got *** ***", "progress", "::error::a"] {
+        assert!(log.shown.lines().any(|shown| shown == line), "no {line} in {log:?}");
+    }
+    let sent = format!("{} {:?} {:?}", team.record(), team.hook.messages(), team.repo().issues());
+    assert!(sent.contains("got ***"), "{sent}");
+    assert!(!sent.contains("s3cret") && !log.shown.contains("s3cret"), "{sent} {log:?}");
+}
+
+#[test]
+fn no_part_of_an_endless_mask_is_shown() {
+    let script = "printf ::add-mask::; head -c 600000 /dev/zero | tr '\\0' Z; echo; echo done";
+    let log =
+        Log::read(&Team::with(&[task("a", script, "")]).run(&late(1), ON_TIME).exits(0).stdout);
+    assert!(!log.shown.contains("ZZ") && log.shown.contains("done\n"));
 }
 
 #[test]
