@@ -15,6 +15,7 @@ use shared::time::Timestamp;
 
 use crate::actions::base;
 use crate::heartbeat::{Heartbeat, HeartbeatKeys};
+use crate::write_limit;
 
 pub(crate) const DEFAULT_PATH: &str = ".github/runner.toml";
 
@@ -87,6 +88,10 @@ impl Config {
                 let key = format!("batches.{}.schedule", batch.name);
                 problems.push(root.problem(&key, warning).into_warning());
             }
+        }
+        if let Some((batch, warning)) = write_limit::warning(&config.file, now) {
+            let key = format!("batches.{}.schedule", batch.name);
+            problems.push(root.problem(&key, warning).into_warning());
         }
         if !root.has("alerts") {
             let message = "no [alerts.NAME] is set, so a failure reaches only the log and an Issue";

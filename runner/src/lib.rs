@@ -17,6 +17,7 @@ pub mod rules;
 mod store;
 mod tasks;
 mod templates;
+mod write_limit;
 
 pub use cli::main;
 #[doc(hidden)]

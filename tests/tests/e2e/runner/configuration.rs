@@ -34,3 +34,18 @@ fn a_file_reads_the_same_however_it_was_saved() {
     assert_eq!(team.sandbox.read("ran"), "sum\n");
     assert_eq!(team.record()["claims"][0]["tasks"]["sum"]["since"], "2026-06-30T15:00:00Z");
 }
+
+#[test]
+fn writes_past_the_hourly_limit_are_warned_of() {
+    let check = |count, keys: &str, rest: &str| {
+        let tasks: String = (0..count).map(|n| task(&format!("t{n}"), "", keys)).collect();
+        let team = Team::new(&format!("schedule = '*/5 * * * *'\n{tasks}{rest}"));
+        team.ask(&["check"], ON_TIME).exits(0)
+    };
+    check(41, "", "").stdout_has("504 writes in the hour").stdout_has("`daily` writes 42 times");
+    check(40, "", "").never_says("writes");
+    check(41, "idempotent = true", "").never_says("writes");
+    check(41, "", FILE_STATE).never_says("writes");
+    let other = "[batches.other]\nschedule = '*/10 3 1 * *'";
+    check(40, "", other).stdout_has("504 writes in the hour from 2026-07-31T17:55:00Z");
+}
