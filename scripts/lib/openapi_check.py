@@ -26,6 +26,8 @@ Json = Any
 GENERAL_STATUSES = {301, 304, 307, 400, 401, 403, 404, 429}
 # Seen by users of the live service, but absent from the description.
 REPORTED_STATUSES = {("actions/create-workflow-dispatch", 422)}
+# Operations that GitHub has, and the subset of its description leaves out.
+UNDESCRIBED = re.compile(r"GET /repos/[^/]+/[^/]+/rules/branches/[^/]+")
 PARAMETERS_WITH_SLASHES = {"path", "ref"}
 MEANT_TO_FAIL = "x-meant-to-fail"
 MOST_PROBLEMS_SHOWN = 50
@@ -150,7 +152,8 @@ class Description:
         refused = answer is not None and answer["status"] >= 400
         excused = refused and MEANT_TO_FAIL in exchange["headers"]
         if (found := self.find(exchange)) is None:
-            return None, [] if excused else ["unknown operation"]
+            known = UNDESCRIBED.fullmatch(f"{exchange['method']} {exchange['path']}")
+            return None, [] if excused or known else ["unknown operation"]
         problems = [] if excused else list(self.request_problems(*found, exchange))
         if not exchange["fault"]:
             problems += self.answer_problems(found[0], answer)

@@ -2,6 +2,7 @@
 //!
 //! [`snapshot`] gathers what GitHub says, with GETs alone, and the [`rules`] judge it.
 
+mod branch_rules;
 mod changes;
 mod finding;
 mod reader;
@@ -133,6 +134,7 @@ async fn examine_jobs(
     let by_repo: HashMap<_, _> = by_repo.iter().map(|jobs| (&jobs[0].repo, jobs)).collect();
     for snapshot in &snapshots {
         findings.push(rules::repository::reachable(snapshot));
+        findings.extend(rules::state::rules(snapshot));
         for job in &snapshot.jobs {
             findings.extend(rules::job(job, snapshot, &config.api_url, now));
         }

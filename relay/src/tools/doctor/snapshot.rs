@@ -10,6 +10,7 @@ use shared::github::{Reply, WorkflowPage};
 use shared::text::sanitize;
 use shared::time::{Clock, Timestamp};
 
+use super::branch_rules::{self, BranchRule};
 use super::reader::{Depth, Reader};
 use super::runner_file::RemoteFile;
 use crate::config::{Job, Target};
@@ -42,6 +43,8 @@ pub(super) struct Repository {
     pub(super) workflows: Result<Workflows, Failure>,
     /// The runner's configurations, by path.
     pub(super) runner_files: BTreeMap<String, Result<Option<RemoteFile>, String>>,
+    /// On the state branch. Only a full check reads them, and only if records are kept there.
+    pub(super) branch_rules: Option<Result<Vec<BranchRule>, Failure>>,
 }
 
 /// octocrab's `Repository` makes each of these optional, and is strict about URLs we never read.
@@ -144,6 +147,13 @@ impl Reader<'_> {
                 }
             }
         }
+        let keeps_records = |it: &RemoteFile| it.file.keeps_records_in(Some(&self.job.repo));
+        let branch_rules = match depth {
+            Depth::Full if runner_files.values().flatten().flatten().any(keeps_records) => {
+                Some(branch_rules::fetch(self).await)
+            }
+            _ => None,
+        };
         let scopes = |list: &str| list.split(',').map(|scope| scope.trim().to_owned()).collect();
         Ok(Repository {
             metadata,
@@ -152,6 +162,7 @@ impl Reader<'_> {
             states,
             workflows,
             runner_files,
+            branch_rules,
         })
     }
 

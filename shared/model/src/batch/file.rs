@@ -68,6 +68,8 @@ pub struct RunnerFile<S = Schedule> {
     /// `None` if there is no `[state]`, or it cannot be read.
     pub state: Option<StateKeys>,
     has_state: bool,
+    /// Whether `[state]` names a token, which a relay does not read.
+    pub has_own_token: bool,
     pub issues: bool,
     /// Every batch's name, also of those that a mistake keeps out of `batches`.
     pub names: Vec<String>,
@@ -132,6 +134,7 @@ impl<S: AsRef<Rule>> RunnerFile<S> {
         minor: &mut Problems,
     ) -> Self {
         let mut state = root.take_table("state", problems);
+        let has_own_token = state.as_ref().is_some_and(|state| state.has("token"));
         let mut sections = root.take_named("batches", minor);
         if for_relay {
             state.iter_mut().for_each(|state| state.keep_only(&["kind", "repo", "path"]));
@@ -154,6 +157,7 @@ impl<S: AsRef<Rule>> RunnerFile<S> {
         Self {
             batches,
             has_state: state.is_some(),
+            has_own_token,
             state: state.and_then(|section| StateKeys::parse(&section, minor)),
             issues: keys.issues.unwrap_or(true),
             names,

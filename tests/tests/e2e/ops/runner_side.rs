@@ -41,6 +41,35 @@ fn slots_are_compared_with_the_repositorys_own_calendar_files() {
 }
 
 #[test]
+fn a_ruleset_that_forbids_the_claim_is_found() {
+    let world = World::new();
+    let under = |rules: &str| {
+        world.repo.set(|it| it.rules.ruleset = rules.split(' ').map(str::to_owned).collect());
+        world.doctor()
+    };
+    under("deletion non_fast_forward").exits(0).finds("state.rules", "ok", "");
+    under("commit_message_pattern").exits(0).finds("state.rules", "warning", "may be refused");
+    under("creation").exits(1).finds("state.rules", "failed", "`creation`");
+    world.repo.put_file("runner-state", "README.md", "");
+    under("creation").exits(0).finds("state.rules", "ok", "");
+    let late = format!("{}pull_request", "deletion ".repeat(100));
+    under(&late).exits(1).finds(
+        "state.rules",
+        "failed",
+        "`pull_request` (ruleset 42 of acme/batch)",
+    );
+
+    world.edit_committed(
+        RUNNER_TOML,
+        "[batches.daily]",
+        "state.token.env = 'OWN'\n[batches.daily]",
+    );
+    under("update").exits(0).finds("state.rules", "warning", "may bypass");
+    world.repo.set(|it| it.rules.free_plan = true);
+    world.doctor().exits(0).finds("state.rules", "ok", "");
+}
+
+#[test]
 fn another_zone_gives_other_slots() {
     let world = World::new();
     world.edit_committed(RUNNER_TOML, "UTC", "Asia/Tokyo");

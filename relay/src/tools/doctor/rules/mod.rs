@@ -9,6 +9,7 @@ pub(super) mod repository;
 mod route;
 mod runner;
 pub(super) mod sharing;
+pub(super) mod state;
 pub(super) mod timer;
 pub(super) mod token;
 mod workflow;
