@@ -31,7 +31,8 @@ pub(crate) struct FileKeys {
     timezone: Option<Zone>,
     /// The SQLite ledger, on a durable local disk. The default is relay.db.
     ledger: Option<PathBuf>,
-    /// A URL that is fetched after each pass that had no errors, so that someone watches the relay.
+    /// A URL that is pinged after each pass that had no errors, so that someone watches the relay.
+    /// The ping is a POST, and then a GET if that is refused.
     heartbeat: Option<UrlSource>,
     github: Option<GitHubKeys>,
     /// The jobs, by name.

@@ -1,8 +1,12 @@
 //! The relay's own heartbeat, which tells a monitor that a pass has ended without errors.
 
 use chrono::TimeDelta;
+use http::Method;
+use http::header::CONTENT_LENGTH;
 use relay_core::alerts::Condition;
+use shared::http::NoReply;
 use shared::secret::ReadSecret;
+use url::Url;
 
 use crate::engine::Relay;
 
@@ -51,8 +55,22 @@ impl Relay {
     }
 }
 
-async fn ping(url: url::Url) -> Result<Reply, shared::http::NoReply> {
-    let response = shared::http::client()?.get(url).send().await.map_err(shared::http::no_reply)?;
+/// A Healthchecks check that is set to POST answers `OK` to a GET, and ignores it. A monitor that
+/// takes only GET says so.
+async fn ping(url: Url) -> Result<Reply, NoReply> {
+    match send(Method::POST, url.clone()).await? {
+        Reply::Refused(_) => send(Method::GET, url).await,
+        reply => Ok(reply),
+    }
+}
+
+async fn send(method: Method, url: Url) -> Result<Reply, NoReply> {
+    let mut request = shared::http::client()?.request(method.clone(), url);
+    if method == Method::POST {
+        // Some servers refuse a POST that does not give its length.
+        request = request.header(CONTENT_LENGTH, 0);
+    }
+    let response = request.send().await.map_err(shared::http::no_reply)?;
     let status = response.status();
     let body = shared::http::body(response, MAX_REPLY_BYTES).await.unwrap_or_default();
     Ok(match status.as_u16() {
@@ -61,7 +79,7 @@ async fn ping(url: url::Url) -> Result<Reply, shared::http::NoReply> {
             Reply::Refused("the monitor does not know this URL".to_owned())
         }
         200..300 => Reply::Taken,
-        408 | 429 | 500.. => Reply::Unsure(status.to_string()),
+        408 | 429 | 500 | 502.. => Reply::Unsure(status.to_string()),
         _ => Reply::Refused(status.to_string()),
     })
 }

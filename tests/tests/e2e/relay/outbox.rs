@@ -209,6 +209,21 @@ fn a_monitor_that_stays_out_of_reach_is_alerted() {
 }
 
 #[test]
+fn the_heartbeat_is_a_post_unless_the_monitor_takes_only_get() {
+    for (to_post, methods) in
+        [(200, &["POST"][..]), (404, &["POST", "GET"]), (501, &["POST", "GET"])]
+    {
+        let (monitor, world) = (Sink::start(), World::new(""));
+        monitor
+            .reply_with(move |it| Response::new(if it.method == "POST" { to_post } else { 200 }));
+        world.configure(&format!("heartbeat = '{}/ping'", monitor.url()), &daily(""));
+        world.tick("13 01:00").exits(0);
+        assert_eq!(monitor.requests().iter().map(|it| &it.method).collect::<Vec<_>>(), methods);
+        assert!(world.kinds().is_empty());
+    }
+}
+
+#[test]
 fn a_monitor_that_says_not_found_with_a_200_is_alerted() {
     let (monitor, world) = (Sink::start(), World::new(""));
     monitor.reply(Response::new(200).body("OK (not found)"));
