@@ -81,17 +81,13 @@ impl Cause {
 }
 
 impl Answer {
-    pub fn read(target: &Target, reply: Result<Reply, NoReply>, now: Timestamp) -> Self {
-        let reply = match reply {
-            Ok(reply) => reply,
-            Err(no_reply) => return Self::Failed(no_reply.into()),
-        };
+    pub fn read(target: &Target, reply: &Reply, now: Timestamp) -> Self {
         match (reply.status, target) {
             (StatusCode::NO_CONTENT, _) => Self::Accepted(None),
             (StatusCode::OK, Target::Workflow { .. }) if let Ok(run) = reply.json() => {
                 Self::Accepted(Some(run))
             }
-            _ => Self::Failed(Failure::of(&reply, now)),
+            _ => Self::Failed(Failure::of(reply, now)),
         }
     }
 }

@@ -36,7 +36,8 @@ pub(crate) struct Relay {
 impl Relay {
     pub(crate) fn open(config: Arc<Config>, clock: Clock, driver: Driver) -> anyhow::Result<Self> {
         config.check_usable()?;
-        let (ledger, clients) = (Ledger::open(&config.ledger)?, Clients::new(&config, clock));
+        let ledger = Ledger::open(&config.ledger)?;
+        let clients = Clients::new(&config, clock).keeping_tokens_in(ledger.files.folder());
         let followed = config.jobs.iter().filter(|job| job.follow.is_some());
         let polling = followed.map(|job| (job.name.clone(), Mutex::default())).collect();
         Ok(Self { config, ledger, clients, clock, driver, polling, rejected: RefCell::default() })

@@ -2,90 +2,103 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::ops::Range;
+use std::path::PathBuf;
 use std::rc::Rc;
 
-use chrono::{DateTime, TimeDelta};
+use chrono::DateTime;
 use http::Method;
 use relay_core::{Cause, Failure};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
-use shared::cli::Stop;
 use shared::github::{ApiUrl, Client, Reply, Repo};
 use shared::http::NoReply;
 use shared::secret::Secret;
 use shared::time::{Clock, Timestamp};
 use tokio::sync::Mutex;
 
-use crate::config::{Credential, Job};
+use super::app_token::{AppToken, Permissions};
+use super::credential;
+use super::token_file::TokenFile;
+use crate::config::App;
 
-/// A token is not used this close to its end.
-const MARGIN: TimeDelta = TimeDelta::minutes(5);
-
-struct Minted {
-    client: Client,
-    /// By this host's clock.
-    good: Range<Timestamp>,
+/// A token, and the client that carries it.
+pub(super) struct Access {
+    pub(super) token: AppToken,
+    pub(super) client: Client,
 }
 
 /// Locked while a token is minted, so that jobs of one repository share it.
-type Shared = Rc<Mutex<Option<Minted>>>;
+type Shared = Rc<Mutex<Option<Rc<Access>>>>;
 
-#[derive(Default)]
-pub(super) struct Installations(RefCell<HashMap<(Credential, Repo), Shared>>);
+pub(super) struct Installations {
+    api: ApiUrl,
+    clock: Clock,
+    /// Where tokens outlast the process, if they are to.
+    pub(super) folder: Option<PathBuf>,
+    held: RefCell<HashMap<(App, Repo), Shared>>,
+}
 
 impl Installations {
-    pub(super) async fn client(
+    pub(super) fn new(api: &ApiUrl, clock: Clock) -> Self {
+        Self { api: api.clone(), clock, folder: None, held: RefCell::default() }
+    }
+
+    /// Access by a token that is good now and that `suits`: the one in hand, the one on disk, or
+    /// else a new one.
+    pub(super) async fn access(
         &self,
-        job: &Job,
-        as_app: impl FnOnce() -> Result<Client, Stop>,
-        api: &ApiUrl,
-        clock: Clock,
-    ) -> Result<Client, Failure> {
-        let shared = Rc::clone(self.0.borrow_mut().entry(key(job)).or_default());
-        let mut minted = shared.lock().await;
-        match minted.as_ref().filter(|minted| minted.good.contains(&clock.now())) {
-            Some(minted) => Ok(minted.client.clone()),
-            None => Ok(minted
-                .insert(mint(&as_app()?, api, &job.repo, clock.now()).await?)
-                .client
-                .clone()),
+        (app, key): (&App, &Secret),
+        repo: &Repo,
+        suits: impl Fn(&AppToken) -> bool,
+    ) -> Result<Rc<Access>, Failure> {
+        let shared =
+            Rc::clone(self.held.borrow_mut().entry((app.clone(), repo.clone())).or_default());
+        let mut held = shared.lock().await;
+        let serves = |token: &AppToken| token.is_good_at(self.clock.now()) && suits(token);
+        if let Some(access) = held.as_ref().filter(|access| serves(&access.token)) {
+            return Ok(Rc::clone(access));
         }
-    }
-
-    /// Drops a token that GitHub has turned down.
-    pub(super) fn forget(&self, job: &Job) {
-        self.0.borrow_mut().remove(&key(job));
+        let name = format!("App {:?} for {repo} at {}", app.id, self.api);
+        let file = self.folder.as_ref().map(|folder| TokenFile::new(folder, &name, key));
+        let token = match file.as_ref().and_then(TokenFile::read).filter(serves) {
+            Some(kept) => kept,
+            None => {
+                // GitHub judges it by the real time, whatever the relay's clock was set to.
+                let jwt = Secret::renewed(&name, credential::sign(app, key, Clock::System.now())?);
+                let token = mint(&Client::new(&self.api, Some(&jwt))?, repo, self.clock).await?;
+                file.inspect(|file| file.write(&token));
+                token
+            }
+        };
+        let client = Client::new(&self.api, Some(&token.secret(&format!("token of {name}"))))?;
+        Ok(Rc::clone(held.insert(Rc::new(Access { token, client }))))
     }
 }
 
-fn key(job: &Job) -> (Credential, Repo) {
-    (job.credential.clone(), job.repo.clone())
-}
-
-async fn mint(app: &Client, api: &ApiUrl, repo: &Repo, now: Timestamp) -> Result<Minted, Failure> {
+async fn mint(app: &Client, repo: &Repo, clock: Clock) -> Result<AppToken, Failure> {
     // octocrab's refuses a null `account`, and its token needs `permissions`, which is optional.
     #[derive(Deserialize)]
     struct Installation {
         id: u64,
     }
     #[derive(Deserialize)]
-    struct Token {
+    struct Minted {
         token: String,
         expires_at: Timestamp,
+        permissions: Option<Permissions>,
     }
     let found = app.get(&format!("/repos/{repo}/installation")).await;
-    let (Installation { id }, _) = read(found, "finding the App's installation", now)?;
+    let (Installation { id }, _) = read(found, "finding the App's installation", clock.now())?;
     let narrowed = json!({ "repositories": [repo.name()] });
     let minted =
         app.send(Method::POST, &format!("/app/installations/{id}/access_tokens"), &narrowed).await;
-    let (Token { token, expires_at }, reply) = read(minted, "getting the App's token", now)?;
+    let now = clock.now();
+    let (minted, reply) = read::<Minted>(minted, "getting the App's token", now)?;
     // The token's life is measured on GitHub's clock, in case ours disagrees.
     let issued = reply.header("date").and_then(|date| DateTime::parse_from_rfc2822(date).ok());
-    let life = expires_at - issued.map_or(now, |issued| issued.to_utc());
-    let token = Secret::renewed(&format!("installation {id} in {repo}"), token);
-    Ok(Minted { client: Client::new(api, Some(&token))?, good: now..now + life - MARGIN })
+    let life = minted.expires_at - issued.map_or(now, |issued| issued.to_utc());
+    Ok(AppToken::new(minted.token, minted.permissions, now, life))
 }
 
 fn read<T: DeserializeOwned>(

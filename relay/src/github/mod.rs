@@ -1,27 +1,31 @@
-//! The relay's requests to GitHub, each made once.
+//! The relay's requests to GitHub, each made once, unless it was refused for its token.
 
 mod app;
+mod app_token;
 pub(crate) mod credential;
 mod observe;
 #[allow(dead_code, reason = "the commands that list come next")]
 pub(crate) mod repositories;
 mod runs;
 mod state_branch;
+mod token_file;
 mod turns;
 pub(crate) mod workflow;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use app_token::{AppToken, Remedy};
 use http::Method;
 pub(crate) use observe::Observer;
-use relay_core::{Answer, BURST, Cause, Failure};
+use relay_core::{Answer, BURST, Failure};
 use shared::github::{ApiUrl, Client, Reply};
+use shared::http::NoReply;
 use shared::payload::Envelope;
 use shared::secret::ReadSecret;
 use shared::secret::Secret;
-use shared::time::Clock;
+use shared::time::{Clock, Span, Timestamp};
 pub(crate) use state_branch::StateBranch;
 use turns::{Limits, Turns};
 
@@ -53,25 +57,59 @@ impl Clients {
             base: config.base.clone(),
             clock,
             clients: RefCell::default(),
-            installations: app::Installations::default(),
+            installations: app::Installations::new(&config.api_url, clock),
             dispatches: Turns::new(DISPATCHES),
             reads: Turns::new(READS),
         }
     }
 
-    /// A client that may act on the job's repository.
-    pub(crate) async fn client(&self, job: &Job) -> Result<Client, Failure> {
+    /// Lets an App's tokens outlast the process.
+    pub(crate) fn keeping_tokens_in(mut self, folder: &Path) -> Self {
+        self.installations.folder = Some(folder.to_owned());
+        self
+    }
+
+    /// Makes a request with the job's credential. It is repeated only after a 401 or a 403 to an
+    /// App's token, when GitHub has certainly not carried it out.
+    pub(crate) async fn request(
+        &self,
+        job: &Job,
+        send: impl AsyncFn(&Client) -> Result<Reply, NoReply>,
+    ) -> Result<Reply, Failure> {
         let secret = job.credential.source().read(&self.base)?;
         let Credential::App(app) = &job.credential else {
-            return self.with_token(&job.credential, secret);
+            return Ok(send(&self.with_token(&job.credential, secret)?).await?);
         };
-        let as_app = || {
-            // GitHub judges it by the real time, whatever the relay's clock was set to.
-            let jwt = credential::sign(app, &secret, Clock::System.now())?;
-            let jwt = Secret::renewed(&format!("App {:?} for {}", app.id, job.repo), jwt);
-            Client::new(&self.api_url, Some(&jwt))
+        let (began, mut is_renewed) = (self.clock.now(), false);
+        let mut access = self.installations.access((app, &secret), &job.repo, |_| true).await?;
+        loop {
+            let reply = send(&access.client).await?;
+            match access.token.remedy(&reply, began, self.clock.now()) {
+                Some(Remedy::Wait(wait)) => {
+                    tracing::debug!(job = job.name, "the App's new token met {reply}; waiting");
+                    tokio::time::sleep(Span(wait).to_std()).await;
+                }
+                Some(Remedy::Renew) if !is_renewed => {
+                    let is_newer = |it: &AppToken| it.minted_at > access.token.minted_at;
+                    access = self.installations.access((app, &secret), &job.repo, is_newer).await?;
+                    is_renewed = true;
+                }
+                _ => return Ok(reply),
+            }
+        }
+    }
+
+    /// Sees that an App's token is at hand, and is still good at `until`.
+    pub(crate) async fn mint_ahead(&self, job: &Job, until: Timestamp) {
+        let Credential::App(app) = &job.credential else { return };
+        let mint = async {
+            let (_turn, key) =
+                (self.reads.take(&job.repo).await, app.private_key.read(&self.base)?);
+            self.installations.access((app, &key), &job.repo, |it| it.is_good_at(until)).await
         };
-        self.installations.client(job, as_app, &self.api_url, self.clock).await
+        if let Err(failure) = mint.await {
+            tracing::debug!(job = job.name, "no token ahead of the slot: {}", failure.what);
+        }
     }
 
     fn with_token(&self, credential: &Credential, token: Secret) -> Result<Client, Failure> {
@@ -94,17 +132,12 @@ impl Clients {
         {
             body["return_run_details"] = true.into();
         }
-        let answer = match self.client(job).await {
-            Ok(client) => {
-                let reply = client.send(Method::POST, &job.target.path(&job.repo), &body).await;
-                Answer::read(&job.target, reply, self.clock.now())
-            }
+        let path = job.target.path(&job.repo);
+        match self.request(job, async |client| client.send(Method::POST, &path, &body).await).await
+        {
+            Ok(reply) => Answer::read(&job.target, &reply, self.clock.now()),
             Err(failure) => Answer::Failed(failure),
-        };
-        if matches!(answer, Answer::Failed(Failure { cause: Cause::BadToken, .. })) {
-            self.installations.forget(job);
         }
-        answer
     }
 
     /// Reads `path` with the job's credential. Any status is a reply.
@@ -115,11 +148,7 @@ impl Clients {
         etag: Option<&str>,
     ) -> Result<Reply, Failure> {
         let _turn = self.reads.take(&job.repo).await;
-        let reply = self.client(job).await?.get_if_changed(path, etag).await?;
-        if reply.status == http::StatusCode::UNAUTHORIZED {
-            self.installations.forget(job);
-        }
-        Ok(reply)
+        self.request(job, async |client| client.get_if_changed(path, etag).await).await
     }
 
     /// Opens a connection and readies the job's credential, by a request that costs no rate limit.
@@ -127,7 +156,7 @@ impl Clients {
         let ask = async {
             // A dispatch's turn, as a read's would open too few connections. It is given back before the slot.
             let _turn = self.dispatches.take(&job.repo).await;
-            Ok::<_, Failure>(self.client(job).await?.get("/rate_limit").await?)
+            self.request(job, async |client| client.get("/rate_limit").await).await
         };
         if let Ok(Err(failure)) = tokio::time::timeout(WARM_UP_LIMIT, ask).await {
             tracing::debug!(

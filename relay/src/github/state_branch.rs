@@ -9,7 +9,7 @@ use relay_core::{Cause, Failure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use shared::cli::Stop;
-use shared::github::{Contents, Reply};
+use shared::github::{Client, Contents, Reply};
 use shared::record::{self, BRANCH};
 
 use super::Clients;
@@ -104,13 +104,14 @@ impl StateBranch<'_> {
     }
 
     async fn send(&self, method: Method, path: &str, body: &Value) -> Result<Reply, Setback> {
-        let client = self.clients.client(self.job).await.map_err(|it| self.setback(it))?;
-        client.send(method, path, body).await.map_err(|it| self.setback(it.into()))
+        let send = async |client: &Client| client.send(method.clone(), path, body).await;
+        self.clients.request(self.job, send).await.map_err(|it| self.setback(it))
     }
 
     fn refusal(&self, reply: &Reply) -> Setback {
         match record::blocked_write(&self.job.repo, reply) {
             Some(why) => Setback::Lasting(Stop::failed(why)),
+            None if reply.is_rule_time_out() => Setback::Passing(reply.to_string()),
             None => self.setback(Failure::of(reply, self.clients.clock.now())),
         }
     }

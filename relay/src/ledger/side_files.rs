@@ -1,5 +1,6 @@
 //! The folder beside the ledger: locks, the time and failure of the last pass, copies of downloaded
-//! calendars, and what shows a lost ledger. The relay runs on if the folder is cleared.
+//! calendars, an App's encrypted tokens, and what shows a lost ledger. The relay runs on if the
+//! folder is cleared.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -31,6 +32,10 @@ pub(crate) struct PassFailure {
 impl SideFiles {
     pub(crate) fn of(ledger: &Path) -> Self {
         Self(ledger.with_added_extension("d"))
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        &self.0
     }
 
     pub(crate) fn calendars(&self) -> PathBuf {

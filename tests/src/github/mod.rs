@@ -16,6 +16,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::JoinHandle;
 
 pub use app::{APP_CLIENT_ID, APP_ID, app_private_key};
+use chrono::TimeDelta;
 use journal::Journal;
 pub use repo::Repo;
 use shared::time::{Clock, Timestamp};
@@ -104,6 +105,12 @@ impl GitHub {
     /// [`app_private_key`].
     pub fn install_app(&self, grant: Token) {
         self.world().installation = Some(grant);
+    }
+
+    /// Refuses each minted token for a while, with 401 or 403, as GitHub does until all of its
+    /// servers know it.
+    pub fn delay_new_tokens(&self, delay: TimeDelta, status: u16) {
+        self.world().new_token_delay = (delay, status);
     }
 
     /// The installation tokens that the App has been given, oldest first.

@@ -26,6 +26,8 @@ pub(super) struct World {
     pub(super) tokens: HashMap<String, Token>,
     pub(super) installation: Option<Token>,
     pub(super) minted: Vec<Token>,
+    /// How long a minted token is refused, and with which status.
+    pub(super) new_token_delay: (TimeDelta, u16),
     pub(super) rate_limit: Option<u32>,
     quotas: HashMap<Option<String>, Quota>,
     pub(super) dispatches: Vec<Dispatch>,
@@ -48,6 +50,7 @@ impl World {
             tokens: HashMap::new(),
             installation: None,
             minted: Vec::new(),
+            new_token_delay: (TimeDelta::zero(), 401),
             rate_limit: prefix.is_empty().then_some(HOURLY_LIMIT),
             quotas: HashMap::new(),
             dispatches: Vec::new(),

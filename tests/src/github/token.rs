@@ -14,14 +14,22 @@ pub struct Token {
     pub repos: Option<Vec<String>>,
     pub expires: Option<Timestamp>,
     pub(super) installation: bool,
+    pub(super) minted_at: Option<Timestamp>,
 }
 
 impl Token {
     /// The smallest token: it reads metadata.
     pub fn new(value: &str) -> Self {
         let permissions = BTreeMap::new();
-        Self { value: value.into(), permissions, repos: None, expires: None, installation: false }
-            .read("metadata")
+        Self {
+            value: value.into(),
+            permissions,
+            repos: None,
+            expires: None,
+            installation: false,
+            minted_at: None,
+        }
+        .read("metadata")
     }
 
     pub fn all(value: &str) -> Self {

@@ -7,6 +7,7 @@ mod executor;
 mod heartbeat;
 mod maintenance;
 mod report;
+mod tokens;
 
 use std::sync::Arc;
 
@@ -28,6 +29,7 @@ impl Relay {
     /// One pass: send what is due, follow what was sent, deliver alerts, and then do maintenance.
     pub(crate) async fn pass(&self, self_check: SelfCheck) -> anyhow::Result<Report> {
         let report = self.drive(|executor| executor.begin_pass()).await?;
+        self.mint_ahead().await;
         self.maintenance(self_check).await?;
         if report.exit() == Exit::Done && self.can_alert()? && !self.has_lost_all_jobs()? {
             self.ping_heartbeat().await?;

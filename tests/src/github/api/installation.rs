@@ -88,6 +88,7 @@ pub(super) fn mint(world: &mut World, request: &Request, id: &str) -> Answer {
     let token = Token {
         value: format!("ghs_{APP_ID}_standin.{}", world.minted.len()),
         installation: true,
+        minted_at: Some(world.clock.now()),
         ..narrow(world, &grant, asked)?.expires(expires)
     };
     let minted = json!({

@@ -78,7 +78,17 @@ fn authenticate(world: &World, request: &Request) -> Answer<Option<Token>> {
     let Some(value) = credential(request) else { return Ok(None) };
     let now = world.clock.now();
     let token = world.tokens.get(value).filter(|token| token.expires.is_none_or(|at| now < at));
-    Ok(Some(token.ok_or_else(|| refusal(401, "Bad credentials"))?.clone()))
+    let token = token.ok_or_else(|| refusal(401, "Bad credentials"))?;
+    let (delay, status) = world.new_token_delay;
+    if token.minted_at.is_some_and(|at| (at..at + delay).contains(&now)) {
+        let words = if status == 401 {
+            "Bad credentials"
+        } else {
+            "Resource not accessible by integration"
+        };
+        return Err(refusal(status, words));
+    }
+    Ok(Some(token.clone()))
 }
 
 /// Answers within the primary rate limit. A 304 and `/rate_limit` are free.
@@ -122,7 +132,9 @@ fn conditional(request: &Request, response: Response) -> Response {
     if request.method != "GET" || response.status != 200 {
         return response;
     }
-    let etag = format!("W/\"{}\"", git::hash("etag", &response.body));
+    // An ETag holds only for the token that it was given to.
+    let hash = git::hash(credential(request).unwrap_or_default(), &response.body);
+    let etag = format!("W/\"{hash}\"");
     let unchanged = request.header("if-none-match") == Some(&etag);
     if unchanged { Response::new(304) } else { response }.header("etag", etag)
 }

@@ -1,6 +1,7 @@
 //! The real `relay` against the stand-in for GitHub.
 
 mod answers;
+mod app_tokens;
 mod by_hand;
 mod commands;
 mod credentials;
