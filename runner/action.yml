@@ -19,7 +19,7 @@ inputs:
   binary:
     description: The path of a `runner` to use. Nothing is then fetched or built.
   sha256:
-    description: The checksum that the release's archive must have, or the lines of its SHA256SUMS. Without one, nothing is fetched.
+    description: For a ref that holds no program, the checksum that the release's archive must have, or the lines of its SHA256SUMS. Without one, nothing is fetched.
   download-url:
     description: The URL above vVERSION/ARCHIVE. The default is the releases of the action's own repository.
   cargo-profile:
@@ -55,8 +55,8 @@ outputs:
     description: From `run` and `begin`, how it ended, such as succeeded, duplicate or dry_run.
     value: ${{ steps.runner.outputs.outcome }}
   source:
-    description: Where the program came from (binary, release, path or source).
-    value: ${{ steps.install.outputs.source }}
+    description: Where the program came from (binary, ref, release, path, cache or source).
+    value: ${{ steps.install.outputs.source || steps.build.outputs.source }}
 
 # Inputs reach the scripts as variables, never as text of a script.
 runs:
@@ -64,18 +64,49 @@ runs:
   steps:
     - name: Install runner
       id: install
-      shell: bash
-      run: exec bash "$GITHUB_ACTION_PATH/action-install.sh"
+      shell: sh
+      run: exec sh "$GITHUB_ACTION_PATH/action-install.sh"
       env:
         INPUT_BINARY: ${{ inputs.binary }}
         INPUT_SHA256: ${{ inputs.sha256 }}
         INPUT_DOWNLOAD_URL: ${{ inputs.download-url || format('{0}/{1}/releases/download', github.server_url, github.action_repository || github.repository) }}
         INPUT_CARGO_PROFILE: ${{ inputs.cargo-profile }}
 
+    # The first step writes this action where a build is needed. No batch fails for its cache.
+    - name: Restore an earlier build
+      if: steps.install.outputs.build-key
+      continue-on-error: true
+      uses: ./.runner-cache
+      with:
+        verb: restore
+        key: ${{ steps.install.outputs.build-key }}
+
+    - name: Build runner
+      id: build
+      if: steps.install.outputs.build-key
+      shell: sh
+      run: exec sh "$GITHUB_ACTION_PATH/action-install.sh" build
+      env:
+        INPUT_CARGO_PROFILE: ${{ inputs.cargo-profile }}
+
+    # At once: the cache's own last step would save nothing after a batch that failed.
+    - name: Save the build
+      if: steps.build.outputs.source == 'source'
+      continue-on-error: true
+      uses: ./.runner-cache
+      with:
+        verb: save
+        key: ${{ steps.install.outputs.build-key }}
+
+    - name: Leave the workspace as it was
+      if: always() && steps.install.outputs.build-key
+      shell: sh
+      run: rm -rf "$GITHUB_WORKSPACE/.runner-cache"
+
     - name: Start runner
       id: runner
       if: inputs.command != 'install'
-      shell: bash
+      shell: sh
       # Only the step's own process hears of a cancellation, hence `exec`.
       run: |
         set -- "$INPUT_COMMAND"
@@ -83,8 +114,11 @@ runs:
         if [ -n "$INPUT_OUTCOME" ]; then set -- "$@" "--outcome=$INPUT_OUTCOME"; fi
         while read -r argument; do
           if [ -n "$argument" ]; then set -- "$@" "$argument"; fi
-        done <<<"${INPUT_ARGS//$'\r'/}"
+        done <<END
+        $(printf %s "$INPUT_ARGS" | tr -d '\r')
+        END
         if [ -n "$INPUT_BATCH" ]; then set -- "$@" -- "$INPUT_BATCH"; fi
+        echo $$ >"$RUNNER_TEMP/relay-and-runner/pid"
         exec runner "$@"
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
@@ -93,3 +127,14 @@ runs:
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_OUTCOME: ${{ inputs.outcome }}
         INPUT_ARGS: ${{ inputs.args }}
+
+    # In a container the signal stops at `docker exec`, and the runner would go on until it is killed.
+    - name: Pass the cancellation on
+      if: cancelled() && job.container.id && inputs.command != 'install'
+      shell: sh
+      run: |
+        pid=$(cat "$RUNNER_TEMP/relay-and-runner/pid") && kill "$pid" 2>/dev/null || exit 0
+        for _ in 1 2 3 4 5 6 7 8 9 10; do
+          kill -0 "$pid" 2>/dev/null || break
+          sleep 1
+        done

@@ -6,7 +6,7 @@ CONDA_TOOLS=(
   shellcheck=0.11.0 zizmor=1.23.1
 )
 PYTHON_PACKAGES=(holidays==0.111 jsonschema==4.26.0)
-DEBIAN_PACKAGES=(chromium cron curl dpkg-dev git iproute2 jq systemd)
+DEBIAN_PACKAGES=(busybox-static chromium cron curl dpkg-dev git iproute2 jq systemd)
 
 install_tools() {
   local home=${XDG_CACHE_HOME:-$HOME/.cache}/relay-and-runner/tools

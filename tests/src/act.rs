@@ -79,6 +79,8 @@ impl<'a> Act<'a> {
         // act can lose what a failing step printed last, so each step's shell writes to a file.
         let log = self.home.write("steps.log", "");
         let prelude = format!("unset BASH_ENV; exec >>'{}' 2>&1", log.display());
+        // Only bash reads that variable by itself.
+        self.home.script("bin/sh", r#"[ -z "$BASH_ENV" ] || . "$BASH_ENV"; exec /bin/sh "$@""#);
         let mut output = self
             .sandbox
             .command("act")

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 PATIENCE = 60  # seconds; only a row that has already failed waits this long
+# The caller's environment, which no program gets unless a row hands it on.
+CALLER = dict(os.environ)
 
 
 class Failed(Exception):

@@ -3,4 +3,4 @@
 mod crates;
 mod install;
 mod schemas;
-mod support;
+pub(crate) mod support;

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use crate::workflows::support::{RECORD, checkout, on, with_action};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+const CACHE: &str = "cdf6c1fa76f9f475f3d7449005a359c84ca0f306";
 const CONFIG: &str = r#"timezone = "UTC"
 [batches.daily]
 schedule = "15 21 * * *"
@@ -19,13 +20,31 @@ tasks = [{ name = "work", run = 'echo "task for $BATCH_DATE" >>"$REPORT"' }]"#;
 struct Team {
     github: GitHub,
     sandbox: Sandbox,
+    /// A stand-in for `actions/cache`, and what it has saved.
+    cache: Option<Sandbox>,
 }
 
 impl Team {
     fn new() -> Self {
         let sandbox = with_action();
         sandbox.write(".github/runner.toml", CONFIG);
-        Self { github: GitHub::start(), sandbox }
+        Self { github: GitHub::start(), sandbox, cache: None }
+    }
+
+    fn with_cache(self) -> Self {
+        let cache = Sandbox::new();
+        let entry = format!("'{}'/\"$KEY\"", cache.path("saved").display());
+        let restore = format!("if [ -d {entry} ]; then cp -R {entry} \"$FOLDER\"; fi");
+        let save = format!("test ! -e {entry}; cp -R \"$FOLDER\" {entry}");
+        fs::create_dir(cache.path("saved")).unwrap();
+        for (verb, run) in [("restore", restore), ("save", save)] {
+            let env = json!({"KEY": "${{ inputs.key }}", "FOLDER": "${{ inputs.path }}"});
+            let steps = [json!({"shell": "bash", "run": run, "env": env})];
+            let runs = json!({"using": "composite", "steps": steps});
+            let action = json!({"name": verb, "inputs": {"key": {}, "path": {}}, "runs": runs});
+            cache.write(format!("action/{verb}/action.yml"), action.to_string());
+        }
+        Self { cache: Some(cache), ..self }
     }
 
     /// Runs a job of these steps, after the checkout, for a dispatch from the relay.
@@ -36,7 +55,10 @@ impl Team {
         self.sandbox.write(".github/workflows/batch.yml", workflow.to_string());
         payload["relay"] = json!({"slot": "daily@2025-07-14T21:15:00Z"});
         let job = on(&self.github, run_id, Job::repository_dispatch("daily-scheduled", payload));
-        Act::new(&self.sandbox).run("batch.yml", &job)
+        let cache = self.cache.iter().map(|it| {
+            format!("--local-repository=actions/cache@{CACHE}={}", it.path("action").display())
+        });
+        Act::new(&self.sandbox).with(cache).run("batch.yml", &job)
     }
 
     /// The action as the one step, and then its outputs into the report.
@@ -152,11 +174,21 @@ fn conformance_with_no_release_it_builds_its_own_source() {
         step["env"]["CARGO_INCREMENTAL"] = json!(incremental);
     }
     let shadow = format!(r#"echo '{}' >>"$GITHUB_PATH""#, older.parent().unwrap().display());
-    let steps = [json!({"run": shadow}), step, note("source", "true"), note("date", "true")];
+    let clean = json!({"run": "test ! -e .runner-cache"});
+    let steps = [json!({"run": shadow}), step, note("source", "true"), note("date", "true"), clean];
+    team.sandbox.write("rust-toolchain.toml", "[toolchain]\nchannel = '1.60.0'\n");
+
+    // Here `actions/cache` cannot be fetched, as under a policy that forbids it.
     let output = team.run(1, json!({}), &steps).exits(0).stdout_has("There is no release");
     assert_eq!(team.report(), ran_from("source"));
     // Without the checkout's own settings, this crate would be built again, and differently.
     assert!(!output.stdout.contains("Compiling aws-lc-sys"), "{}", output.stdout);
+
+    let team = team.with_cache();
+    team.run(2, json!({}), &steps).exits(0).stdout_has("Building runner");
+    team.run(3, json!({}), &steps).exits(0).never_says("Building runner");
+    let sources: Vec<_> = team.report().into_iter().filter(|it| it.starts_with("source")).collect();
+    assert_eq!(sources, ["source=source", "source=source", "source=cache"]);
 }
 
 #[test]
