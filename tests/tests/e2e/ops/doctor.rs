@@ -104,7 +104,7 @@ fn a_workflow_must_listen_and_be_enabled() {
 #[test]
 fn a_schedule_left_in_the_file_is_judged() {
     let world = World::new();
-    world.edit_workflow("on:\n", "on:\n  schedule: [{cron: '0 1 * * *'}]\n");
+    world.edit_workflow("on:\n", &format!("on:\n  schedule: [{{cron: '{}'}}]\n", world.schedule));
     world.doctor().exits(0).finds("workflow.schedule", "ok", "one claim");
     world.repo.set(|settings| settings.private = false);
     world.doctor().exits(0).finds("workflow.schedule", "warning", "60 quiet days");
