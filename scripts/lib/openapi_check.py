@@ -26,9 +26,13 @@ Json = Any
 GENERAL_STATUSES = {301, 304, 307, 400, 401, 403, 404, 429}
 # Seen by users of the live service, but absent from the description.
 REPORTED_STATUSES = {("actions/create-workflow-dispatch", 422)}
-# Operations that GitHub has, and the subset of its description leaves out.
-UNDESCRIBED = re.compile(r"GET /repos/[^/]+/[^/]+/rules/branches/[^/]+")
 PARAMETERS_WITH_SLASHES = {"path", "ref"}
+# Routes that GitHub has, and the subset of its description leaves out.
+BEYOND_THE_SUBSET = re.compile(
+    r"/actions/(runs/\d+/(rerun|rerun-failed-jobs|cancel|force-cancel|jobs)|jobs/\d+/logs)$"
+    r"|/rules/branches/[^/]+$"
+)
+UNCHECKED = "(skipped: routes that this description lacks)"
 MEANT_TO_FAIL = "x-meant-to-fail"
 MOST_PROBLEMS_SHOWN = 50
 DATE_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
@@ -152,8 +156,9 @@ class Description:
         refused = answer is not None and answer["status"] >= 400
         excused = refused and MEANT_TO_FAIL in exchange["headers"]
         if (found := self.find(exchange)) is None:
-            known = UNDESCRIBED.fullmatch(f"{exchange['method']} {exchange['path']}")
-            return None, [] if excused or known else ["unknown operation"]
+            if BEYOND_THE_SUBSET.search(exchange["path"]):
+                return UNCHECKED, []
+            return None, [] if excused else ["unknown operation"]
         problems = [] if excused else list(self.request_problems(*found, exchange))
         if not exchange["fault"]:
             problems += self.answer_problems(found[0], answer)
@@ -199,6 +204,8 @@ def main() -> int:
         print(f"{seen[name]:9}  {forged[name]:6}  {name}")
         if args.every_operation and name not in succeeded:
             problems.append(f"{name} never succeeded")
+    if seen[UNCHECKED]:
+        print(f"{seen[UNCHECKED]:9}  {forged[UNCHECKED]:6}  {UNCHECKED}")
     if not seen:
         problems.append("the logs hold no exchange")
     for problem in problems[:MOST_PROBLEMS_SHOWN]:

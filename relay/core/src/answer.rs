@@ -11,6 +11,8 @@ use serde::Deserialize;
 
 use crate::job::Target;
 
+pub const STEERING_FIX: &str = "Give the credential the permission Actions: write on this repository (a classic token: the scope `repo`).";
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Answer {
     /// GitHub took the request, which does not prove that anything ran.
@@ -96,6 +98,23 @@ impl Failure {
     /// An answer came, and made no sense.
     pub fn unreadable(what: String) -> Self {
         Self { cause: Cause::Unexpected, what, wait: None }
+    }
+
+    /// Of a step before a write: however it ended, the write itself has not left.
+    #[must_use]
+    pub fn before_sending(self) -> Self {
+        Self {
+            cause: if self.cause.may_have_landed() { Cause::NoConnection } else { self.cause },
+            ..self
+        }
+    }
+
+    /// What went wrong with the form, a re-run or a cancellation, and the fix if it is known.
+    pub fn on_steering(&self) -> String {
+        match self.cause {
+            Cause::Permission => format!("{}. {STEERING_FIX}", self.what),
+            _ => self.what.clone(),
+        }
     }
 
     /// Reads a reply that is not the one hoped for.

@@ -13,10 +13,10 @@ use crate::answer::Answer;
 use crate::job::Job;
 use crate::pace::Pace;
 use crate::poll::{PollResult, ScheduleCheck};
-use crate::slot::SlotRow;
+use crate::repair::{Call, CallAnswer, Order};
+use crate::slot::{Purpose, SlotRow};
 use crate::state::JobState;
 
-#[expect(clippy::large_enum_variant, reason = "an event is made and used at once, never stored")]
 pub enum Event<'a> {
     /// A pass begins.
     Pass(Pass<'a>),
@@ -34,6 +34,10 @@ pub enum Event<'a> {
     Skipped { skips: Skips, closed: Vec<SlotRow> },
     /// A person asks for this slot, whatever its age. `before` is its row so far.
     ByHand { due: Due, before: Option<&'a SlotRow> },
+    /// A person has agreed to a [`crate::Plan`]. `row` is the slot as they saw it.
+    Repair { row: SlotRow, order: Order, purpose: Purpose },
+    /// The outcome of an [`Action::Repair`].
+    RepairAnswered { at: Timestamp, asked: Timestamp, answer: CallAnswer },
 }
 
 /// What the shell knows as a pass begins.
@@ -54,6 +58,8 @@ pub struct Pass<'a> {
 pub enum Action {
     /// Send this slot, once.
     Dispatch(Envelope),
+    /// Make this call for the slot `at`, once. `asked` tells it from the slot's other repairs.
+    Repair { at: Timestamp, asked: Timestamp, call: Call },
     /// Read the record and the runs, for the slots in [`JobState::open`].
     Poll,
     /// Find out whether the workflow still has a `schedule`, and whether that ran this slot.

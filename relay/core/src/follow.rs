@@ -30,6 +30,7 @@ impl Decision<'_> {
         let followed = self.rows_where(|row| row.is_followed() && row.is_awake(now));
         if self.job.follow.is_none() {
             followed.into_iter().for_each(|index| self.state.open[index].wake(None));
+            self.abandon_repairs();
         } else if !followed.is_empty() || self.recheck_is_due() {
             self.step.actions.push(Action::Poll);
         }
@@ -42,13 +43,13 @@ impl Decision<'_> {
             + interval.max(poll.failure().and_then(|failure| failure.wait).unwrap_or_default());
         let (mut unknown, gives_way) = (SlotList::default(), self.gives_way_to_backfill());
         for index in 0..self.state.open.len() {
-            let row = &self.state.open[index];
+            let (row, told) = (&self.state.open[index], self.step.alerts.len());
             if !row.is_followed() {
                 self.reopen_if_run(index, poll);
                 self.recheck(index, follow, poll);
             } else if let Some(verdict) = self.job.verdict(row, poll, self.now) {
                 if !self.close_if_skipped(index, &verdict) {
-                    self.advance(index, follow, verdict, next_look);
+                    self.advance(index, follow, poll, verdict, next_look);
                 }
             } else {
                 unknown.push(&row.slot);
@@ -57,6 +58,7 @@ impl Decision<'_> {
                 let alerted = since.is_some_and(|since| self.now - since >= POLL_FAILURE_LIMIT);
                 self.state.open[index].wake(Some(next_look).filter(|_| !(expired && alerted)));
             }
+            self.follow_repair(index, poll, self.step.alerts.len() > told);
         }
         self.plan_recheck(poll, next_look);
         self.close_superseded();
@@ -66,7 +68,14 @@ impl Decision<'_> {
         }
     }
 
-    fn advance(&mut self, index: usize, follow: &Follow, verdict: Verdict, next_look: Timestamp) {
+    fn advance(
+        &mut self,
+        index: usize,
+        follow: &Follow,
+        poll: &PollResult,
+        verdict: Verdict,
+        next_look: Timestamp,
+    ) {
         let (now, row) = (self.now, &mut self.state.open[index]);
         let Phase::Sent { at, progress: before, .. } = *row.phase() else { return };
         let (start_by, finish_by) = (at + follow.start_within.0, at + follow.finish_within.0);
@@ -109,7 +118,9 @@ impl Decision<'_> {
             let (job, row) = (self.job, row.clone());
             self.resolve(About::Dispatch, || alerts::dispatch_recovered(job, &row));
         }
-        self.tell_progress(index, follow, heard);
+        if !self.start_rerun(index, poll) {
+            self.tell_progress(index, follow, heard);
+        }
     }
 
     /// Alerts what a slot has just come to, if that is bad, or the end of a trouble.

@@ -18,6 +18,7 @@ mod poll;
 mod problems;
 mod recheck;
 mod reconcile;
+mod repair;
 mod repeat;
 mod run_search;
 mod send;
@@ -29,7 +30,7 @@ mod yielding;
 
 use std::collections::HashMap;
 
-pub use answer::{Answer, Cause, Failure, RunLink};
+pub use answer::{Answer, Cause, Failure, RunLink, STEERING_FIX};
 use decision::Decision;
 pub use decision::{Action, Event, Pass, Step};
 pub use due::MARK_TOLERANCE;
@@ -41,9 +42,12 @@ pub use model::verdict::{Run, RunInfo, RunState};
 pub use pace::{BURST, PER_HOUR, Pace};
 pub use poll::{PollResult, ScheduleCheck, Source};
 pub use reconcile::{JobList, reconcile_jobs};
+pub use repair::{Call, CallAnswer, Facts, Form, Method, Obstacle, Order, Plan, PlannedTask};
 pub use run_search::{RUNS_PER_PAGE, RunSearch, RunSource};
 pub use skipping::SkipChange;
-pub use slot::{Phase, Problem, Progress, SlotRow, Status, Unsent};
+pub use slot::{
+    Phase, Problem, Progress, Purpose, Repair, Repairs, SlotRow, Stage, Status, Unsent,
+};
 pub use state::{JobState, Pause};
 pub use throttle::AlertThrottle;
 
@@ -75,6 +79,8 @@ pub fn decide(job: &Job, state: &mut JobState, mut event: Event, now: Timestamp)
         Event::Skipped { skips, .. } => drop(decision.take_skips(skips)),
         Event::ScheduleRead { at, poll, interval } => decision.schedule_read(at, &poll, interval),
         Event::ByHand { due, before } => decision.send_by_hand(&due, before),
+        Event::Repair { row, order, purpose } => decision.repair_by_hand(row, order, purpose),
+        Event::RepairAnswered { at, asked, answer } => decision.repair_answered(at, asked, answer),
     }
     decision.close_skipped();
     decision.note_unsent(&before);

@@ -1,13 +1,13 @@
 //! What a poll saw, and the verdict that this gives on one of a job's slots.
 
-use model::record::Record;
+use model::record::{Entry, Record};
 use model::schedule::Due;
 use model::time::Timestamp;
 use model::verdict::{self, Evidence, Expected, Request, Run, Verdict};
 
 use crate::answer::Failure;
 use crate::job::{Guard, Job, Target};
-use crate::slot::SlotRow;
+use crate::slot::{SlotRow, Unsent};
 
 pub type Source<T> = verdict::Source<T, Failure>;
 pub type PollResult = Evidence<Failure>;
@@ -48,6 +48,25 @@ impl Job {
     /// On a slot that a person thinks of sending.
     pub fn verdict_on(&self, due: &Due, record: &Record) -> Option<Verdict> {
         self.recorded_verdict(&SlotRow::waiting(self.slot(due.at), due.date, due.at), record)
+    }
+
+    /// The slot's own claim, whoever made it. `row` is what the ledger has of the slot.
+    pub fn claim_on<'a>(
+        &self,
+        due: &Due,
+        row: Option<&SlotRow>,
+        record: &'a Record,
+    ) -> Option<&'a Entry> {
+        self.claim_of(row.unwrap_or(&self.row_of_another(due)), record)
+    }
+
+    pub(crate) fn claim_of<'a>(&self, row: &SlotRow, record: &'a Record) -> Option<&'a Entry> {
+        self.expecting(row, |slot| verdict::claim_of(slot, record, row.run().id))
+    }
+
+    /// The row of a slot that the ledger lacks, to take in what another sender made of it.
+    pub(crate) fn row_of_another(&self, due: &Due) -> SlotRow {
+        SlotRow::unsent(self.slot(due.at), due.date, Unsent::Missed, "")
     }
 
     fn expecting<T>(&self, row: &SlotRow, judge: impl FnOnce(&Expected) -> T) -> T {

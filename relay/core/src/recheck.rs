@@ -54,8 +54,9 @@ pub(crate) fn runs_to_recheck<'a>(
 
 impl Decision<'_> {
     pub(crate) fn recheck_is_due(&self) -> bool {
-        let has_source =
-            self.job.reads_record() || runs_to_recheck(self.job, &self.state.open).next().is_some();
+        let has_source = self.job.reads_record()
+            || self.state.is_repairing()
+            || runs_to_recheck(self.job, &self.state.open).next().is_some();
         // A time further off than any wait was set by a clock that has since been put back.
         let waits = self.now..self.now + RECHECK_FOR;
         // It can wait for the next pass, and a dispatch is to have the connection to itself.
@@ -84,6 +85,7 @@ impl Decision<'_> {
     pub(crate) fn plan_recheck(&mut self, poll: &PollResult, next_look: Timestamp) {
         let is_troubled = |row: &SlotRow| row.is_problem() || row.status().is_trouble();
         let is_often = Some(self.now) < self.state.recheck.often_until
+            || self.state.is_repairing()
             || self.state.open.iter().any(|row| row.is_open() && is_troubled(row));
         let wait = if is_often { RECHECK_INTERVAL } else { self.job.idle_poll };
         let recheck = &mut self.state.recheck;

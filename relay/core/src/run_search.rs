@@ -35,8 +35,9 @@ impl RunSearch {
     pub fn for_slots(job: &Job, open: &[SlotRow], now: Timestamp) -> Option<Self> {
         let followed = open.iter().filter(|row| row.is_followed());
         let since = followed.clone().filter_map(SlotRow::sent_at).min();
-        let known: Vec<u64> =
-            followed.filter_map(|row| row.run().id).chain(runs_to_recheck(job, open)).collect();
+        let repairs = open.iter().filter_map(|row| row.repairs.pending()?.run);
+        let known = followed.filter_map(|row| row.run().id).chain(runs_to_recheck(job, open));
+        let known: Vec<u64> = known.chain(repairs).collect();
         (since.is_some() || !known.is_empty()).then(|| Self { since: since.unwrap_or(now), known })
     }
 

@@ -100,14 +100,15 @@ impl Decision<'_> {
         }
     }
 
-    /// Whether a slot that was sent by hand is running, so that the runner would turn another away.
+    /// Whether a repair or a slot sent by hand is running, so that the runner would turn another away.
     pub(crate) fn gives_way_to_backfill(&self) -> bool {
         let is_running = |row: &SlotRow| {
             matches!(row.status(), Status::Sending | Status::Sent | Status::Running)
         };
         self.job.guard == Guard::Claim
             && self.job.follow.is_some()
-            && !self.rows_where(|row| row.by_hand && is_running(row)).is_empty()
+            && (self.state.is_repairing()
+                || !self.rows_where(|row| row.by_hand && is_running(row)).is_empty())
     }
 
     pub(crate) fn send_what_gave_way(&mut self) {

@@ -103,6 +103,11 @@ impl JobState {
         (self.rule != written_rule(job)).then(|| serde_json::from_str(&self.rule).ok())?
     }
 
+    /// Whether a recovery, a redo or a re-run is under way.
+    pub fn is_repairing(&self) -> bool {
+        self.open.iter().any(|row| row.repairs.pending().is_some())
+    }
+
     /// The pause in force.
     pub fn pause(&self, now: Timestamp) -> Option<&Pause> {
         self.pauses.iter().find(|pause| pause.covers(now))

@@ -2,6 +2,7 @@
 
 mod ack;
 mod backfill;
+mod cancel;
 mod check;
 mod daemon;
 mod doctor;
@@ -12,13 +13,16 @@ mod history;
 mod inbox;
 mod init;
 mod install;
+mod logs;
 mod migrate;
 mod pause;
 mod ping;
 mod plan;
+mod recover;
 mod reference;
 mod resume;
 mod send;
+mod show;
 mod skip;
 mod status;
 mod tick;
@@ -76,6 +80,14 @@ enum Command {
     Resume(resume::Args),
     /// Keep a batch from running on some dates, whoever sends it
     Skip(skip::Args),
+    /// Show one slot: its timeline, its tasks, its run, and what to type next
+    Show(show::Args),
+    /// Print the log of a slot's failed job, or else of its whole run
+    Logs(logs::Args),
+    /// Cancel a slot's run
+    Cancel(cancel::Args),
+    /// Finish a slot: send it if nothing has claimed it, or else run what is not done
+    Recover(recover::Args),
     /// Close an open problem without repairing it
     Ack(ack::Args),
     /// Send past slots, oldest first
@@ -118,6 +130,10 @@ impl Command {
             Self::Pause(args) => pause::run(args, global),
             Self::Resume(args) => resume::run(args, global),
             Self::Skip(args) => skip::run(args, global).await,
+            Self::Show(args) => show::run(args, global).await,
+            Self::Logs(args) => logs::run(args, global).await,
+            Self::Cancel(args) => cancel::run(args, global).await,
+            Self::Recover(args) => recover::run(args, global).await,
             Self::Ack(args) => ack::run(args, global),
             Self::Backfill(args) => backfill::run(args, global).await,
             Self::Install(args) => install::run(args, global).await,

@@ -22,6 +22,8 @@ use super::{App, Credential, Follow, Guard, Job, MAX_EARLY, Target, WorkflowFile
 
 /// A ten-minute job is then silent for most of a day.
 const MAX_ALERT_AFTER: usize = 100;
+/// A fault that outlasts this many re-runs needs a person.
+const MAX_RERUNS: u32 = 3;
 const MAX_DESCRIPTION_CHARS: usize = 200;
 
 /// One job: what to send, where, and when.
@@ -85,6 +87,12 @@ pub(super) struct JobKeys {
     /// Alert from this many bad slots in a row: 1 (the default) to 100. A failed dispatch is always
     /// alerted at once.
     alert_after: Option<usize>,
+    /// How often to re-run the failed jobs of a failed run: 0 (the default) to 3. The alert waits
+    /// until the last has failed. A task that succeeded is never repeated, and one that was stopped
+    /// midway only if it is `idempotent`. This needs `guard = "claim"`, `follow`, and the permission
+    /// Actions: write.
+    #[serde(default)]
+    rerun: u32,
     /// A token for this job alone.
     token: Option<SecretSource>,
     /// A GitHub App for this job alone.
@@ -137,6 +145,7 @@ impl Compiler<'_> {
         let (catch_up, early) = self.window(&keys);
         self.channels(keys.alerts.as_deref());
         let follow = follow.and_then(|section| self.follow(section, &keys));
+        self.rerun(&keys);
         let credential = Credential::from_keys(keys.token, keys.app, self.section, self.problems);
         let alert_after = keys.alert_after.unwrap_or(1);
         if !(1..=MAX_ALERT_AFTER).contains(&alert_after) {
@@ -159,6 +168,7 @@ impl Compiler<'_> {
             description: keys.description.as_deref().map(sanitize).filter(|text| !text.is_empty()),
             keep_open: keys.keep_open.unwrap_or(schedule.rule().line().has_one_time_of_day()),
             alert_after,
+            rerun: keys.rerun,
             // These two are set once all jobs are known.
             is_alone_on_its_dates: false,
             idle_poll: IDLE_POLL,
@@ -170,6 +180,16 @@ impl Compiler<'_> {
             yield_to_schedule: keys.yield_to_schedule,
             alerts: keys.alerts,
         })
+    }
+
+    fn rerun(&mut self, keys: &JobKeys) {
+        if keys.rerun > MAX_RERUNS {
+            self.error("rerun", format!("write 0 to {MAX_RERUNS}"));
+        } else if keys.rerun > 0 && keys.guard != Guard::Claim {
+            self.error("rerun", "only a claim makes a re-run safe; set `guard = \"claim\"`");
+        } else if keys.rerun > 0 && !self.section.has("follow") {
+            self.error("rerun", "the relay must see the run fail; add `follow`");
+        }
     }
 
     fn target(&mut self, keys: &mut JobKeys) -> Option<Target> {

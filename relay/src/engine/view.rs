@@ -1,7 +1,7 @@
 //! A slot as commands show it. These JSON fields are public; the ledger's own are not.
 
 use chrono::NaiveDate;
-use relay_core::{Problem, SlotRow, Status};
+use relay_core::{Job, Problem, Purpose, Repair, SlotRow, Stage, Status};
 use serde::Serialize;
 use shared::text::Language;
 use shared::time::{Span, Timestamp};
@@ -56,4 +56,29 @@ pub(crate) fn outcome(row: &SlotRow) -> String {
     };
     let parts = [status.as_str(), &note, row.run().url.as_deref().unwrap_or_default()];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
+}
+
+/// Where a repair stands, as a sentence.
+pub(crate) fn repair(job: &Job, repair: &Repair) -> String {
+    let what = match repair.purpose {
+        Purpose::Recover => "The recovery",
+        Purpose::Redo => "The redo",
+        Purpose::Rerun => "The re-run",
+    };
+    let limit = job.follow.clone().unwrap_or_default().start_within;
+    let stage = match repair.stage {
+        Stage::Deferred => "waits".to_owned(),
+        Stage::Unanswered => {
+            format!("may have been taken, so it is not sent again; it has {limit} to start")
+        }
+        Stage::Taken => "was sent".to_owned(),
+        Stage::Running => "is running".to_owned(),
+        Stage::Succeeded => "succeeded".to_owned(),
+        Stage::Failed => "failed".to_owned(),
+        Stage::NotRun => "did not run".to_owned(),
+    };
+    match repair.note.as_str() {
+        "" => format!("{what} {stage}."),
+        why => format!("{what} {stage}: {why}"),
+    }
 }

@@ -8,6 +8,7 @@ mod observe;
 pub(crate) mod repositories;
 mod runs;
 mod state_branch;
+mod steer;
 mod token_file;
 mod turns;
 pub(crate) mod workflow;
@@ -124,18 +125,21 @@ impl Clients {
 
     /// Sends one dispatch, once.
     pub(crate) async fn dispatch(&self, job: &Job, envelope: &Envelope, mode: Mode) -> Answer {
+        self.dispatch_to(job, &job.target, job.target.body_in(mode, envelope)).await
+    }
+
+    async fn dispatch_to(&self, job: &Job, target: &Target, mut body: serde_json::Value) -> Answer {
         let _turn = self.dispatches.take(&job.repo).await;
-        let mut body = job.target.body_in(mode, envelope);
         // Older Enterprise Servers do not know the flag.
-        if matches!(job.target, Target::Workflow { .. })
+        if matches!(target, Target::Workflow { .. })
             && !self.api_url.to_string().ends_with("/api/v3")
         {
             body["return_run_details"] = true.into();
         }
-        let path = job.target.path(&job.repo);
+        let path = target.path(&job.repo);
         match self.request(job, async |client| client.send(Method::POST, &path, &body).await).await
         {
-            Ok(reply) => Answer::read(&job.target, &reply, self.clock.now()),
+            Ok(reply) => Answer::read(target, &reply, self.clock.now()),
             Err(failure) => Answer::Failed(failure),
         }
     }

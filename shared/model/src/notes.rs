@@ -13,6 +13,14 @@ const MAX_BYTES: usize = 1000;
 /// in turn. The first entry that fits is taken.
 #[rustfmt::skip]
 pub const NOTES: &[(&str, &str)] = &[
+    // Why a repair did not finish its slot
+    ("it did not start within {}", "{0} 以内に始まりませんでした"),
+    ("it did not end within {}", "{0} 以内に終わりませんでした"),
+    ("it was not seen to end within {}", "{0} 以内に終了を確認できませんでした"),
+    ("{} ended without taking the slot up", "{0} はスロットをクレームせずに終了しました"),
+    ("its run has not ended", "実行がまだ終了していません"),
+    ("job `{}` was stopped midway", "ジョブ `{0}` は途中で停止しています"),
+    ("the job is not followed", "ジョブに `follow` がありません"),
     // Why a slot was not sent
     ("no pass came within `catch_up` ({})", "`catch_up`（{0}）以内に relay が起動しませんでした"),
     ("a newer slot was due", "次のスロットの時刻になりました"),

@@ -149,7 +149,7 @@ impl GitHub {
     }
 
     /// Calls `hook` on a thread of its own for each accepted dispatch, even one that no workflow
-    /// listens for. [`Repo::job`] gives the job to run.
+    /// listens for, and again when its run is re-run. [`Repo::job`] gives the job to run.
     pub fn on_dispatch(&self, hook: impl Fn(&Repo, &Dispatch) + Send + Sync + 'static) {
         *self.backend.hook.lock().unwrap() = Some(Arc::new(hook));
     }
@@ -181,7 +181,15 @@ impl Service for Backend {
         let mut world = self.world.lock().unwrap();
         let known = world.dispatches.len();
         let response = api::answer(&mut world, request, stale);
-        if let Some(dispatch) = world.dispatches.get(known)
+        let rerun = world
+            .repos
+            .iter_mut()
+            .find_map(|it| Some((it.reruns_to_start.pop()?, it.name.clone())));
+        let replayed = rerun.and_then(|(id, repo)| {
+            let first = world.dispatches.iter().find(|it| it.repo == repo && it.runs.contains(&id));
+            Some(Dispatch { runs: vec![id], ..first?.clone() })
+        });
+        if let Some(dispatch) = world.dispatches.get(known).or(replayed.as_ref())
             && let Some(hook) = self.hook.lock().unwrap().clone()
         {
             let index = world.repos.iter().position(|repo| repo.name == dispatch.repo).unwrap();
@@ -198,7 +206,9 @@ impl Service for Backend {
             let date = world.clock.now().format("%a, %d %b %Y %T GMT").to_string();
             response.headers.entry("date").or_insert(date.parse().unwrap());
         }
-        if let Some(journal) = &mut *self.journal.lock().unwrap() {
+        if let Some(journal) = &mut *self.journal.lock().unwrap()
+            && !request.path.starts_with(api::LOG_HOST)
+        {
             journal.append(world.prefix, request, response.as_deref(), forged);
         }
     }

@@ -144,6 +144,7 @@ impl Repo {
             .api(&world.url)
             .token(&token.value)
             .run_id(run_id)
+            .attempt(repo.runs.iter().find(|run| run.id == run_id).map_or(1, |run| run.attempt))
             .env("GITHUB_REPOSITORY", &repo.name)
             .env("GITHUB_REF", format!("refs/heads/{}", dispatch.reference));
         world.tokens.insert(token.value.clone(), Token { installation: true, ..token });

@@ -107,6 +107,8 @@ pub(super) struct Repository {
     pub(super) workflow_states: BTreeMap<String, String>,
     pub(super) runs: Vec<Run>,
     runs_added: u64,
+    /// The runs whose new attempt the hook has yet to hear of.
+    pub(super) reruns_to_start: Vec<u64>,
     pub(super) issues: Vec<Issue>,
 }
 
@@ -131,6 +133,7 @@ impl Repository {
             workflow_states: BTreeMap::new(),
             runs: Vec::new(),
             runs_added: 0,
+            reruns_to_start: Vec::new(),
             issues: Vec::new(),
         }
     }
@@ -210,6 +213,19 @@ pub struct Run {
     pub created_at: Timestamp,
     pub started_at: Timestamp,
     pub updated_at: Timestamp,
+    /// With none, the run has one job, `batch`, which ends as it does.
+    #[serde(skip)]
+    pub jobs: Vec<RunJob>,
+    /// Whether GitHub has been asked to cancel it.
+    pub is_cancelling: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct RunJob {
+    pub name: String,
+    /// `None` until it has ended.
+    pub conclusion: Option<String>,
+    pub log: String,
 }
 
 impl Run {
@@ -227,7 +243,23 @@ impl Run {
             created_at,
             started_at: created_at,
             updated_at: created_at,
+            jobs: Vec::new(),
+            is_cancelling: false,
         }
+    }
+
+    /// Adds a job that has ended, in place of any of that name.
+    pub fn with_job(mut self, name: &str, conclusion: &str, log: &str) -> Self {
+        self.jobs.retain(|job| job.name != name);
+        let (name, conclusion) = (name.to_owned(), Some(conclusion.to_owned()));
+        self.jobs.push(RunJob { name, conclusion, log: log.to_owned() });
+        self
+    }
+
+    pub(super) fn all_jobs(&self) -> Vec<RunJob> {
+        let (name, conclusion) = ("batch".to_owned(), self.conclusion.clone());
+        let only = RunJob { name, conclusion, log: String::new() };
+        if self.jobs.is_empty() { vec![only] } else { self.jobs.clone() }
     }
 
     pub fn titled(self, display_title: &str) -> Self {

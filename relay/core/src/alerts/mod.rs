@@ -4,6 +4,7 @@ mod dispatch;
 mod fold;
 mod next_step;
 mod relay;
+mod repair;
 mod run;
 mod slot_list;
 mod slots;
@@ -15,6 +16,7 @@ pub(crate) use fold::with_repeats;
 pub use next_step::next_step;
 pub(crate) use relay::job_removed;
 pub use relay::{Condition, ledger_lost, relay_failed, relay_recovered};
+pub(crate) use repair::repair_failed;
 pub(crate) use run::{
     polls_failed, polls_recovered, run_by_another, run_recovered, run_trouble, skip_ignored,
 };

@@ -40,6 +40,8 @@ pub struct Job {
     pub keep_open: bool,
     /// How many slots in a row must be bad for an alert; at least 1.
     pub alert_after: usize,
+    /// How often a failed run's failed jobs are re-run.
+    pub rerun: u32,
     /// Whether neither it nor another job has a second slot of its batch on any day.
     pub is_alone_on_its_dates: bool,
     /// How often its record is read while nothing is under way or wrong.
@@ -76,6 +78,10 @@ impl Job {
                 .and_then(|follow| follow.workflow.as_ref())
                 .or(self.yield_to_schedule.as_ref()),
         }
+    }
+
+    pub fn run_page(&self, id: u64) -> String {
+        format!("{}/actions/runs/{id}", self.page)
     }
 
     /// The page that lists the job's runs.

@@ -87,6 +87,16 @@ impl Target {
         self.body_in(Mode::Real, envelope)
     }
 
+    /// The request's body with no slot added.
+    pub fn bare_body(&self) -> Value {
+        match self {
+            Self::Event { event_type, payload } => {
+                json!({ "event_type": event_type, "client_payload": payload })
+            }
+            Self::Workflow { git_ref, inputs, .. } => json!({ "ref": git_ref, "inputs": inputs }),
+        }
+    }
+
     pub fn body_in(&self, mode: Mode, envelope: &Envelope) -> Value {
         let test = (mode == Mode::Test).then(|| ("mode".to_owned(), "test".to_owned()));
         match self {

@@ -1,11 +1,13 @@
 //! A slot's life.
 
 mod phase;
+mod repairs;
 mod row;
 mod status;
 mod stored;
 
 pub use phase::Phase;
 pub(crate) use phase::Tries;
+pub use repairs::{Purpose, Repair, Repairs, Stage};
 pub use row::{Problem, SlotRow};
 pub use status::{Progress, Status, Unsent};

@@ -7,6 +7,7 @@ use model::verdict::{RunInfo, State, Verdict};
 use serde::{Deserialize, Serialize};
 
 use super::phase::{Phase, Tries};
+use super::repairs::Repairs;
 use super::status::{Progress, Status, Unsent};
 use crate::answer::{Cause, Failure};
 
@@ -28,6 +29,7 @@ pub struct SlotRow {
     /// Whether a person sent it.
     pub by_hand: bool,
     pub problem: Option<Problem>,
+    pub repairs: Repairs,
     pub(super) phase: Phase,
 }
 
@@ -50,6 +52,7 @@ impl SlotRow {
             repeats: false,
             by_hand: false,
             problem: None,
+            repairs: Repairs::default(),
             phase,
         }
     }
@@ -227,7 +230,7 @@ impl SlotRow {
             _ => {}
         }
         self.wake(None);
-        is_untold
+        self.repairs.abandon(why) || is_untold
     }
 }
 
@@ -320,7 +323,7 @@ impl SlotRow {
     }
 
     /// Whether a claim for other work has its place. Only that leaves a note on a slot turned away.
-    pub(crate) fn is_displaced(&self) -> bool {
+    pub fn is_displaced(&self) -> bool {
         self.status() == Status::TurnedAway && !self.note().is_empty()
     }
 
@@ -328,6 +331,7 @@ impl SlotRow {
     pub fn is_open(&self) -> bool {
         self.is_active()
             || self.is_problem()
+            || self.repairs.pending().is_some()
             || matches!(self.phase, Phase::Claimed { progress: Progress::Running, .. })
     }
 

@@ -7,6 +7,7 @@ use model::verdict::RunInfo;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::phase::{Phase, Tries};
+use super::repairs::Repairs;
 use super::row::{Problem, SlotRow};
 use super::status::{Progress, Status, Unsent};
 
@@ -46,6 +47,8 @@ struct Stored {
     /// The row without a person's skip.
     #[serde(skip_serializing_if = "Option::is_none")]
     was: Option<Box<SlotRow>>,
+    #[serde(default, skip_serializing_if = "Repairs::is_empty")]
+    repairs: Repairs,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -76,6 +79,7 @@ impl Serialize for SlotRow {
             by_hand: self.by_hand,
             is_unclaimed,
             problem: self.problem,
+            repairs: self.repairs.clone(),
             tries: (self.tries()).map(|&Tries { first_at, last_at, failed, .. }| StoredTries {
                 first_at,
                 last_at,
@@ -95,13 +99,13 @@ impl<'de> Deserialize<'de> for SlotRow {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let stored = Stored::deserialize(deserializer)?;
         let Stored { date, status, attempts, earlier, repeats, by_hand, problem, .. } = stored;
-        let slot = stored.slot.clone();
+        let (slot, repairs) = (stored.slot.clone(), stored.repairs.clone());
         let phase = stored.into_phase().ok_or_else(|| {
             de::Error::custom(format!(
                 "{slot} is `{status}`, but lacks the times that go with that"
             ))
         })?;
-        Ok(Self { slot, date, attempts, earlier, repeats, by_hand, problem, phase })
+        Ok(Self { slot, date, attempts, earlier, repeats, by_hand, problem, repairs, phase })
     }
 }
 

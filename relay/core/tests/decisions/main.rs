@@ -55,6 +55,7 @@ impl Relay {
             keep_open: true,
             alert_after: 1,
             is_alone_on_its_dates: true,
+            rerun: 0,
             idle_poll: TimeDelta::minutes(5),
         };
         let mut relay = Self { job, state: JobState::default() };
@@ -112,6 +113,7 @@ impl Relay {
             Action::Dispatch(envelope) => format!("send #{}", envelope.attempt.unwrap()),
             Action::WakeAt(at) => format!("wake {}", at.format("%T")),
             Action::Poll | Action::ReadSchedule(_) => "poll".to_owned(),
+            Action::Repair { .. } => "repair".to_owned(),
         });
         let alerts = step.alerts.iter().map(|alert| format!("!{}", alert.kind));
         rows.chain(actions).chain(alerts).collect::<Vec<_>>().join(", ")

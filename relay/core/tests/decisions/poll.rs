@@ -7,7 +7,17 @@ use crate::*;
 pub(crate) fn run(id: u64, title: &str, state: RunState) -> Run {
     let (created_at, updated_at) = (at("13 09:00:10"), at("13 09:04"));
     let (title, url) = (title.to_owned(), String::new());
-    Run { id, title, scheduled: false, by_form: false, state, url, created_at, updated_at }
+    Run {
+        id,
+        title,
+        scheduled: false,
+        by_form: false,
+        state,
+        attempt: 1,
+        url,
+        created_at,
+        updated_at,
+    }
 }
 
 pub(crate) fn runs(runs: impl IntoIterator<Item = Run>) -> PollResult {

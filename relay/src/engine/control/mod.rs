@@ -4,9 +4,14 @@
 
 mod ack;
 pub(crate) mod backfill;
+pub(crate) mod cancel;
 mod known;
+mod logs;
+mod look;
 pub(crate) mod pause;
+pub(crate) mod recover;
 pub(crate) mod send;
+mod show;
 pub(crate) mod skip;
 mod slots;
 mod wait;

@@ -65,7 +65,7 @@ pub(super) fn choose(
             .ok_or_else(|| Stop::bad_input(format!("{name} has had no slot yet")))?;
         return Ok(latest.map_err(Stop::bad_input)?);
     };
-    let refuse = |why: String| Stop::bad_input(format!("--slot: {why}"));
+    let refuse = |why: String| Stop::bad_input(why);
     let when = parse_when(named, job).map_err(refuse)?;
     let (start, end) = (when.start(job.zone()), when.end(job.zone()));
     let mut found = match ledger.slot(&job.slot(start))?.filter(|_| start == end) {
@@ -103,7 +103,11 @@ pub(super) fn look_up(
 
 /// The slot's own row, unless its batch went out under a former name, at another time that day, or
 /// on the day that an earlier calendar gave it.
-fn deciding_row(ledger: &Ledger, job: &Job, due: Due) -> anyhow::Result<Option<SlotRow>> {
+pub(super) fn deciding_row(
+    ledger: &Ledger,
+    job: &Job,
+    due: Due,
+) -> anyhow::Result<Option<SlotRow>> {
     let own = ledger.slot(&job.slot(due.at))?;
     if own.as_ref().is_some_and(SlotRow::is_taken) {
         return Ok(own);
@@ -139,6 +143,17 @@ impl Control<'_> {
         known: &KnownSlot,
         command: &str,
     ) -> anyhow::Result<Exit> {
+        self.dispatch_noting(relay, known, command, self.job.slot(known.due.at).to_string()).await
+    }
+
+    /// The same, with this line for the history.
+    pub(super) async fn dispatch_noting(
+        &self,
+        relay: &Relay,
+        known: &KnownSlot,
+        command: &str,
+        line: String,
+    ) -> anyhow::Result<Exit> {
         let job = self.job;
         // Otherwise the slot would wait for a token, and a pass would send it after this had failed.
         credential::check(&job.credential, &relay.config.base)?;
@@ -150,7 +165,7 @@ impl Control<'_> {
             if taken(&deciding_row(&relay.ledger, job, known.due)?) != taken(&known.row) {
                 Err(Stop::failed(format!("{slot} was taken up by a pass just now; look again")))?;
             }
-            self.log(&relay.ledger, command, slot.to_string(), self.clock.now())
+            self.log(&relay.ledger, command, line, self.clock.now())
         });
         Ok(report.await?.exit())
     }

@@ -20,7 +20,7 @@ fn delays() -> impl Iterator<Item = Duration> {
     })
 }
 
-/// Follows a slot until it has ended or passed a deadline, and gives its row.
+/// Follows a slot, and any repair of it, until it has ended or passed a deadline, and gives its row.
 pub(crate) async fn await_end(
     relay: &Relay,
     job: &Job,
@@ -35,7 +35,9 @@ pub(crate) async fn await_end(
                     .sent_at()
                     .is_some_and(|sent| relay.clock.now() < sent + finish_within + SLOWEST_POLL * 4)
         };
-        if !relay.ledger.slot(slot)?.as_ref().is_some_and(is_pending) {
+        let row = relay.ledger.slot(slot)?;
+        let is_repaired = |row: &SlotRow| job.follow.is_some() && row.repairs.pending().is_some();
+        if !row.is_some_and(|row| is_pending(&row) || is_repaired(&row)) {
             break;
         }
         sleep(delay).await;

@@ -208,6 +208,11 @@ impl<'a> Executor<'a> {
                 Some(Event::Answered { at: slot.at, attempt, answer })
             }
             .boxed_local(),
+            Action::Repair { at, asked, call } => async move {
+                let answer = relay.clients.repair(job, &call).await;
+                Some(Event::RepairAnswered { at, asked, answer })
+            }
+            .boxed_local(),
             Action::Poll => {
                 let turn = relay.polling.get(&job.name).and_then(|lock| lock.try_lock().ok());
                 let Some(turn) = turn else { return Ok(()) };

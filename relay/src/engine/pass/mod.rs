@@ -42,23 +42,43 @@ impl Relay {
         Ok(self.config.jobs.is_empty() && !self.ledger.job_states()?.is_empty())
     }
 
-    /// Sends one slot as a pass would, with its retries and alerts. `check` runs while no one else
-    /// can change the ledger, and may refuse.
+    /// Performs a person's event as a pass would, with its retries and alerts. `event` runs while no
+    /// one else can change the ledger, and may refuse.
+    pub(crate) async fn act_by_hand(
+        &self,
+        job: &Job,
+        event: impl FnOnce(Timestamp) -> anyhow::Result<Event<'static>>,
+    ) -> anyhow::Result<Report> {
+        self.by_hand(|executor, now| executor.decide(job, event(now)?, now)).await
+    }
+
+    /// Likewise sends one slot, unless `check` refuses.
     pub(crate) async fn send_by_hand(
         &self,
         job: &Job,
         due: Due,
         check: impl FnOnce() -> anyhow::Result<()>,
     ) -> anyhow::Result<Report> {
+        self.by_hand(|executor, now| {
+            check()?;
+            let row = self.ledger.slot(&job.slot(due.at))?;
+            executor.decide(job, Event::ByHand { due, before: row.as_ref() }, now)
+        })
+        .await
+    }
+
+    async fn by_hand<'a>(
+        &'a self,
+        decide: impl FnOnce(&mut Executor<'a>, Timestamp) -> anyhow::Result<()>,
+    ) -> anyhow::Result<Report> {
         self.drive(|executor| {
             executor.commit(|executor, now| {
                 if self.ledger.loss()?.is_some_and(|loss| loss.told_at.is_none()) {
                     Err(Stop::failed("the ledger was lost, so it cannot say what was sent; first run: relay tick"))?;
                 }
-                check()?;
+                decide(executor, now)?;
                 self.ledger.files.put_last_by_hand(now);
-                let row = self.ledger.slot(&job.slot(due.at))?;
-                executor.decide(job, Event::ByHand { due, before: row.as_ref() }, now)
+                Ok(())
             })
         })
         .await

@@ -16,6 +16,7 @@ use crate::engine::view::SlotView;
 use crate::ledger::{Ledger, SlotFilter, Steering};
 
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "nearly every line is a slot")]
 pub(crate) enum Line {
     Slot(SlotRow),
     Steering(Steering),

@@ -1,6 +1,7 @@
 //! How the relay stands: one pure model behind `relay status`, the page, its JSON and the metrics.
 
 mod contents;
+pub(crate) mod detail;
 pub(crate) mod history;
 mod json;
 pub(crate) mod metrics;

@@ -158,7 +158,7 @@ impl TryFrom<toml::Value> for Since {
 
 impl Task {
     pub(super) fn steps() -> Self {
-        Self { name: "steps".to_owned(), ..Self::default() }
+        Self { name: crate::record::STEPS.to_owned(), ..Self::default() }
     }
 
     pub fn is_due(&self, date: NaiveDate) -> bool {

@@ -13,6 +13,9 @@ use crate::schedule::Occurrences;
 use crate::slot::Slot;
 use crate::time::Timestamp;
 
+/// The one task of a claim that `runner begin` made, which stands for the workflow's own work.
+pub const STEPS: &str = "steps";
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
     pub slot: Slot,
@@ -133,6 +136,12 @@ impl Entry {
         self.tasks.get(name).map(|row| row.state).or(self.trimmed.then_some(TaskState::Succeeded))
     }
 
+    /// The last attempt of this run that held it.
+    pub fn last_attempt_of(&self, run: u64) -> Option<u32> {
+        let as_holder = (self.holder.run_id() == Some(run)).then_some(self.holder.attempt);
+        as_holder.or_else(|| self.earlier_runs.get(&run.to_string()).copied())
+    }
+
     pub fn is_running(&self, now: Timestamp) -> bool {
         self.state == EntryState::Running && now < self.holder.expires_at
     }
@@ -152,6 +161,13 @@ impl Entry {
     /// Whether it has a cron occurrence of this date, at whatever time.
     pub fn has_occurrence_on(&self, date: NaiveDate) -> bool {
         self.occurrences.is_some_and(|occurrences| occurrences.contains_date(date))
+    }
+}
+
+impl Holder {
+    /// `None` for a run outside GitHub Actions.
+    pub fn run_id(&self) -> Option<u64> {
+        self.run_id.as_deref()?.parse().ok()
     }
 }
 

@@ -9,6 +9,28 @@ use crate::text::sanitize;
 
 /// `None` if the record has no word of it. `own_run` is the run that is known to be the slot's.
 pub fn by_record(slot: &Expected, record: &Record, own_run: Option<u64>) -> Option<Verdict> {
+    match find_claim(slot, record, own_run) {
+        None => turned_away(slot, record),
+        Some(Ok(claim)) => Some(Verdict::of_claim(claim)),
+        Some(Err(note)) => Some(Verdict { note, ..State::Displaced.into() }),
+    }
+}
+
+/// The claim that [`by_record`] goes by, if that is the slot's own work.
+pub fn claim_of<'a>(
+    slot: &Expected,
+    record: &'a Record,
+    own_run: Option<u64>,
+) -> Option<&'a Entry> {
+    find_claim(slot, record, own_run)?.ok()
+}
+
+/// The error says which other work has the slot's place.
+fn find_claim<'a>(
+    slot: &Expected,
+    record: &'a Record,
+    own_run: Option<u64>,
+) -> Option<Result<&'a Entry, String>> {
     let find = |test: &dyn Fn(&Entry) -> bool| record.claims.iter().find(|claim| test(claim));
     let same_work = find(&|claim| claim.slot.at == slot.slot.at).or_else(|| {
         let local = slot.occurrence?;
@@ -20,12 +42,11 @@ pub fn by_record(slot: &Expected, record: &Record, own_run: Option<u64>) -> Opti
             find(&|claim| claim.takes_date && claim.has_occurrence_on(date))
         })
     };
-    let Some(claim) = same_work.or_else(same_date) else { return turned_away(slot, record) };
-    let found = Verdict::of_claim(claim);
+    let claim = same_work.or_else(same_date)?;
     // The job may have been edited since it sent that run. Another job's run can be known as the
     // slot's too, if it was turned away at the same instant.
-    if own_run.is_some() && found.run.id == own_run && claim.slot == *slot.slot {
-        return Some(found);
+    if own_run.is_some() && claim.holder.run_id() == own_run && claim.slot == *slot.slot {
+        return Some(Ok(claim));
     }
     // `schedule` and the form name a slot after the batch. Any other name is another job's slot.
     let is_its_date =
@@ -38,9 +59,9 @@ pub fn by_record(slot: &Expected, record: &Record, own_run: Option<u64>) -> Opti
             let param = sanitize(&format!("{name} = {value}"));
             format!("the batch runs once a slot, and {} has run it with `{param}`", claim.slot)
         }
-        None => return Some(found),
+        None => return Some(Ok(claim)),
     };
-    Some(Verdict { note, ..State::Displaced.into() })
+    Some(Err(note))
 }
 
 fn differing_param<'a>(slot: &Expected, claim: &'a Entry) -> Option<(&'a String, &'a String)> {

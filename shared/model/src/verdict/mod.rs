@@ -11,7 +11,7 @@ mod evidence;
 mod run;
 mod state;
 
-pub use by_record::by_record;
+pub use by_record::{by_record, claim_of};
 use by_runs::deciding_run;
 pub use evidence::{Evidence, Expected, Request, STALE_READ, Source};
 pub use run::{Run, RunInfo, RunState};

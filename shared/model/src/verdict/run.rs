@@ -13,6 +13,9 @@ pub struct Run {
     /// Whether it came through `workflow_dispatch`, as the manual form does.
     pub by_form: bool,
     pub state: RunState,
+    /// 1 until it is re-run. A poll that an older release kept has 0.
+    #[serde(default)]
+    pub attempt: u32,
     pub url: String,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
@@ -46,7 +49,7 @@ impl Run {
         self.title.match_indices(id).any(|(at, _)| !self.title[..at].ends_with(in_name))
     }
 
-    pub(super) fn has_ended(&self) -> bool {
+    pub fn has_ended(&self) -> bool {
         !matches!(self.state, RunState::Queued | RunState::InProgress)
     }
 }

@@ -47,7 +47,7 @@ impl From<State> for Verdict {
 }
 
 impl Verdict {
-    pub(super) fn of_claim(claim: &Entry) -> Self {
+    pub fn of_claim(claim: &Entry) -> Self {
         let (state, started_at) = match claim.state {
             EntryState::Running => (State::Running, claim.holder.started_at),
             EntryState::Succeeded => (State::Succeeded, claim.claimed_at),
@@ -55,7 +55,7 @@ impl Verdict {
             EntryState::Cancelled => (State::Cancelled, claim.claimed_at),
         };
         let run = RunInfo {
-            id: claim.holder.run_id.as_deref().and_then(|id| id.parse().ok()),
+            id: claim.holder.run_id(),
             url: claim.holder.run_url.clone(),
             started_at: Some(started_at),
             finished_at: claim.finished_at,

@@ -159,6 +159,7 @@ impl World {
             id,
             title: trigger.title.clone(),
             scheduled: matches!(trigger.event, Event::Schedule { .. }),
+            attempt: 1,
             by_form: matches!(trigger.event, Event::Manual { .. }),
             state: RunState::Queued,
             url: String::new(),

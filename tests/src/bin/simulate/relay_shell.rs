@@ -225,6 +225,7 @@ impl World {
                 let (at, attempt) = (envelope.slot.at, envelope.attempt.unwrap_or(1));
                 (Event::Answered { at, attempt, answer }, self.latency())
             }
+            Action::Repair { .. } => return,
             Action::Poll => {
                 let poll = self.poll(id.relay, job);
                 (

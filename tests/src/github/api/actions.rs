@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use serde_json::{Value, json};
 use shared::time::iso;
 
-use super::{Answer, Call, dispatches, not_found};
+use super::{Answer, Call, dispatches, not_found, steering};
 use crate::github::shapes;
 use crate::github::workflow::{self, Workflow};
 use crate::{Response, Run};
@@ -40,7 +40,7 @@ pub(super) fn route(call: &mut Call, method: &str, path: &[&str]) -> Answer {
             let run = call.repo.runs.iter().find(|run| id.parse() == Ok(run.id));
             Ok(Response::json(200, shapes::run(call.api, call.repo, run.ok_or_else(not_found)?)))
         }
-        _ => Err(not_found()),
+        _ => steering::route(call, method, path),
     }
 }
 

@@ -10,10 +10,12 @@ mod issues;
 mod objects;
 mod owners;
 mod rules;
+mod steering;
 
 use call::Call;
 use percent_encoding::percent_decode_str;
 use serde_json::json;
+pub(super) use steering::LOG_HOST;
 
 use super::state::World;
 use super::{Token, git, shapes};
@@ -37,6 +39,9 @@ pub(super) fn answer(world: &mut World, request: &Request, stale: bool) -> Respo
 }
 
 fn admit(world: &mut World, request: &Request, stale: bool) -> Answer {
+    if let Some(path) = request.path.strip_prefix(LOG_HOST) {
+        return steering::download(world, request, path);
+    }
     if request.header("user-agent").is_none() {
         return Err(refusal(403, "Please make sure your request has a User-Agent header"));
     }

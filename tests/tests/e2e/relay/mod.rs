@@ -14,6 +14,7 @@ mod limits;
 mod losses;
 mod one_message;
 mod outbox;
+mod repair;
 mod schedules;
 mod shared_calendar;
 mod skip;
