@@ -8,18 +8,23 @@ use model::schedule::{Due, Schedule};
 use model::skips::Skips;
 use model::time::Timestamp;
 
-use crate::alerts::About;
+use crate::alerts::{self, About};
 use crate::answer::Answer;
+use crate::chain::Lacking;
 use crate::job::Job;
 use crate::pace::Pace;
 use crate::poll::{PollResult, ScheduleCheck};
 use crate::repair::{Call, CallAnswer, Order};
 use crate::slot::{Purpose, SlotRow};
-use crate::state::JobState;
+use crate::state::{EarlierSlots, JobState};
 
 pub enum Event<'a> {
     /// A pass begins.
     Pass(Pass<'a>),
+    /// What each of [`JobState::blocked`] lacks as things stand, oldest first.
+    Unblock { lacking: Vec<(Timestamp, Lacking)>, pace: Option<&'a mut Pace> },
+    /// Another job needs slots of this one that only its record can tell of.
+    Needed(EarlierSlots),
     /// The time of an [`Action::WakeAt`] has come.
     Wake,
     /// The outcome of an [`Action::Dispatch`].
@@ -76,6 +81,8 @@ pub struct Step {
     pub actions: Vec<Action>,
     /// How the job's sending stands now, if this step bears on it.
     pub exit: Option<Exit>,
+    /// Whether a blocked slot, of this job or of one that comes after it, may now lack something else.
+    pub concerns_downstream: bool,
 }
 
 /// One decision in the making. Rows are changed in, and added to, `state.open`; those that are
@@ -107,6 +114,7 @@ impl Decision<'_> {
 
     /// Tells a person, unless they have just heard the same: `cause` is what counts as the same.
     pub(crate) fn raise(&mut self, alert: Alert, cause: &str) {
+        let alert = alerts::with_downstream(self.job, alert);
         self.step.alerts.extend(self.state.throttle.raise(alert, cause, self.now));
     }
 

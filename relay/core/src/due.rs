@@ -28,6 +28,9 @@ impl Decision<'_> {
     pub(crate) fn take_due(&mut self, pass: &mut Pass) {
         let mut missed = SlotList::default();
         let mark = self.mark_for_current_rule(pass, &mut missed);
+        if !self.job.downstream.direct.is_empty() {
+            self.state.rows_since.get_or_insert(mark);
+        }
         self.check_clock(mark);
         self.catch_moved_slot(mark);
 
@@ -175,10 +178,11 @@ impl Decision<'_> {
             return self.record(self.job.repeat_row(due));
         }
         let last_chance = due.at + self.job.catch_up;
+        let is_in_time = self.now <= last_chance || self.may_wait(due.at);
         let shifted = self.job.schedule.is_shifted();
         let (status, note) = if let Some(reason) = self.paused(due.at) {
             (Unsent::Paused, reason)
-        } else if self.take_as_unknown(due, is_newest && self.now <= last_chance) {
+        } else if self.take_as_unknown(due, is_newest && is_in_time) {
             return;
         } else if let Some(slot) = unsent_shifted.map(|(at, _)| self.job.slot(at)) {
             // A person may have run it since that alert, so it is theirs to decide.
@@ -188,6 +192,8 @@ impl Decision<'_> {
             )
         } else if shifted && self.now > last_chance && pass.previous > Some(last_chance) {
             (Unsent::Missed, format!("{MOVED}, or the job could not be read at the time"))
+        } else if is_newest && self.may_wait(due.at) {
+            return self.block(due);
         } else if self.now.trunc_subsecs(0) > last_chance {
             (
                 Unsent::Missed,

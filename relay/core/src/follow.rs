@@ -60,6 +60,7 @@ impl Decision<'_> {
             }
             self.follow_repair(index, poll, self.step.alerts.len() > told);
         }
+        self.take_earlier_slots(follow, poll);
         self.plan_recheck(poll, next_look);
         self.close_superseded();
         self.report_failed_polls(poll, &unknown);

@@ -7,6 +7,7 @@
 
 pub mod alerts;
 mod answer;
+mod chain;
 mod decision;
 mod due;
 mod edit;
@@ -31,11 +32,14 @@ mod yielding;
 use std::collections::HashMap;
 
 pub use answer::{Answer, Cause, Failure, RunLink, STEERING_FIX};
+pub use chain::{Fault, Lacking, Upstreams, faults, link, needs};
 use decision::Decision;
 pub use decision::{Action, Event, Pass, Step};
 pub use due::MARK_TOLERANCE;
 pub use follow::{POLL_FAILURE_LIMIT, poll_interval};
-pub use job::{App, Credential, Follow, Guard, Job, MAX_EARLY, Mode, Target, WorkflowFile, plain};
+pub use job::{
+    App, Credential, Downstream, Follow, Guard, Job, MAX_EARLY, Mode, Target, WorkflowFile, plain,
+};
 pub use lost::doubt_after_loss;
 use model::time::Timestamp;
 pub use model::verdict::{Run, RunInfo, RunState};
@@ -46,9 +50,9 @@ pub use repair::{Call, CallAnswer, Facts, Form, Method, Obstacle, Order, Plan, P
 pub use run_search::{RUNS_PER_PAGE, RunSearch, RunSource};
 pub use skipping::SkipChange;
 pub use slot::{
-    Phase, Problem, Progress, Purpose, Repair, Repairs, SlotRow, Stage, Status, Unsent,
+    Need, Needs, Phase, Problem, Progress, Purpose, Repair, Repairs, SlotRow, Stage, Status, Unsent,
 };
-pub use state::{JobState, Pause};
+pub use state::{EarlierSlots, JobState, Pause};
 pub use throttle::AlertThrottle;
 
 pub fn decide(job: &Job, state: &mut JobState, mut event: Event, now: Timestamp) -> Step {
@@ -70,6 +74,8 @@ pub fn decide(job: &Job, state: &mut JobState, mut event: Event, now: Timestamp)
             let reminders = decision.state.throttle.reminders(now);
             decision.step.alerts.extend(reminders);
         }
+        Event::Unblock { lacking, pace } => decision.judge_blocked(&lacking, pace),
+        Event::Needed(slots) => decision.ask_record(slots),
         Event::Wake => decision.send_ready(),
         Event::Answered { at, attempt, answer } => decision.answered(at, attempt, answer),
         Event::Polled { poll, skips, interval, .. } => {
@@ -86,9 +92,12 @@ pub fn decide(job: &Job, state: &mut JobState, mut event: Event, now: Timestamp)
     decision.note_unsent(&before);
     decision.state.open.sort_by_key(|row| row.slot.at);
     decision.track_problems(&before);
+    decision.leave_word_of_blocked();
     let mut step = decision.step;
     let has_changed = |row: &&SlotRow| before.get(&row.slot.at) != Some(row);
     step.rows = state.open.iter().filter(has_changed).cloned().collect();
+    step.concerns_downstream |= (step.rows.iter())
+        .any(|row| before.get(&row.slot.at).is_none_or(|old| old.status() != row.status()));
     state.open.retain(SlotRow::is_open);
     step
 }

@@ -33,7 +33,8 @@ impl Decision<'_> {
     pub(crate) fn mark_after_loss(&self) -> Option<Timestamp> {
         let followed = self.job.follow.as_ref().map_or(TimeDelta::zero(), |it| it.finish_within.0);
         let until = self.state.forgotten_until?.min(self.now);
-        Some(until - self.job.catch_up - followed - TimeDelta::seconds(1))
+        let blocked = if self.job.after.is_empty() { TimeDelta::zero() } else { self.job.wait };
+        Some(until - self.job.catch_up - blocked - followed - TimeDelta::seconds(1))
     }
 
     fn is_forgotten(&self, at: Timestamp) -> bool {
@@ -55,7 +56,7 @@ impl Decision<'_> {
     /// A slot that waits in a backup may have been sent since.
     pub(crate) fn doubt_waiting_slots(&mut self) {
         let waits = |row: &SlotRow| {
-            matches!(row.status(), Status::Waiting | Status::Checking)
+            matches!(row.status(), Status::Blocked | Status::Waiting | Status::Checking)
                 && self.job.guard != Guard::Claim
                 && self.is_forgotten(row.slot.at)
         };

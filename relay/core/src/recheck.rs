@@ -35,6 +35,7 @@ impl JobState {
         let record = poll.record.seen()?.as_ref()?;
         let edition = Some(record.edition());
         let is_news = edition > self.recheck.seen
+            || self.to_read.is_some()
             || (edition == self.recheck.seen && self.recheck.has_new_slots);
         Some(record.claims.first().filter(|_| is_news)?.slot.at - same_date::REACH)
     }
@@ -86,6 +87,7 @@ impl Decision<'_> {
         let is_troubled = |row: &SlotRow| row.is_problem() || row.status().is_trouble();
         let is_often = Some(self.now) < self.state.recheck.often_until
             || self.state.is_repairing()
+            || self.state.to_read.is_some()
             || self.state.open.iter().any(|row| row.is_open() && is_troubled(row));
         let wait = if is_often { RECHECK_INTERVAL } else { self.job.idle_poll };
         let recheck = &mut self.state.recheck;
@@ -108,6 +110,7 @@ impl Decision<'_> {
             _ if row.is_displaced() => return,
             Phase::Sent { progress, .. } | Phase::Claimed { progress, .. } => progress,
             Phase::Unsent { .. } | Phase::Yielded { poll_at: None, .. } => Progress::Sent,
+            Phase::Blocked { .. } => Progress::Sent,
             _ => return,
         };
         let Some(verdict) = self.verdict_on_closed(row, poll) else { return };

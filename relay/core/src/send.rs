@@ -214,7 +214,7 @@ impl Decision<'_> {
 
     /// A slot that left at the very end of `catch_up`, or by hand, still gets its quick retries.
     fn last_chance(&self, row: &SlotRow) -> Timestamp {
-        let by_catch_up = row.slot.at + self.job.catch_up;
+        let by_catch_up = row.slot.at.max(row.released_at.unwrap_or_default()) + self.job.catch_up;
         row.tries().map_or(by_catch_up, |tries| by_catch_up.max(tries.first_at + RETRY_WINDOW))
     }
 

@@ -9,7 +9,7 @@ use model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::job::Job;
-use crate::slot::SlotRow;
+use crate::slot::{SlotRow, Status};
 use crate::throttle::AlertThrottle;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -58,9 +58,22 @@ pub struct JobState {
     /// Until when a lost ledger was in use, so that slots may have left that this one knows nothing of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) forgotten_until: Option<Timestamp>,
+    /// Of a job that others come after: every slot between this and the mark has a row, or counts as done.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) rows_since: Option<Timestamp>,
+    /// What other jobs wait to learn from its record.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) to_read: Option<EarlierSlots>,
     /// The slots that are active or an open problem, oldest first. The ledger keeps them with the other slots.
     #[serde(skip)]
     pub open: Vec<SlotRow>,
+}
+
+/// A job's slots after `since` that the ledger has no row for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EarlierSlots {
+    pub(crate) since: Timestamp,
+    pub(crate) slots: BTreeSet<Timestamp>,
 }
 
 /// Reading the record for the slots that are not being followed.
@@ -106,6 +119,11 @@ impl JobState {
     /// Whether a recovery, a redo or a re-run is under way.
     pub fn is_repairing(&self) -> bool {
         self.open.iter().any(|row| row.repairs.pending().is_some())
+    }
+
+    /// The slots that wait for other jobs, oldest first.
+    pub fn blocked(&self) -> impl Iterator<Item = &SlotRow> {
+        self.open.iter().filter(|row| row.status() == Status::Blocked)
     }
 
     /// The pause in force.

@@ -22,6 +22,9 @@ const MAX_RELAPSES: u8 = 2;
 /// Bounds what is stored for a cause that is worded anew each time.
 const MAX_CAUSES: usize = 16;
 
+/// No topic has this name. Only a release that knows nothing of it reminds of what it holds.
+const FOR_OLDER_RELEASE: &str = "for an older release";
+
 /// What people have been told, by topic.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct AlertThrottle(BTreeMap<String, TopicState>);
@@ -121,8 +124,16 @@ impl AlertThrottle {
         Some(state.end(recovery(), now))
     }
 
+    /// Keeps an alert that goes out only if an older release takes over the ledger, at its first pass.
+    pub(crate) fn leave_for_older_release(&mut self, alert: Option<Alert>) {
+        self.0.remove(FOR_OLDER_RELEASE);
+        let state = alert.map(|alert| TopicState { held: Some(alert), ..TopicState::default() });
+        self.0.extend(state.map(|state| (FOR_OLDER_RELEASE.to_owned(), state)));
+    }
+
     /// What has been held long enough. Call it on every pass.
     pub fn reminders(&mut self, now: Timestamp) -> Vec<Alert> {
+        self.0.remove(FOR_OLDER_RELEASE);
         let mut due = Vec::new();
         for state in self.0.values_mut() {
             if let Some((_, recovery)) =

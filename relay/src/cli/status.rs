@@ -54,6 +54,9 @@ fn print(report: &Report) {
         say!("\n{about}: {}\n  {}", problem.message, problem.hint.replace('\n', "\n  "));
     }
     for job in &report.jobs {
+        for row in &job.blocked {
+            say!("\n{}: {}", job.name, words::blocked(row, |at| show(job, at), language));
+        }
         if let Some(pause) = job.pause {
             let (name, until) = (job.name, words::pause(pause, |at| show(job, at), language));
             say!(

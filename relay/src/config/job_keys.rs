@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
-use relay_core::plain;
+use relay_core::{Downstream, plain};
 use serde::Deserialize;
 use shared::alert::Channels;
+use shared::batch::{After, Wait};
 use shared::calendar::Calendars;
 use shared::config::{Problems, Section};
 use shared::github::{ApiUrl, Repo};
@@ -93,6 +94,14 @@ pub(super) struct JobKeys {
     /// Actions: write.
     #[serde(default)]
     rerun: u32,
+    /// Jobs that must have succeeded first; at most 200, each with `follow`. A slot is `blocked` until
+    /// each of their slots since this job's previous one, and at least their latest, has succeeded or
+    /// been skipped. One that is acknowledged or paused does not count.
+    #[serde(default)]
+    after: After,
+    /// How long past its time a slot may wait for `after`, whatever `catch_up` says. Then it is
+    /// alerted, and only a person sends it. The default is 12h, and the limit 31d.
+    wait: Option<Wait>,
     /// A token for this job alone.
     token: Option<SecretSource>,
     /// A GitHub App for this job alone.
@@ -158,6 +167,12 @@ impl Compiler<'_> {
         {
             self.error("description", format!("keep it to {MAX_DESCRIPTION_CHARS} characters"));
         }
+        if keys.wait.is_some() && !self.section.has("after") {
+            self.error("wait", "this needs `after`; add that, or remove the key");
+        }
+        if !keys.after.is_empty() && keys.yield_to_schedule.is_some() {
+            self.error("after", "GitHub's `schedule` would not wait; remove it from the workflow, and `yield_to_schedule` here");
+        }
         let (repo, schedule) = (keys.repo?, schedule?);
         Some(Job {
             name: self.name.to_owned(),
@@ -169,7 +184,10 @@ impl Compiler<'_> {
             keep_open: keys.keep_open.unwrap_or(schedule.rule().line().has_one_time_of_day()),
             alert_after,
             rerun: keys.rerun,
-            // These two are set once all jobs are known.
+            after: keys.after.to_vec(),
+            wait: keys.wait.unwrap_or_default().0,
+            // These three are set once all jobs are known.
+            downstream: Downstream::default(),
             is_alone_on_its_dates: false,
             idle_poll: IDLE_POLL,
             schedule,

@@ -1,13 +1,14 @@
 //! Reading the file: its top level, and putting its parts together.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use relay_core::Fault;
 use serde::Deserialize;
 use shared::alert::{ChannelConfig, Channels};
 use shared::calendar::{CalendarKeys, Calendars};
 use shared::cli::Stop;
-use shared::config::{Document, Problems, Section};
+use shared::config::{Document, Problem, Problems, Section};
 use shared::github::ApiUrl;
 use shared::secret::{SecretSource, UrlSource};
 use shared::text::Language;
@@ -15,7 +16,7 @@ use shared::time::Timestamp;
 use shared::zone::Zone;
 
 use super::job_keys::{self, FileContext, JobKeys};
-use super::{App, Config, Credential};
+use super::{App, Config, Credential, Job};
 use crate::ledger::SideFiles;
 
 /// The configuration of `relay`.
@@ -159,6 +160,9 @@ fn compile(document: &Document, path: &Path, downloads: Downloads) -> Config {
     let with_on_day_off = sections.iter().filter(|(_, job)| job.has("on_day_off"));
     let with_on_day_off = with_on_day_off.map(|(name, _)| name.clone()).collect();
     let (mut jobs, mut broken_jobs) = (Vec::new(), Vec::new());
+    let with_after = sections.iter().filter(|(_, job)| job.has("after"));
+    let after_keys =
+        with_after.map(|(name, job)| (name.clone(), job.problem("after", ""))).collect();
     for (name, section) in sections {
         match job_keys::compile(&name, section, &context, &mut problems) {
             Some(job) => jobs.push(job),
@@ -166,6 +170,7 @@ fn compile(document: &Document, path: &Path, downloads: Downloads) -> Config {
         }
     }
 
+    refuse_faulty_links(&mut jobs, &mut broken_jobs, &after_keys, &mut problems);
     super::siblings::relate(&mut jobs);
 
     let usable = !syntax.has_errors() && !general.has_errors();
@@ -189,6 +194,21 @@ fn compile(document: &Document, path: &Path, downloads: Downloads) -> Config {
         problems,
         usable,
     }
+}
+
+/// A job whose `after` cannot be used is broken. `keys` says where each job has written it.
+fn refuse_faulty_links(
+    jobs: &mut Vec<Job>,
+    broken: &mut Vec<String>,
+    keys: &HashMap<String, Problem>,
+    problems: &mut Problems,
+) {
+    let mut faulty = HashSet::new();
+    for Fault { job, message } in relay_core::faults(jobs, broken) {
+        problems.push(Problem { message, ..keys[&job].clone() });
+        faulty.insert(job);
+    }
+    broken.extend(jobs.extract_if(.., |job| faulty.contains(&job.name)).map(|job| job.name));
 }
 
 fn github(root: &mut Section, problems: &mut Problems) -> (GitHubKeys, Credential) {

@@ -13,6 +13,7 @@ pub(super) const IDLE_POLL: TimeDelta = TimeDelta::minutes(5);
 const REQUESTS_PER_IDLE_READ: usize = 3;
 
 pub(super) fn relate(jobs: &mut [Job]) {
+    relay_core::link(jobs);
     let readers = jobs.iter().filter(|job| job.reads_record()).count();
     let idle_poll = IDLE_POLL.max(poll_interval(REQUESTS_PER_IDLE_READ) * readers as i32);
     // Two jobs that send one batch at different times cannot both be meant by a date.

@@ -6,6 +6,7 @@ pub(crate) mod daemon;
 pub(crate) mod pass;
 mod relay;
 pub(crate) mod status;
+mod upstreams;
 pub(crate) mod view;
 mod when;
 

@@ -1,8 +1,9 @@
 //! A slot as commands show it. These JSON fields are public; the ledger's own are not.
 
 use chrono::NaiveDate;
-use relay_core::{Job, Problem, Purpose, Repair, SlotRow, Stage, Status};
+use relay_core::{Job, Need, Problem, Purpose, Repair, SlotRow, Stage, Status};
 use serde::Serialize;
+use shared::slot::Slot;
 use shared::text::Language;
 use shared::time::{Span, Timestamp};
 
@@ -24,6 +25,24 @@ pub(crate) struct SlotView<'a> {
     finished_at: Option<Timestamp>,
     run_url: Option<&'a str>,
     problem: Option<Problem>,
+    /// Of a blocked slot: the first of the slots that it waits for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    waits_for: Vec<NeedView<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct NeedView<'a> {
+    job: &'a str,
+    /// `None` if the job has a mistake.
+    slot: Option<Slot>,
+    /// `None` if the ledger has no row for it yet.
+    status: Option<Status>,
+}
+
+impl<'a> From<&'a Need> for NeedView<'a> {
+    fn from(Need { job, at, status }: &'a Need) -> Self {
+        Self { job, slot: at.map(|at| Slot::new(job, at)), status: *status }
+    }
 }
 
 impl<'a> From<&'a SlotRow> for SlotView<'a> {
@@ -42,6 +61,7 @@ impl<'a> From<&'a SlotRow> for SlotView<'a> {
             finished_at: row.run().finished_at,
             run_url: row.run().url.as_deref(),
             problem: row.problem,
+            waits_for: row.needs().named.iter().map(NeedView::from).collect(),
         }
     }
 }

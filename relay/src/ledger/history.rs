@@ -15,6 +15,9 @@ const POLL_RETENTION: TimeDelta = TimeDelta::days(7);
 /// Keeps one day's pruning short; a backlog goes over the following days.
 const PRUNE_AT_ONCE: u32 = 200_000;
 
+/// A row's status, of which the column has the stored form.
+const STATUS: &str = "iif(status = 'held' AND row ->> 'blocked' IS NOT NULL, 'blocked', status)";
+
 /// Which slots or steering lines to read. The default is all.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct SlotFilter<'a> {
@@ -77,7 +80,7 @@ impl Ledger {
         let statuses = if names.is_empty() {
             String::new()
         } else {
-            format!("AND status IN ({})", names.join(","))
+            format!("AND {STATUS} IN ({})", names.join(","))
         };
         let mut query =
             self.db.prepare_cached(&filter.sql("SELECT row FROM slots", &statuses, "job"))?;

@@ -74,10 +74,14 @@ impl Ledger {
         Ok(states)
     }
 
-    pub(crate) fn job_state(&self, job: &str) -> Result<JobState> {
+    /// Without its open slots.
+    pub(crate) fn job_state_alone(&self, job: &str) -> Result<JobState> {
         let mut query = self.db.prepare_cached("SELECT state FROM jobs WHERE name = ?")?;
-        let mut state: JobState =
-            query.query_row([job], |row| from_json(row, 0)).optional()?.unwrap_or_default();
+        Ok(query.query_row([job], |row| from_json(row, 0)).optional()?.unwrap_or_default())
+    }
+
+    pub(crate) fn job_state(&self, job: &str) -> Result<JobState> {
+        let mut state = self.job_state_alone(job)?;
         let mut open = self.db.prepare_cached(
             "SELECT row FROM slots INDEXED BY slots_open WHERE open AND job = ? ORDER BY at",
         )?;
@@ -98,7 +102,7 @@ impl Ledger {
         let values = params![
             row.slot.job,
             row.slot.at.timestamp(),
-            row.status().to_string(),
+            row.stored_status().to_string(),
             row.is_open(),
             to_json(row)?
         ];

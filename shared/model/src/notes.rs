@@ -49,6 +49,12 @@ pub const NOTES: &[(&str, &str)] = &[
     ("left to `schedule`, which was removed before it ran", "`schedule` に任せましたが、実行前に削除されました"),
     ("left to `schedule`, which has since been removed", "`schedule` に任せましたが、その後削除されました"),
     ("`schedule` may have run it first: {}", "`schedule` が先に実行した可能性があります: {0}"),
+    ("waits for the end of {}", "{0} の終了を待っています"),
+    ("waits for {}", "{0} を待っています"),
+    ("`wait` ({}) ran out", "`wait`（{0}）を過ぎました"),
+    ("it still needed {}", "未完了の先行スロット: {0}"),
+    ("it could not leave in time, though it needs nothing more", "先行スロットは完了していますが、期限内に送信できませんでした"),
+    ("it was due before the relay knew the job, and the record has no claim for it", "relay への登録前のスロットで、レコードにクレームがありません"),
     ("{}; then {}", "{0}。その後、{1}"),
     // Why a request failed
     ("no connection ({})", "接続できません（{0}）"),

@@ -1,5 +1,6 @@
 //! The words of every alert, in English and Japanese, with times in the job's zone.
 
+mod chain;
 mod dispatch;
 mod fold;
 mod next_step;
@@ -9,11 +10,12 @@ mod run;
 mod slot_list;
 mod slots;
 
+pub(crate) use chain::{left_blocked, never_run, wait_ran_out, with_downstream};
 pub use dispatch::likely_cause;
 pub(crate) use dispatch::{Next, dispatch_failed, dispatch_recovered, gave_up};
 pub use fold::fold;
 pub(crate) use fold::with_repeats;
-pub use next_step::next_step;
+pub use next_step::{next_step, step_for_needs};
 pub(crate) use relay::job_removed;
 pub use relay::{Condition, ledger_lost, relay_failed, relay_recovered};
 pub(crate) use repair::repair_failed;

@@ -7,7 +7,7 @@ use model::verdict::recovery_form;
 
 use super::SlotList;
 use crate::job::{Guard, Job};
-use crate::slot::{SlotRow, Status};
+use crate::slot::{Needs, SlotRow, Status};
 
 pub fn next_step(job: &Job, row: &SlotRow) -> Text {
     let (name, slot, is_guarded) = (&job.name, &row.slot, job.guard == Guard::Claim);
@@ -26,6 +26,13 @@ pub fn next_step(job: &Job, row: &SlotRow) -> Text {
                 "Read the run's log, and see what it has already written. To run all of it again: relay send {name} --real --slot {slot} --again --yes",
                 "実行ログと書き込み済みの内容を確認してください。全体を再実行する場合: relay send {name} --real --slot {slot} --again --yes"
             );
+        }
+        Status::Blocked => {
+            let itself = text!(
+                "It leaves by itself once they are done.",
+                "先行スロットが完了すると自動で送信されます。"
+            );
+            return Text::join([&itself, &step_for_needs(row.needs())], "\n");
         }
         Status::Overdue => {
             return text!(
@@ -66,6 +73,21 @@ pub fn next_step(job: &Job, row: &SlotRow) -> Text {
         _ => Text::default(),
     };
     Text::join([&first, &send_by_hand(job, slot)], "\n")
+}
+
+/// What to do about the first need that will not end well by itself, if there is one.
+pub fn step_for_needs(needs: &Needs) -> Text {
+    let Some(need) = needs.named.iter().find(|need| need.is_stuck()) else {
+        return Text::default();
+    };
+    let job = &need.job;
+    let Some(at) = need.at.map(model::time::iso) else {
+        return text!("Fix {job}: relay check", "{job} の設定を修正してください: relay check");
+    };
+    text!(
+        "Repair or skip what it needs: relay recover {job} {at}",
+        "先行スロットを修復またはスキップしてください: relay recover {job} {at}"
+    )
 }
 
 fn recover(job: &Job, row: &SlotRow) -> Text {

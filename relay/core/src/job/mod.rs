@@ -42,10 +42,25 @@ pub struct Job {
     pub alert_after: usize,
     /// How often a failed run's failed jobs are re-run.
     pub rerun: u32,
+    /// The jobs that must have succeeded first.
+    pub after: Vec<String>,
+    /// How long past its instant a slot may wait for them.
+    pub wait: TimeDelta,
+    pub downstream: Downstream,
     /// Whether neither it nor another job has a second slot of its batch on any day.
     pub is_alone_on_its_dates: bool,
     /// How often its record is read while nothing is under way or wrong.
     pub idle_poll: TimeDelta,
+}
+
+/// The jobs that come after one job.
+#[derive(Clone, Debug, Default)]
+pub struct Downstream {
+    /// Those that name it in `after`.
+    pub direct: Vec<String>,
+    /// The first few that wait for it, directly or through others.
+    pub nearest: Vec<String>,
+    pub has_more: bool,
 }
 
 impl Job {

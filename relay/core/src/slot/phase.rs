@@ -1,6 +1,7 @@
 //! The stages of a slot's life, each with just the data that it has.
 //!
 //! ```text
+//! Blocked  ─▶ Waiting, Unsent, Claimed
 //! Waiting  ─▶ Sending, Checking, Unsent
 //! Checking ─▶ Sending, Yielded, Unsent, Waiting
 //! Sending  ─▶ Sent, Waiting (for another try)
@@ -12,10 +13,13 @@
 use model::time::Timestamp;
 use model::verdict::RunInfo;
 
+use super::need::Needs;
 use super::status::{Progress, Status, Unsent};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Phase {
+    /// Until then, it may wait for slots of other jobs. The note is empty while it has not had to.
+    Blocked { until: Timestamp, needs: Needs, note: String },
     /// For its turn; or, with `tries`, for another try.
     Waiting { until: Timestamp, tries: Option<Tries> },
     /// The workflow is being read. Past `until`, its reader is taken for dead.
@@ -55,6 +59,7 @@ pub struct Tries {
 impl Phase {
     pub(super) fn status(&self) -> Status {
         match self {
+            Self::Blocked { .. } => Status::Blocked,
             Self::Waiting { .. } => Status::Waiting,
             Self::Checking { .. } => Status::Checking,
             Self::Sending { .. } => Status::Sending,

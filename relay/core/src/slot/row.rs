@@ -6,6 +6,7 @@ use model::time::Timestamp;
 use model::verdict::{RunInfo, State, Verdict};
 use serde::{Deserialize, Serialize};
 
+use super::need::Needs;
 use super::phase::{Phase, Tries};
 use super::repairs::Repairs;
 use super::status::{Progress, Status, Unsent};
@@ -28,6 +29,8 @@ pub struct SlotRow {
     pub repeats: bool,
     /// Whether a person sent it.
     pub by_hand: bool,
+    /// When it stopped waiting for other jobs, if it had to wait. `catch_up` then counts from there.
+    pub released_at: Option<Timestamp>,
     pub problem: Option<Problem>,
     pub repairs: Repairs,
     pub(super) phase: Phase,
@@ -51,6 +54,7 @@ impl SlotRow {
             earlier: None,
             repeats: false,
             by_hand: false,
+            released_at: None,
             problem: None,
             repairs: Repairs::default(),
             phase,
@@ -68,6 +72,29 @@ impl SlotRow {
         note: impl Into<String>,
     ) -> Self {
         Self::new(slot, date, Phase::Unsent { why, note: note.into() })
+    }
+
+    pub(crate) fn blocked(slot: Slot, date: NaiveDate, until: Timestamp) -> Self {
+        Self::new(
+            slot,
+            date,
+            Phase::Blocked { until, needs: Needs::default(), note: String::new() },
+        )
+    }
+
+    /// Blocked → Blocked
+    pub(crate) fn keep_blocked(&mut self, until: Timestamp, needs: Needs, note: String) {
+        if let Phase::Blocked { .. } = self.phase {
+            self.phase = Phase::Blocked { until, needs, note };
+        }
+    }
+
+    /// Blocked → Waiting
+    pub(crate) fn release(&mut self, turn: Timestamp, released_at: Option<Timestamp>) {
+        if let Phase::Blocked { .. } = self.phase {
+            (self.phase, self.released_at) =
+                (Phase::Waiting { until: turn, tries: None }, released_at);
+        }
     }
 
     /// Waiting → Checking
@@ -123,7 +150,7 @@ impl SlotRow {
         self.phase = Phase::Waiting { until: now, tries: Some(tries) };
     }
 
-    /// Waiting, Checking, Yielded → Unsent; or Sent, if a request may have been taken.
+    /// Blocked, Waiting, Checking, Yielded → Unsent; or Sent, if a request may have been taken.
     pub(crate) fn stop_sending(&mut self, why: Unsent, note: impl Into<String>, followed: bool) {
         let note = note.into();
         self.phase = match self.phase {
@@ -131,16 +158,17 @@ impl SlotRow {
                 let (run, poll_at) = (RunInfo::default(), followed.then_some(at));
                 Phase::Sent { at, progress: Progress::Unknown, note, run, poll_at }
             }
-            Phase::Waiting { .. } | Phase::Checking { .. } | Phase::Yielded { .. } => {
-                Phase::Unsent { why, note }
-            }
+            Phase::Blocked { .. }
+            | Phase::Waiting { .. }
+            | Phase::Checking { .. }
+            | Phase::Yielded { .. } => Phase::Unsent { why, note },
             _ => return,
         };
     }
 
-    /// Waiting, Checking → Sent, when nothing says whether it has left.
+    /// Blocked, Waiting, Checking → Sent, when nothing says whether it has left.
     pub(crate) fn doubt(&mut self, note: &str, followed: bool, now: Timestamp) {
-        if let Phase::Waiting { .. } | Phase::Checking { .. } = self.phase {
+        if let Phase::Blocked { .. } | Phase::Waiting { .. } | Phase::Checking { .. } = self.phase {
             let (at, note, run) = (self.slot.at.min(now), note.to_owned(), RunInfo::default());
             let poll_at = followed.then_some(now);
             self.phase = Phase::Sent { at, progress: Progress::Unknown, note, run, poll_at };
@@ -154,9 +182,9 @@ impl SlotRow {
         }
     }
 
-    /// Unsent, Yielded → Claimed; and the progress of a slot that is Sent or Claimed.
+    /// Blocked, Unsent, Yielded → Claimed; and the progress of a slot that is Sent or Claimed.
     pub(crate) fn observe(&mut self, seen: Progress, verdict: Verdict) {
-        if let Phase::Unsent { .. } | Phase::Yielded { .. } = self.phase {
+        if let Phase::Blocked { .. } | Phase::Unsent { .. } | Phase::Yielded { .. } = self.phase {
             let (progress, note, run) = (Progress::Sent, String::new(), RunInfo::default());
             self.phase = Phase::Claimed { progress, note, run };
         }
@@ -223,7 +251,7 @@ impl SlotRow {
                 self.phase =
                     Phase::Sent { at, progress: Progress::Unknown, note, run, poll_at: None };
             }
-            Phase::Waiting { .. } | Phase::Checking { .. } => {
+            Phase::Blocked { .. } | Phase::Waiting { .. } | Phase::Checking { .. } => {
                 self.stop_sending(Unsent::Missed, why, false);
             }
             Phase::Sent { note, .. } if is_untold => why.clone_into(note),
@@ -261,13 +289,20 @@ impl SlotRow {
     /// Why it stands so; often empty.
     pub fn note(&self) -> &str {
         match &self.phase {
-            Phase::Sent { note, .. }
+            Phase::Blocked { note, .. }
+            | Phase::Sent { note, .. }
             | Phase::Claimed { note, .. }
             | Phase::Yielded { note, .. }
             | Phase::Unsent { note, .. }
             | Phase::Skipped { note, .. } => note,
             _ => self.tries().map_or("", |tries| &tries.error),
         }
+    }
+
+    /// What it waited for at the last look, while it is blocked.
+    pub fn needs(&self) -> &Needs {
+        const NONE: &Needs = &Needs { named: Vec::new(), more: 0 };
+        if let Phase::Blocked { needs, .. } = &self.phase { needs } else { NONE }
     }
 
     /// When the last request left that GitHub took, or may have taken.
@@ -297,7 +332,8 @@ impl SlotRow {
     /// When it next needs attention; `None` once nothing more will happen to it.
     pub fn wake_at(&self) -> Option<Timestamp> {
         match self.phase {
-            Phase::Waiting { until, .. }
+            Phase::Blocked { until, .. }
+            | Phase::Waiting { until, .. }
             | Phase::Checking { until }
             | Phase::Sending { until, .. } => Some(until),
             Phase::Sent { poll_at, .. } | Phase::Yielded { poll_at, .. } => poll_at,
@@ -361,7 +397,8 @@ impl SlotRow {
 
     /// Whether its batch may have run or is about to, by a request or by the workflow's `schedule`.
     pub fn is_taken(&self) -> bool {
-        self.may_have_left() || !matches!(self.phase_before_skip(), Phase::Unsent { .. })
+        self.may_have_left()
+            || !matches!(self.phase_before_skip(), Phase::Unsent { .. } | Phase::Blocked { .. })
     }
 
     /// The status that tells whether it has run: a resend that GitHub never took undoes nothing.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use model::text::Text;
 use model::verdict::State;
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +30,7 @@ pub enum Status {
     Yielded,
     Missed,
     Held,
+    Blocked,
 }
 
 impl Status {
@@ -53,10 +55,40 @@ impl Status {
         (Self::Yielded, "Left to GitHub's `schedule`"),
         (Self::Missed, "Too late to send"),
         (Self::Held, "Not sent, since the relay could not tell whether it should be"),
+        (Self::Blocked, "Waiting for slots of the jobs that it comes `after`"),
     ];
 
     pub fn all() -> impl Iterator<Item = Self> {
         Self::ALL.iter().map(|(status, _)| *status)
+    }
+
+    /// As people are shown it.
+    pub fn words(self) -> Text {
+        use Status::*;
+        let japanese = match self {
+            Waiting => "送信待ち",
+            Checking => "確認中",
+            Sending => "送信中",
+            Sent => "送信済み",
+            Unknown => "送信結果不明",
+            Refused => "送信拒否",
+            GaveUp => "送信断念",
+            Running => "実行中",
+            Succeeded => "成功",
+            Failed => "失敗",
+            Cancelled => "キャンセル",
+            NeverStarted => "未開始",
+            Overdue => "時間超過",
+            DryRun => "ドライラン",
+            TurnedAway => "実行拒否",
+            Skipped => "スキップ",
+            Paused => "一時停止",
+            Yielded => "schedule に委任",
+            Missed => "未送信",
+            Held => "保留",
+            Blocked => "先行待ち",
+        };
+        Text { en: self.to_string().replace('_', " "), ja: japanese.to_owned() }
     }
 
     /// Whether a person has been alerted and should look.
@@ -64,7 +96,7 @@ impl Status {
         use Status::*;
         match self {
             Waiting | Checking | Sending | Sent | Running | Succeeded | Skipped | Paused
-            | Yielded => false,
+            | Yielded | Blocked => false,
             Unknown | Refused | GaveUp | Failed | Cancelled | NeverStarted | Overdue | DryRun
             | TurnedAway | Missed | Held => true,
         }

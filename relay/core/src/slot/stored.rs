@@ -6,6 +6,7 @@ use model::time::Timestamp;
 use model::verdict::RunInfo;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use super::need::Needs;
 use super::phase::{Phase, Tries};
 use super::repairs::Repairs;
 use super::row::{Problem, SlotRow};
@@ -49,6 +50,24 @@ struct Stored {
     was: Option<Box<SlotRow>>,
     #[serde(default, skip_serializing_if = "Repairs::is_empty")]
     repairs: Repairs,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    blocked: Option<StoredBlock>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    released_at: Option<Timestamp>,
+}
+
+/// Format 1 has no status `blocked`, so such a slot is stored as `held`, with this beside it. A release
+/// that passes over this never sends the slot, and shows it as trouble.
+#[derive(Serialize, Deserialize)]
+struct StoredBlock {
+    until: Timestamp,
+    needs: Needs,
+}
+
+impl SlotRow {
+    pub fn stored_status(&self) -> Status {
+        if self.status() == Status::Blocked { Status::Held } else { self.status() }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -62,10 +81,16 @@ impl Serialize for SlotRow {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let RunInfo { id: run_id, url: run_url, started_at, finished_at, is_unclaimed } =
             self.run().clone();
+        let blocked = match self.phase() {
+            Phase::Blocked { until, needs, .. } => {
+                Some(StoredBlock { until: *until, needs: needs.clone() })
+            }
+            _ => None,
+        };
         let stored = Stored {
             slot: self.slot.clone(),
             date: self.date,
-            status: self.status(),
+            status: self.stored_status(),
             note: self.note().to_owned(),
             attempts: self.attempts,
             sent_at: self.sent_at(),
@@ -73,7 +98,9 @@ impl Serialize for SlotRow {
             finished_at,
             run_id,
             run_url,
-            wake_at: self.wake_at(),
+            wake_at: self.wake_at().filter(|_| blocked.is_none()),
+            blocked,
+            released_at: self.released_at,
             earlier: self.earlier,
             repeats: self.repeats,
             by_hand: self.by_hand,
@@ -100,12 +127,13 @@ impl<'de> Deserialize<'de> for SlotRow {
         let stored = Stored::deserialize(deserializer)?;
         let Stored { date, status, attempts, earlier, repeats, by_hand, problem, .. } = stored;
         let (slot, repairs) = (stored.slot.clone(), stored.repairs.clone());
+        let released_at = stored.released_at;
         let phase = stored.into_phase().ok_or_else(|| {
             de::Error::custom(format!(
                 "{slot} is `{status}`, but lacks the times that go with that"
             ))
         })?;
-        Ok(Self { slot, date, attempts, earlier, repeats, by_hand, problem, repairs, phase })
+        Ok(Self { slot, date, attempts, earlier, repeats, by_hand, released_at, problem, repairs, phase })
     }
 }
 
@@ -127,6 +155,9 @@ impl Stored {
             error: note.clone(),
         });
         Some(match status {
+            Status::Held if let Some(StoredBlock { until, needs }) = self.blocked => {
+                Phase::Blocked { until, needs, note }
+            }
             Status::Waiting => Phase::Waiting { until: wake_at?, tries },
             Status::Checking => Phase::Checking { until: wake_at? },
             Status::Sending => Phase::Sending { until: wake_at?, tries: tries? },

@@ -102,9 +102,10 @@ fn by_ledger(row: &SlotRow, guard: Guard, unclaimed: bool) -> Eligibility {
     match (row.deciding_status(), guard == Guard::Claim) {
         // The slot that it repeats has another date, so a claim is no help.
         (Skipped, _) if row.repeats => Eligibility::AlreadySent,
-        (Refused | GaveUp | Skipped | Paused | Missed | Held | DryRun | TurnedAway, _) => {
-            Eligibility::Sendable
-        }
+        (
+            Blocked | Refused | GaveUp | Skipped | Paused | Missed | Held | DryRun | TurnedAway,
+            _,
+        ) => Eligibility::Sendable,
         (Waiting | Checking | Sending | Running | Overdue, _) if row.is_active() => {
             Eligibility::UnderWay
         }

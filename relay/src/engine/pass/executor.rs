@@ -1,6 +1,6 @@
 //! The loop of a pass: decide inside a transaction, perform after it, and feed the outcomes back.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -8,13 +8,14 @@ use chrono::TimeDelta;
 use futures_util::future::LocalBoxFuture;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
-use relay_core::{Action, Answer, Event, JobList, JobState, Pass, SlotRow};
+use relay_core::{Action, Answer, Event, JobList, JobState, Pass, SlotRow, Status};
 use shared::time::{Span, Timestamp};
 use tokio::sync::watch;
 
 use super::Report;
 use super::delivery::GATHER_BEFORE_RETRY;
 use crate::config::{Credential, Job, Mode};
+use crate::engine::upstreams::LedgerUpstreams;
 use crate::engine::{Driver, Relay};
 use crate::github::Observer;
 use crate::ledger::{Lock, Loss, RelayState, SlotFilter};
@@ -31,6 +32,10 @@ pub(super) struct Executor<'a> {
     observer: Rc<Observer<'a>>,
     /// Decided, and waiting for the commit.
     decided: Vec<(&'a Job, Action)>,
+    /// The jobs whose blocked slots are to be looked at before the commit.
+    to_unblock: BTreeSet<&'a str>,
+    /// Made when a slot is first blocked.
+    upstreams: Option<Rc<LedgerUpstreams<'a>>>,
     running: FuturesUnordered<LocalBoxFuture<'a, Outcome<'a>>>,
     /// How many requests a round of polls takes, over all jobs that have something to follow.
     poll_requests: usize,
@@ -47,6 +52,8 @@ impl<'a> Executor<'a> {
             relay,
             observer: Rc::new(Observer::new(&relay.clients, Some(&relay.ledger))),
             decided: Vec::new(),
+            to_unblock: BTreeSet::new(),
+            upstreams: None,
             running: FuturesUnordered::new(),
             poll_requests: 0,
             sending: None,
@@ -128,7 +135,9 @@ impl<'a> Executor<'a> {
         let (relay, alerts_before) = (self.relay, self.report.alerts.len());
         relay.ledger.write(|| {
             // Read as the only writer, so that time never runs backwards from one commit to the next.
-            decisions(self, relay.clock.now())?;
+            let now = relay.clock.now();
+            decisions(self, now)?;
+            self.unblock(now)?;
             let is_request = |(_, action): &(_, Action)| {
                 matches!(action, Action::Dispatch(_) | Action::ReadSchedule(_))
             };
@@ -147,6 +156,36 @@ impl<'a> Executor<'a> {
         let mut decided = std::mem::take(&mut self.decided);
         decided.sort_by_key(|(_, action)| !matches!(action, Action::Dispatch(_)));
         decided.into_iter().try_for_each(|(job, action)| self.start(job, action))
+    }
+
+    /// Shows blocked slots what this transaction did to the slots that they wait for.
+    fn unblock(&mut self, now: Timestamp) -> anyhow::Result<()> {
+        let Relay { config, ledger, .. } = self.relay;
+        // Until a pass has dealt with a loss, a slot that seems blocked may have been sent.
+        if self.to_unblock.is_empty() || ledger.loss()?.is_some_and(|loss| loss.told_at.is_none()) {
+            return Ok(());
+        }
+        let new = || Rc::new(LedgerUpstreams::new(config, ledger));
+        let upstreams = Rc::clone(self.upstreams.get_or_insert_with(new));
+        let before = ledger.relay_state()?;
+        let mut own = before.clone();
+        while let Some(name) = self.to_unblock.pop_first() {
+            let Some(job) = upstreams.find(name) else { continue };
+            let state = ledger.job_state(name)?;
+            let lacking = upstreams.of_blocked(job, &state)?;
+            for (name, slots) in lacking.iter().flat_map(|(_, lacks)| &lacks.to_read) {
+                let Some(upstream) = upstreams.find(name) else { continue };
+                self.decide(upstream, Event::Needed(slots.clone()), now)?;
+            }
+            if !lacking.is_empty() {
+                let pace = config.pace.then_some(&mut own.pace);
+                self.decide_from(job, state, Event::Unblock { lacking, pace }, now)?;
+            }
+        }
+        if own != before {
+            ledger.put_relay_state(&own)?;
+        }
+        Ok(())
     }
 
     pub(super) fn decide(
@@ -174,7 +213,14 @@ impl<'a> Executor<'a> {
         now: Timestamp,
     ) -> anyhow::Result<()> {
         let (ledger, before) = (&self.relay.ledger, state.clone());
+        let is_pass = matches!(event, Event::Pass(_));
         let mut step = relay_core::decide(job, &mut state, event, now);
+        if (is_pass || step.concerns_downstream) && state.blocked().next().is_some() {
+            self.to_unblock.insert(&job.name);
+        }
+        if step.concerns_downstream {
+            self.to_unblock.extend(job.downstream.direct.iter().map(String::as_str));
+        }
         if state != before {
             ledger.put_job_state(&job.name, &state)?;
         }
@@ -185,7 +231,7 @@ impl<'a> Executor<'a> {
         let has_changed = |row: &SlotRow| {
             !before.open.iter().any(|old| old.slot == row.slot && old.status() == row.status())
         };
-        step.rows.retain(has_changed);
+        step.rows.retain(|row| has_changed(row) || self.report.slots.contains_key(&row.slot));
         self.report.add(job, &mut step);
         Ok(())
     }
@@ -272,7 +318,7 @@ async fn wait_until(relay: &Relay, at: Timestamp) -> bool {
 }
 
 fn poll_requests(job: &Job, state: &JobState) -> usize {
-    if state.open.is_empty() {
+    if state.open.iter().all(|row| row.status() == Status::Blocked) {
         return 0;
     }
     let sources =

@@ -21,6 +21,7 @@ use shared::schedule::Due;
 use shared::time::{Clock, Timestamp};
 use tokio::sync::watch;
 
+use super::upstreams::LedgerUpstreams;
 use super::{Driver, Relay};
 use crate::config::{Config, Job};
 use crate::ledger::{Ledger, Loss};
@@ -127,6 +128,7 @@ pub(crate) fn preview(config: &Config, now: Timestamp) -> anyhow::Result<Report>
     if let Some(until) = lost_until {
         relay_core::doubt_after_loss(&config.job_list(), &mut states, until);
     }
+    let upstreams = LedgerUpstreams::new(config, &ledger);
     for job in &config.jobs {
         let mut state = states.remove(&job.name).unwrap_or_default();
         let pass = Pass {
@@ -137,6 +139,8 @@ pub(crate) fn preview(config: &Config, now: Timestamp) -> anyhow::Result<Report>
             pace: None,
         };
         report.add(job, &mut relay_core::decide(job, &mut state, Event::Pass(pass), now));
+        let event = Event::Unblock { lacking: upstreams.of_blocked(job, &state)?, pace: None };
+        report.add(job, &mut relay_core::decide(job, &mut state, event, now));
     }
     Ok(report)
 }

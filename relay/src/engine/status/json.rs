@@ -25,6 +25,8 @@ struct JobView<'a> {
     schedule: Option<String>,
     timezone: Option<&'a str>,
     last: Option<SlotView<'a>>,
+    after: &'a [String],
+    blocked: Vec<SlotView<'a>>,
     next: Option<Timestamp>,
     pause: Option<PauseView<'a>>,
 }
@@ -54,6 +56,8 @@ impl Serialize for JobReport<'_> {
             schedule: self.job.map(|job| job.schedule.rule().describe()),
             timezone: self.job.map(|job| job.zone().name()),
             last: self.last.map(SlotView::from),
+            after: self.job.map_or(&[], |job| &job.after),
+            blocked: self.blocked.iter().copied().map(SlotView::from).collect(),
             next: self.next,
             pause: self.pause.map(|pause| PauseView {
                 since: pause.since,

@@ -13,7 +13,7 @@ use std::collections::HashSet;
 pub(crate) use contents::{Backlog, Contents, last_ended, slots_in_trouble};
 use problem::Reading;
 pub(crate) use problem::{Kind, OpenProblem};
-use relay_core::{Pause, SlotRow};
+use relay_core::{JobState, Pause, SlotRow};
 use serde::Serialize;
 use shared::cli::Exit;
 use shared::text;
@@ -41,6 +41,8 @@ pub(crate) struct JobReport<'a> {
     pub(crate) state: State,
     /// The newest slot that was meant to run.
     pub(crate) last: Option<&'a SlotRow>,
+    /// The slots that wait for other jobs, oldest first.
+    pub(crate) blocked: Vec<&'a SlotRow>,
     /// The next slot that is to be sent.
     pub(crate) next: Option<Timestamp>,
     pub(crate) pause: Option<&'a Pause>,
@@ -90,6 +92,7 @@ impl<'a> Report<'a> {
                 job: None,
                 state: State::Broken,
                 last: contents.last.get(name),
+                blocked: Vec::new(),
                 next: None,
                 pause: contents.states.get(name).and_then(|state| state.pause(now)),
             })
@@ -107,7 +110,16 @@ impl<'a> Report<'a> {
             problems.extend(found);
             let from = stored.and_then(|state| state.mark).map_or(now, |mark| mark.max(now));
             let next = problem::first_to_send(job, stored, from);
-            jobs.push(JobReport { name: &job.name, job: Some(job), state, last, next, pause });
+            let blocked = stored.into_iter().flat_map(JobState::blocked).collect();
+            jobs.push(JobReport {
+                name: &job.name,
+                job: Some(job),
+                state,
+                last,
+                blocked,
+                next,
+                pause,
+            });
         }
         Self {
             now,

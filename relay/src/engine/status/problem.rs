@@ -303,8 +303,10 @@ fn past_due(
     let now = reading.now;
     let deadline = now - job.catch_up.clamp(LEAST_GRACE, MOST_GRACE);
     let is_left = |row: &&SlotRow| {
-        matches!(row.status(), Status::Waiting | Status::Checking | Status::Sending)
-            && row.wake_at().is_some_and(|wake| wake < deadline)
+        matches!(
+            row.status(),
+            Status::Blocked | Status::Waiting | Status::Checking | Status::Sending
+        ) && row.wake_at().is_some_and(|wake| wake < deadline)
     };
     let left = state.and_then(|state| state.open.iter().find(is_left)).map(|row| row.slot.at);
     // The last pass counts too: a job that is new or edited since has no claim on earlier slots.

@@ -35,33 +35,7 @@ pub(crate) fn count(count: usize, noun: &str) -> String {
 }
 
 pub(crate) fn status(status: Status, language: Language) -> String {
-    use Status::*;
-    let japanese = match status {
-        Waiting => "送信待ち",
-        Checking => "確認中",
-        Sending => "送信中",
-        Sent => "送信済み",
-        Unknown => "送信結果不明",
-        Refused => "送信拒否",
-        GaveUp => "送信断念",
-        Running => "実行中",
-        Succeeded => "成功",
-        Failed => "失敗",
-        Cancelled => "キャンセル",
-        NeverStarted => "未開始",
-        Overdue => "時間超過",
-        DryRun => "ドライラン",
-        TurnedAway => "実行拒否",
-        Skipped => "スキップ",
-        Paused => "一時停止",
-        Yielded => "schedule に委任",
-        Missed => "未送信",
-        Held => "保留",
-    };
-    match language {
-        Language::En => status.to_string().replace('_', " "),
-        Language::Ja => japanese.to_owned(),
-    }
+    status.words().pick(language)
 }
 
 /// Why a slot stands as it does; often empty.
@@ -95,4 +69,20 @@ pub(crate) fn pause(
         Some(reason) => format!("{}: {reason}", until.get(language)),
         None => until.pick(language),
     }
+}
+
+/// `the slot of 2026-07-13 03:00 UTC waits for extract@… (running), until 2026-07-13 15:00 UTC`
+pub(crate) fn blocked(
+    row: &SlotRow,
+    show: impl Fn(Timestamp) -> String,
+    language: Language,
+) -> String {
+    let (due, until) = (show(row.slot.at), row.wake_at().map(&show).unwrap_or_default());
+    let needs = row.needs().describe().pick(language);
+    let note = match needs.is_empty() {
+        true => note(row, language),
+        false => text!("waits for {needs}", "{needs} を待っています").pick(language),
+    };
+    text!("the slot of {due} {note}, until {until}", "{due} のスロットは {note}（{until} まで）")
+        .pick(language)
 }

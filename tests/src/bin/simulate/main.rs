@@ -3,9 +3,11 @@
 //! A seed gives one [`World`]: a configuration, one or two relays, GitHub, the runs that it starts
 //! and the people who meddle. Faults strike until enough slots have passed, and then stop. `truth`
 //! and `windows` check "never twice" as things happen; `account` checks "never silent" once all is
-//! calm; `verdicts` checks that the ledgers show what really ran.
+//! calm; `verdicts` checks that the ledgers show what really ran. `chain` is a second, smaller
+//! world, of jobs that wait for each other.
 
 mod account;
+mod chain;
 mod commands;
 mod dice;
 mod edits;
@@ -35,7 +37,7 @@ use sabotage::Sabotage;
 use shared::say;
 use tally::Tally;
 use truth::Violation;
-use world::World;
+use world::{Ending, World};
 
 /// Enough for the record to drop claims. Many short worlds meet more configurations than one long one.
 const SLOTS_PER_SEED: u64 = 400;
@@ -63,6 +65,17 @@ impl Args {
         World::new(seed, self.slots.min(SLOTS_PER_SEED), self.sabotage, self.trace)
     }
 
+    /// The seed's world; and for every third seed, its chain.
+    fn run(&self, seed: u64) -> Ending {
+        let mut ending = self.world(seed).run();
+        if seed.is_multiple_of(3) && ending.violation.is_none() {
+            let chain = chain::run(seed, self.sabotage, self.trace);
+            ending.tally.add(&chain.tally);
+            (ending.trace, ending.violation) = (ending.trace + &chain.trace, chain.violation);
+        }
+        ending
+    }
+
     /// The arguments that run `seed` again, with its trace.
     fn replay(&self, seed: u64) -> String {
         let sabotage = self.sabotage.and_then(|it| it.to_possible_value());
@@ -85,7 +98,7 @@ fn search(args: &Args) -> Progress {
     let work = || {
         loop {
             let seed = next.fetch_add(1, Ordering::Relaxed);
-            let ending = args.world(seed).run();
+            let ending = args.run(seed);
             shared::cli::print(ending.trace);
             let mut progress = lock();
             progress.tally.add(&ending.tally);

@@ -34,6 +34,10 @@ pub(crate) enum Sabotage {
     NoClosedSlots,
     /// A bad slot is stored without its problem
     NoProblems,
+    /// A blocked slot is told that it needs nothing
+    NoNeeds,
+    /// The alert of a `wait` that has run out is lost
+    NoWaitAlerts,
 }
 
 impl World {

@@ -27,7 +27,7 @@ fn every_promise_holds_and_every_fault_and_outcome_occurs() {
     };
     let more = (SEEDS + 1..).filter(|seed| seed % 200 == 0 || has_outages(*seed));
     for seed in (1..=SEEDS).chain(more.take(400)) {
-        let ending = args.world(seed).run();
+        let ending = args.run(seed);
         if let Some(violation) = ending.violation {
             panic!("{violation}\nreplay: cargo run --bin simulate -- {}", args.replay(seed));
         }
@@ -149,6 +149,18 @@ fn a_repair_that_never_shows_is_caught() {
 #[test]
 fn a_bad_slot_out_of_sight_is_caught() {
     is_caught(Sabotage::NoProblems, Promise::ProblemsInSight, &[], |_| true);
+}
+
+#[test]
+fn leaving_too_soon_and_waiting_in_silence_are_caught() {
+    for (sabotage, promise) in
+        [(Sabotage::NoNeeds, Promise::InOrder), (Sabotage::NoWaitAlerts, Promise::NoSilentWait)]
+    {
+        let broken = |seed| Some((seed, chain::run(seed, Some(sabotage), false).violation?));
+        let (seed, violation) = (1..50).find_map(broken).expect("the sabotage went unnoticed");
+        assert_eq!(violation.promise, promise, "{violation}");
+        assert!(chain::run(seed, None, false).violation.is_none());
+    }
 }
 
 /// In this seed a closure moves an occurrence onto a slot that has already been missed.

@@ -35,6 +35,10 @@ pub(crate) enum Promise {
     ProblemsInSight,
     WholeWindows,
     PausesHold,
+    /// No slot leaves before what it comes `after` has succeeded.
+    InOrder,
+    /// A slot that waits for others says so, leaves once it can, and is alerted if it never does.
+    NoSilentWait,
     NoPanic,
 }
 

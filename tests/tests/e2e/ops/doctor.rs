@@ -117,6 +117,24 @@ fn a_schedule_left_in_the_file_is_judged() {
 }
 
 #[test]
+fn a_schedule_must_not_pass_by_what_a_job_comes_after() {
+    let world = World::new();
+    world.append(&format!(
+        "after = ['first']\n[jobs.first]\nrepo = 'acme/first'\nevent_type = 'first'\n\
+         schedule = '{}'\nfollow = {{ batch = 'first' }}",
+        world.schedule
+    ));
+    let doctor = || world.relay("doctor daily --json").run();
+    doctor().exits(0).finds("workflow.after", "ok", "first");
+    let fallback =
+        "on: {schedule: [{cron: '0 1 * * *'}]}\njobs: {a: {steps: [run: runner run daily]}}";
+    world.repo.add_workflow("fallback.yml", fallback);
+    doctor().exits(1).finds("workflow.after", "failed", "fallback.yml");
+    world.edit_workflow("on:\n", "on:\n  schedule: [{cron: '0 1 * * *'}]\n");
+    doctor().exits(1).finds("workflow.after", "failed", "daily.yml");
+}
+
+#[test]
 fn the_workflow_must_do_what_guard_says() {
     let world = World::new();
     world.edit_workflow("runner run", "runner derive");

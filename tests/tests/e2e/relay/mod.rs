@@ -3,6 +3,7 @@
 mod answers;
 mod app_tokens;
 mod by_hand;
+mod chain;
 mod commands;
 mod credentials;
 mod daemon;

@@ -1,5 +1,6 @@
 //! The checks: pure functions from what was seen to findings, a family a file.
 
+mod chain;
 pub(super) mod channel;
 pub(super) mod clock;
 mod fallback;
@@ -31,6 +32,7 @@ pub(super) fn job(job: &Job, snapshot: &Snapshot, api: &ApiUrl, now: Timestamp) 
     let mut findings = vec![token::write(job, repository), workflow::listens(job, repository)];
     let Some(route) = Route::of(job, repository) else { return findings };
     findings.extend([workflow::enabled(route), workflow::schedule(route), workflow::guard(route)]);
+    findings.extend(chain::judge(route));
     findings.extend(workflow::gate(route));
     findings.extend(workflow::platform(route));
     findings.extend(workflow::others(route));
