@@ -10,7 +10,7 @@ use crate::tools::doctor::{self, Finding, Report, Verdict};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// The default is every job
+    /// A job, or a glob in quotes, such as 'acme.billing-*'. The default is every job
     job: Option<String>,
     /// Also send a test through each channel
     #[arg(long)]

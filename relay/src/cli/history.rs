@@ -14,7 +14,7 @@ use crate::engine::status::words;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// Only this job; it may be one that is gone from the configuration
+    /// A job, or a glob in quotes, such as 'acme.billing-*'. It also finds jobs that are gone from the configuration
     job: Option<String>,
     /// Only slots with one of these statuses
     #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = shared::cli::one_of(Status::ALL))]
@@ -31,11 +31,14 @@ pub(crate) struct Args {
     /// Show the newest N lines
     #[arg(long, value_name = "N", default_value_t = 50, value_parser = clap::value_parser!(u32).range(1..))]
     limit: u32,
+    /// Taken as by the other commands. The history is the same at any time
+    #[arg(long, value_name = "T", value_parser = shared::time::parse_instant)]
+    now: Option<shared::time::Timestamp>,
 }
 
 pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let config = Config::load_usable(&global.config)?;
-    let Args { job, mut status, trouble, from, to, limit } = args;
+    let Args { job, mut status, trouble, from, to, limit, now: _ } = args;
     if trouble {
         status.extend(Status::all().filter(|status| status.is_trouble()));
     }

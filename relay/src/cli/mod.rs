@@ -13,6 +13,7 @@ mod history;
 mod inbox;
 mod init;
 mod install;
+mod jobs;
 mod logs;
 mod migrate;
 mod pause;

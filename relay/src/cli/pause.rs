@@ -4,17 +4,20 @@ use std::sync::Arc;
 
 use relay_core::Pause;
 use serde_json::json;
-use shared::cli::{Exit, print_json};
+use shared::cli::Exit;
 use shared::say;
 
 use super::global::Global;
+use super::jobs::Jobs;
 use super::time::Now;
 use crate::config::{Config, Guard};
+use crate::engine::control::Control;
 use crate::engine::control::pause::Until;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    job: String,
+    #[command(flatten)]
+    jobs: Jobs,
     /// Resume by itself at this instant, at the start of this local date, or after a time such as 3d
     #[arg(long, value_name = "T", value_parser = parse_until)]
     until: Option<Until>,
@@ -32,21 +35,25 @@ fn parse_until(text: &str) -> Result<Until, String> {
 
 pub(crate) fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let config = Arc::new(Config::load_usable(&global.config)?);
-    let control = args.now.control(&config, &args.job)?;
-    let (job, Pause { until, reason, .. }) =
-        (control.job, control.pause(args.until, args.reason.as_deref())?);
-    if global.json {
-        print_json(&json!({ "job": job.name, "paused": true, "until": until, "reason": reason }))?;
-        return Ok(Exit::Done);
+    let picked = args.jobs.pick(&config, &args.now)?;
+    let (mut results, mut lines) = (Vec::new(), Vec::new());
+    for control @ Control { job, .. } in &picked.controls {
+        let Pause { until, reason, .. } = control.pause(args.until, args.reason.as_deref())?;
+        results.push(json!({ "job": job.name, "paused": true, "until": until, "reason": reason }));
+        let until = until.map_or_else(|| "it is resumed".to_owned(), |at| job.zone().show(at));
+        lines.push(format!("{} is paused until {until}.", job.name));
     }
-    let until = until.map_or_else(|| "it is resumed".to_owned(), |at| job.zone().show(at));
-    say!("{} is paused until {until}. Its slots are recorded, and are not sent later.", job.name);
-    say!(
-        "The runner does not know of the pause: its switch goes overdue after the next slot, so `runner health` \
-         and any heartbeat will alert."
-    );
-    if job.guard == Guard::Claim {
-        say!("Another relay, or a `schedule` in the workflow, would still start the batch.");
-    }
+    picked.print(global, &results, || {
+        let whose = if picked.by_glob { "\nTheir" } else { " Its" };
+        say!("{}{whose} slots are recorded, and are not sent later.", lines.join("\n"));
+        say!(
+            "The runner does not know of the pause: its switch goes overdue after the next slot, so `runner health` \
+             and any heartbeat will alert."
+        );
+        if picked.controls.iter().any(|control| control.job.guard == Guard::Claim) {
+            say!("Another relay, or a `schedule` in the workflow, would still start the batch.");
+        }
+        say!("For a closure with known dates, see `relay skip`.");
+    })?;
     Ok(Exit::Done)
 }

@@ -2,18 +2,20 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
-use shared::cli::{Exit, Stop};
+use shared::cli::Exit;
 use shared::say;
 
 use super::global::Global;
+use super::jobs::Jobs;
 use super::time::Now;
-use crate::config::{Config, Job};
-use crate::engine::control::skip::{SkipPlan, SkipRequest};
+use crate::config::Config;
+use crate::engine::control::many::{SkipOutcome, skip_all};
+use crate::engine::control::skip::SkipRequest;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    job: String,
+    #[command(flatten)]
+    jobs: Jobs,
     /// A local date, a slot id or an instant; or two of them, both included, at most a year apart
     #[arg(value_name = "DATE[..DATE]")]
     dates: String,
@@ -30,30 +32,22 @@ pub(crate) struct Args {
     now: Now,
 }
 
-#[derive(Serialize)]
-struct Outcome {
-    #[serde(flatten)]
-    plan: SkipPlan,
-    done: bool,
-}
-
 pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let config = Arc::new(Config::load_usable(&global.config)?);
-    let control = args.now.control(&config, &args.job)?;
+    let picked = args.jobs.pick(&config, &args.now)?;
     let (dates, reason) = (args.dates.as_str(), args.reason.as_deref());
-    let plan = control.plan_skip(SkipRequest { dates, reason, undo: args.undo }).await?;
-    if let Some(obstacle) = &plan.obstacle {
-        Err(Stop::bad_input(obstacle))?;
-    }
-    if args.yes {
-        control.skip(&plan).await?;
-    }
-    let outcome = Outcome { plan, done: args.yes };
-    global.print(&outcome, || print(control.job, &outcome))?;
-    Ok(Exit::Done)
+    let request = SkipRequest { dates, reason, undo: args.undo };
+    let (outcomes, exit) = skip_all(&picked.controls, request, args.yes).await?;
+    picked.print(global, &outcomes, || {
+        outcomes.iter().for_each(print);
+        if !args.yes {
+            say!("Nothing was changed. To do this, add --yes.");
+        }
+    })?;
+    Ok(exit)
 }
 
-fn print(job: &Job, Outcome { plan, done }: &Outcome) {
+fn print(SkipOutcome { job, plan, done }: &SkipOutcome) {
     for slot in &plan.slots {
         say!("{} ({}) {}.", slot.slot, slot.date, slot.effect.describe().en);
     }
@@ -66,7 +60,7 @@ fn print(job: &Job, Outcome { plan, done }: &Outcome) {
     plan.warnings.iter().for_each(|warning| say!("{}", warning.en));
     let (name, dates) = (&job.name, plan.dates(job));
     match (done, plan.undo) {
-        (false, _) => say!("Nothing was changed. To do this, add --yes."),
+        (false, _) => {}
         (true, false) => say!("{name} is skipped for {dates}."),
         (true, true) => say!("{name} is not skipped for {dates} any more."),
     }

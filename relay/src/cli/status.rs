@@ -8,13 +8,13 @@ use shared::time::{Timestamp, iso};
 
 use super::global::Global;
 use super::time::Now;
-use crate::config::Config;
+use crate::config::{Config, Selector};
 use crate::engine::status::{Contents, JobReport, Report, words};
 use crate::ledger::Ledger;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// Only this job, and what concerns the relay as a whole
+    /// A job, or a glob in quotes, such as 'acme.billing-*'. What concerns the relay as a whole is shown too
     job: Option<String>,
     #[command(flatten)]
     now: Now,
@@ -26,8 +26,9 @@ pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let language = if global.json { Language::En } else { config.channels.language() };
     let mut report = Report::new(&config, &contents, args.now.for_reading().now(), language);
     if let Some(name) = &args.job {
-        config.check_declares(name)?;
-        report.narrow_to(name);
+        let selector = Selector::parse(name)?;
+        config.check_declares(&selector)?;
+        report.narrow(|job| selector.matches(job));
     }
     global.print(&report, || print(&report))?;
     Ok(report.exit())

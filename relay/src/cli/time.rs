@@ -5,7 +5,7 @@ use std::sync::Arc;
 use shared::cli::Stop;
 use shared::time::{Clock, Timestamp, parse_instant};
 
-use crate::config::Config;
+use crate::config::{Config, Job};
 use crate::engine::control::Control;
 
 #[derive(Debug, clap::Args)]
@@ -32,7 +32,15 @@ impl Now {
         config: &'a Arc<Config>,
         job: &str,
     ) -> Result<Control<'a>, Stop> {
+        self.steering(config, config.job(job)?)
+    }
+
+    pub(super) fn steering<'a>(
+        &self,
+        config: &'a Arc<Config>,
+        job: &'a Job,
+    ) -> Result<Control<'a>, Stop> {
         let user = ["SUDO_USER", "USER"].into_iter().find_map(|name| std::env::var(name).ok());
-        Ok(Control { config, job: config.job(job)?, clock: self.for_writing(config)?, user })
+        Ok(Control { config, job, clock: self.for_writing(config)?, user })
     }
 }

@@ -16,7 +16,7 @@ use shared::time::Timestamp;
 use shared::zone::Zone;
 
 use super::job_keys::{self, FileContext, JobKeys};
-use super::{App, Config, Credential, Job};
+use super::{App, Config, Credential, Job, PublicUrl};
 use crate::ledger::SideFiles;
 
 /// The configuration of `relay`.
@@ -35,6 +35,9 @@ pub(crate) struct FileKeys {
     /// A URL that is pinged after each pass that had no errors, so that someone watches the relay.
     /// The ping is a POST, and then a GET if that is refused.
     heartbeat: Option<UrlSource>,
+    /// The address at which people reach the page of `relay daemon --listen`, such as
+    /// https://relay.example.com. Alerts then link to the slot's page. It may hold no token.
+    public_url: Option<PublicUrl>,
     github: Option<GitHubKeys>,
     /// The jobs, by name.
     jobs: Option<BTreeMap<String, JobKeys>>,
@@ -137,6 +140,7 @@ fn compile(document: &Document, path: &Path, downloads: Downloads) -> Config {
     let calendars = Calendars::take(&mut root, &base, &mut problems);
     inbox::Settings::take(&mut root, &base, &mut problems);
     let sections = root.take_named("jobs", &mut problems);
+    let public_url = root.take_value("public_url", &mut problems);
     let (github, credential) = github(&mut root, &mut general);
     let keys: FileKeys = root.salvage(&mut general).unwrap_or_default();
 
@@ -184,6 +188,7 @@ fn compile(document: &Document, path: &Path, downloads: Downloads) -> Config {
         ledger,
         base,
         heartbeat: keys.heartbeat,
+        public_url,
         api_url,
         pace: github.pace.unwrap_or(true),
         jobs,

@@ -6,6 +6,8 @@ mod json_table;
 mod lint;
 pub(crate) mod listen;
 mod load;
+mod public_url;
+mod select;
 mod siblings;
 
 use std::collections::HashSet;
@@ -14,7 +16,9 @@ use std::path::PathBuf;
 pub(crate) use clash::{Clash, Sender, clashes};
 pub(crate) use lint::{PLACEHOLDER_REPO, coverage_warning};
 pub(crate) use load::FileKeys;
+use public_url::PublicUrl;
 pub use relay_core::{App, Credential, Follow, Guard, Job, MAX_EARLY, Mode, Target, WorkflowFile};
+pub(crate) use select::Selector;
 
 use relay_core::{JobList, JobState};
 use shared::alert::{Channel, Channels};
@@ -34,6 +38,7 @@ pub struct Config {
     pub(crate) base: PathBuf,
     pub(crate) ledger: PathBuf,
     pub(crate) heartbeat: Option<UrlSource>,
+    pub(crate) public_url: Option<PublicUrl>,
     pub(crate) api_url: ApiUrl,
     /// Whether bursts are spread out to stay inside GitHub's limits.
     pub(crate) pace: bool,
@@ -96,16 +101,6 @@ impl Config {
     /// The schedule that a job had before an edit that no pass has seen yet.
     pub fn old_schedule(&self, job: &Job, state: &JobState) -> Option<Schedule> {
         self.calendars.schedule(state.rule_before_edit(job)?).ok()
-    }
-
-    /// Fails unless the file has this job, valid or broken.
-    pub(crate) fn check_declares(&self, name: &str) -> Result<(), Stop> {
-        if self.broken_jobs.iter().any(|it| it == name) { Ok(()) } else { self.job(name).map(drop) }
-    }
-
-    /// The job that is named, or else all of them.
-    pub(crate) fn select(&self, name: Option<&str>) -> Result<&[Job], Stop> {
-        name.map_or(Ok(&self.jobs), |name| self.job(name).map(std::slice::from_ref))
     }
 
     /// Where a job's alerts go; the relay's own go everywhere. If every channel that a job picked

@@ -34,7 +34,10 @@ pub(crate) async fn ping<'a>(
 ) -> Result<Vec<Reach<'a>>, Stop> {
     config.problems.check()?;
     let (clients, mut seen) = (Clients::new(config, Clock::System), HashSet::new());
-    let jobs = config.select(job)?.iter().filter(|job| seen.insert((&job.repo, &job.credential)));
+    let jobs = config
+        .pick_or_all(job)?
+        .into_iter()
+        .filter(|job| seen.insert((&job.repo, &job.credential)));
     Ok(join_all(jobs.map(|job| reach(&clients, job))).await)
 }
 

@@ -8,6 +8,7 @@ pub(crate) mod cancel;
 mod known;
 mod logs;
 mod look;
+pub(crate) mod many;
 pub(crate) mod pause;
 pub(crate) mod recover;
 pub(crate) mod send;

@@ -56,14 +56,15 @@ impl Control<'_> {
     /// With `rewinds`, slots after now fall due again, unless they were sent.
     pub(crate) fn resume(&self, rewinds: bool) -> anyhow::Result<Resumed<'_>> {
         let (job, now) = (self.job, self.clock.now());
+        let mut next = None;
         let note = self.change_state("resume", now, |ledger, state| {
+            next = job.next_to_run(&state.skips, now).map(|at| job.slot(at));
             let note = if state.end_pause(now) { "resumed" } else { "was not paused" };
             match rewinds {
                 true => Ok(format!("{note}; {}", rewind(ledger, job, state, now)?)),
                 false => Ok(note.to_owned()),
             }
         })?;
-        let next = job.schedule.after(now).next().and_then(Result::ok).map(|due| job.slot(due.at));
         Ok(Resumed { job: &job.name, paused: false, note, next })
     }
 

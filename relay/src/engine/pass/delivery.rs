@@ -42,7 +42,11 @@ impl Relay {
         alerts: &[Alert],
         now: Timestamp,
     ) -> anyhow::Result<()> {
-        for alert in alerts {
+        for alert in alerts.iter().cloned() {
+            let alert = match &self.config.public_url {
+                Some(page) => page.link(job, alert),
+                None => alert,
+            };
             let (channels, entry) =
                 (self.config.channels_for(job), QueuedAlert::new(alert.clone(), now));
             if channels.is_empty() && self.has_broken_channel() {

@@ -10,7 +10,7 @@ use shared::cli::Stop;
 use shared::time::Timestamp;
 use shared::zone::Zone;
 
-use crate::config::Config;
+use crate::config::{Config, Selector};
 use crate::engine::When;
 use crate::engine::view::SlotView;
 use crate::ledger::{Ledger, SlotFilter, Steering};
@@ -88,6 +88,7 @@ impl Serialize for Line {
 
 /// Which lines a person asks for.
 pub(crate) struct Query {
+    /// A name or a glob.
     pub(crate) job: Option<String>,
     /// Empty for any.
     pub(crate) status: Vec<Status>,
@@ -100,9 +101,12 @@ impl Query {
     /// The newest lines, and whether there are more.
     pub(crate) fn run(&self, config: &Config) -> anyhow::Result<(Vec<Line>, bool)> {
         let ledger = Ledger::open_to_read(&config.ledger)?;
-        let recorded: BTreeSet<String> = ledger.job_states()?.into_keys().collect();
-        if let Some(name) = self.job.as_ref().filter(|name| !recorded.contains(*name)) {
-            config.job(name)?;
+        let mut recorded: BTreeSet<String> = ledger.job_states()?.into_keys().collect();
+        if let Some(selector) = self.job.as_deref().map(Selector::parse).transpose()? {
+            recorded.retain(|name| selector.matches(name));
+            if recorded.is_empty() {
+                recorded.extend(config.pick(&selector)?.iter().map(|job| job.name.clone()));
+            }
         }
         let filters = self.filters(&recorded, &Zones::of(config))?;
         // One more than is shown tells whether there are more.
@@ -112,20 +116,17 @@ impl Query {
         Ok((lines, is_cut))
     }
 
-    /// One filter will do, unless a date means another span of time for each job.
+    /// One filter will do, unless jobs are picked, or a date means another span of time for each job.
     fn filters<'a>(
         &'a self,
         recorded: &'a BTreeSet<String>,
         zones: &Zones,
     ) -> Result<Vec<SlotFilter<'a>>, Stop> {
         let has_date = [self.from, self.to].iter().any(|when| matches!(when, Some(When::Date(_))));
-        match &self.job {
-            Some(job) => Ok(vec![self.filter(Some(job), zones.of_job(job))?]),
-            None if has_date && zones.common.is_none() => {
-                recorded.iter().map(|job| self.filter(Some(job), zones.of_job(job))).collect()
-            }
-            None => Ok(vec![self.filter(None, zones.fallback())?]),
+        if self.job.is_some() || (has_date && zones.common.is_none()) {
+            return recorded.iter().map(|job| self.filter(Some(job), zones.of_job(job))).collect();
         }
+        Ok(vec![self.filter(None, zones.fallback())?])
     }
 
     fn filter<'a>(&'a self, job: Option<&'a str>, zone: &Zone) -> Result<SlotFilter<'a>, Stop> {

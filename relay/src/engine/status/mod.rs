@@ -133,8 +133,13 @@ impl<'a> Report<'a> {
 
     /// Leaves the other jobs out. What concerns the relay as a whole concerns this job too.
     pub(crate) fn narrow_to(&mut self, name: &str) {
-        self.jobs.retain(|job| job.name == name);
-        self.problems.retain(|problem| problem.job.is_none_or(|job| job == name));
+        self.narrow(|job| job == name);
+    }
+
+    /// The same, for the jobs that `is_wanted` picks by name.
+    pub(crate) fn narrow(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        self.jobs.retain(|job| is_wanted(job.name));
+        self.problems.retain(|problem| problem.job.is_none_or(&is_wanted));
     }
 
     pub(crate) fn is_ok(&self) -> bool {

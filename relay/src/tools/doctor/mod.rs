@@ -46,7 +46,7 @@ pub(crate) async fn examine(
     clock: Clock,
 ) -> anyhow::Result<(Report, Exit)> {
     config.check_usable()?;
-    let jobs = config.select(job)?;
+    let jobs = &config.select(job)?;
     let fixed = if fix { fix_timer(config, clock.now())? } else { Vec::new() };
 
     let mut findings = examine_host(config, clock.now());
@@ -54,7 +54,7 @@ pub(crate) async fn examine(
     findings
         .extend(examine_jobs(config, jobs, &Clients::new(config, clock), clock, Depth::Full).await);
     if test_alerts {
-        let channels = config.channels_for(job.and(jobs.first()));
+        let channels = config.channels_for(job.and(jobs.first()).filter(|_| jobs.len() == 1));
         findings.extend(join_all(channels.iter().map(|it| test_alerts::test(it, clock))).await);
     }
     let exit = findings.iter().map(|finding| finding.exit).max().unwrap_or_default();

@@ -21,7 +21,7 @@ const MAX_MONTHS: u32 = 120;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// The default is every job
+    /// A job, or a glob in quotes, such as 'acme.billing-*'. The default is every job
     pub(crate) job: Option<String>,
     /// List the slots strictly after this instant, or from this local date [default: now]
     #[arg(long, value_name = "T")]

@@ -51,6 +51,7 @@ pub(crate) struct Account {
 
 struct Standing {
     status: Status,
+    is_skipped_by_person: bool,
     /// When it came to that, by the true clock.
     since: Timestamp,
     /// How many alerts had gone out by then.
@@ -144,7 +145,9 @@ impl Account {
         let is_settled = status.is_trouble() && !row.is_problem() && !row.is_active();
         let told = before.filter(|it| is_settled && it.status.is_trouble());
         let alerts = told.map_or(self.alerts, |it| it.alerts);
-        self.statuses.insert(row.slot.at, Standing { status, since: now, alerts });
+        let is_skipped_by_person = row.is_skipped_by_person();
+        self.statuses
+            .insert(row.slot.at, Standing { status, is_skipped_by_person, since: now, alerts });
         true
     }
 
@@ -175,6 +178,12 @@ impl Account {
         }
     }
 
+    pub(crate) fn printed(&mut self, slots: &[Timestamp]) {
+        self.alerts += 1;
+        let is_bad = |at: &&Timestamp| self.statuses[at].status.is_trouble();
+        self.named.extend(slots.iter().filter(is_bad).map(|at| (*at, self.alerts)));
+    }
+
     /// `None` for a slot that has gone silent. Only an alert since its last change of status counts:
     /// one about a dispatch that then got through says nothing of the run.
     pub(crate) fn outcome(&self, slot: Timestamp, world: &World) -> Option<Outcome> {
@@ -191,6 +200,7 @@ impl Account {
         } else if self.ranges.iter().any(in_range) {
             Some(Outcome::InAlertedRange)
         } else if matches!(status, Some(Status::Yielded | Status::Paused))
+            || self.statuses.get(&slot).is_some_and(|it| it.is_skipped_by_person)
             || (status == Some(Status::Skipped) && self.may_skip(slot, world))
             || (!world.scenario.reads_record() && work.is_some_and(|work| work.turned_away))
         {

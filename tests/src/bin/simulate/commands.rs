@@ -1,4 +1,4 @@
-//! A person at a relay's command line: `pause`, `resume`, `ack` and `send --real`.
+//! A person at a relay's command line: `pause`, `resume`, `skip`, `ack` and `send --real`.
 
 use chrono::TimeDelta;
 use relay_core::{Event, MAX_EARLY, Pause, Problem, SlotRow, Status};
@@ -12,6 +12,7 @@ use crate::world::{Happening, World};
 pub(crate) enum Command {
     Pause,
     Resume,
+    Skip,
     Ack,
     Send,
 }
@@ -20,6 +21,7 @@ impl World {
     pub(crate) fn think_of_commands(&mut self) {
         let commands = [
             (Fault::Pause, Command::Pause),
+            (Fault::Skip, Command::Skip),
             (Fault::Ack, Command::Ack),
             (Fault::SendByHand, Command::Send),
         ];
@@ -44,6 +46,7 @@ impl World {
                 self.relays[index].ledger.state.start_pause(pause);
                 self.within(length * 2, Happening::Command(index, Command::Resume));
             }
+            Command::Skip => self.skip_some(index),
             Command::Ack => {
                 let ledger = &mut self.relays[index].ledger;
                 let rows: Vec<_> = ledger.open().filter(|row| row.is_problem()).cloned().collect();
@@ -95,6 +98,7 @@ impl World {
         // With no claim, it is for the person to see that `schedule` or a moved slot has not run it.
         let is_safe = claims
             || !(self.scenario.schedule_on || self.slot_of_occurrence(job, due.at).is_some());
+        let is_free = is_free && relay.ledger.state.skips.covering(due.at).is_none();
         let is_repeat = relay.ledger.state.sent_as(job, due).is_some();
         is_free && is_safe && !is_repeat && verdict.is_none_or(|it| it.state == State::TurnedAway)
     }

@@ -51,6 +51,7 @@ pub(crate) enum Fault {
     Rerun,
     Recovery,
     Pause,
+    Skip,
     Ack,
     SendByHand,
 }
@@ -66,7 +67,7 @@ impl Fault {
             Pause | TaskHangs | NoCredential | Refusal | RunDropped | RunDry => 0.015,
             CrashMidRequest | NoConnection | RateLimit | ErrorUntaken | ErrorTaken | ReplyLost
             | TakenLate | RunQueued | TaskFails | TimerEarly | WriteLandsLate | ManualRun
-            | ScheduleEdit | Closure => 0.03,
+            | ScheduleEdit | Closure | Skip => 0.03,
             OverlappingPass | RunDuplicated | ReadFails | ReadStale | WriteRefused
             | WriteFailsButLands | BareDispatch | Ack | SendByHand => 0.06,
             Rerun | Recovery => 0.25,

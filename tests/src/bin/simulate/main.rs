@@ -18,6 +18,7 @@ mod relay_shell;
 mod runner_shell;
 mod sabotage;
 mod scenario;
+mod skips;
 mod store;
 mod tally;
 #[cfg(test)]

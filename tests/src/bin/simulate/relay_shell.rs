@@ -121,6 +121,7 @@ impl World {
         let mut step = decide(job, &mut state, event, clock);
         if takes_up_slots {
             self.check_pauses(id.relay, &step, clock);
+            self.check_skips_at_relay(id.relay, &step);
         }
         self.spoil(&mut step);
         let mut actions = std::mem::take(&mut step.actions);
@@ -159,6 +160,17 @@ impl World {
             self.after(wait, Happening::Perform(id, action));
         }
         true
+    }
+
+    /// A command's transaction. What it does to each slot is printed, so the person knows.
+    pub(crate) fn steer(&mut self, index: usize, job: &Job, event: Event) {
+        let relay = &self.relays[index];
+        let mut state = relay.ledger.state.clone();
+        state.open = relay.ledger.open().cloned().collect();
+        let step = decide(job, &mut state, event, relay.clock(self.now));
+        let changed = Vec::from_iter(step.rows.iter().map(|row| row.slot.at));
+        self.commit(index, job, state, step);
+        self.relays[index].account.printed(&changed);
     }
 
     /// No slot inside a pause is sent, and none is put down to a pause that ended before it.
@@ -228,13 +240,9 @@ impl World {
             Action::Repair { .. } => return,
             Action::Poll => {
                 let poll = self.poll(id.relay, job);
+                let skips = self.skips_for_relay(id.relay, &poll);
                 (
-                    Event::Polled {
-                        poll,
-                        skips: None,
-                        closed: Vec::new(),
-                        interval: POLL_INTERVAL,
-                    },
+                    Event::Polled { poll, skips, closed: Vec::new(), interval: POLL_INTERVAL },
                     self.latency(),
                 )
             }

@@ -32,6 +32,7 @@ pub(crate) enum Reception {
     Duplicate,
     Complete,
     TurnedAway,
+    Skipped,
     Refused,
     Retried,
     /// `finish` found the claim that `begin` won.
@@ -266,7 +267,9 @@ impl World {
         let Process { id, edition, run, request, known, .. } = &*process;
         let shown = known.as_deref().map(|record| self.shown_to_runner(record, &run.token));
         let record = shown.as_deref();
-        let arrival = match rules::acquire(&edition.batch, request, run, record, self.now) {
+        let decided = rules::acquire(&edition.batch, request, run, record, self.now);
+        let skips = self.skips_for_runner();
+        let arrival = match rules::heed_skips(decided, &skips, &edition.batch, request, run) {
             Change::Write(record) => return Some(Ok(Wait::Write(record.into()))),
             Change::Settled(ClaimResult::NotFound(_)) if process.reads == 0 => {
                 return Some(process.read_again(self));
@@ -289,7 +292,8 @@ impl World {
             ClaimResult::Refused(why) | ClaimResult::NotFound(why) => {
                 (Reception::Refused, Some(failed()), why)
             }
-            ClaimResult::Skipped(..) | ClaimResult::Idle => return Some(Err(RunState::Succeeded)),
+            ClaimResult::Skipped(slot, _) => (Reception::Skipped, Some(RunState::Succeeded), slot),
+            ClaimResult::Idle => return Some(Err(RunState::Succeeded)),
         };
         self.receive(*id, reception, about);
         if let ClaimResult::Won(claim) = arrival {

@@ -38,6 +38,8 @@ pub(crate) enum Sabotage {
     NoNeeds,
     /// The alert of a `wait` that has run out is lost
     NoWaitAlerts,
+    /// The runner does not see the skips
+    NoSkips,
 }
 
 impl World {

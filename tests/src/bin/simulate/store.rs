@@ -32,6 +32,11 @@ impl Store {
     pub(crate) fn newest(&self) -> Option<&Record> {
         self.versions.front().map(Rc::as_ref)
     }
+
+    pub(crate) fn put(&mut self, record: Rc<Record>) {
+        self.versions.push_front(record);
+        self.versions.truncate(VERSIONS);
+    }
 }
 
 impl World {
@@ -61,8 +66,7 @@ impl World {
         }
         self.note(format_args!("record: revision {}", record.revision));
         self.check_write(current.as_deref(), &record, occurrences);
-        self.store.versions.push_front(record);
-        self.store.versions.truncate(VERSIONS);
+        self.store.put(record);
         true
     }
 }

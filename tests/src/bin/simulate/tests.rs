@@ -163,6 +163,13 @@ fn leaving_too_soon_and_waiting_in_silence_are_caught() {
     }
 }
 
+#[test]
+fn running_a_skipped_slot_is_caught() {
+    is_caught(Sabotage::NoSkips, Promise::SkipsHold, &[Fault::Skip], |it| {
+        it.reads_record() && it.claims() && it.schedule_on
+    });
+}
+
 /// In this seed a closure moves an occurrence onto a slot that has already been missed.
 #[test]
 fn a_slot_that_is_missed_twice_stays_a_problem() {

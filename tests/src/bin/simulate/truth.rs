@@ -39,6 +39,8 @@ pub(crate) enum Promise {
     InOrder,
     /// A slot that waits for others says so, leaves once it can, and is alerted if it never does.
     NoSilentWait,
+    /// No relay that knows of a skip sends its slot, and no run claims it.
+    SkipsHold,
     NoPanic,
 }
 
@@ -253,6 +255,7 @@ impl World {
         if let Err(why) = new.check_consistency() {
             self.broke(Promise::TrueVerdict, why);
         }
+        self.check_skips_in_record(old, new);
         let before = old.map_or(&[][..], |old| &old.claims);
         for claim in &new.claims {
             let was =

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Write};
+use std::ops::RangeInclusive;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
@@ -16,6 +17,7 @@ use crate::relay_shell::{PassId, Relay};
 use crate::runner_shell::Process;
 use crate::sabotage::Sabotage;
 use crate::scenario::{Edition, Scenario, Timetable};
+use crate::skips::SkipFile;
 use crate::store::{Put, Store};
 use crate::tally::Tally;
 use crate::truth::{Promise, Truth, Violation};
@@ -50,6 +52,7 @@ pub(crate) enum Happening {
     AddClosure,
     WithdrawClosure(NaiveDate),
     Command(usize, Command),
+    UndoSkip(usize, RangeInclusive<Timestamp>),
 }
 
 pub(crate) struct World {
@@ -61,6 +64,7 @@ pub(crate) struct World {
     pub(crate) relays: Vec<Relay>,
     pub(crate) github: GitHub,
     pub(crate) store: Store,
+    pub(crate) skip_file: SkipFile,
     pub(crate) truth: Truth,
     pub(crate) tally: Tally,
     /// How many more slots fall due before the faults stop.
@@ -92,6 +96,7 @@ impl World {
             relays: (0..scenario.relays * jobs).map(|index| Relay::of(index % jobs)).collect(),
             github: GitHub::default(),
             store: Store::default(),
+            skip_file: SkipFile::default(),
             truth: Truth::default(),
             tally: Tally { seeds: 1, ..Tally::default() },
             slots_left: slots,
@@ -130,6 +135,7 @@ impl World {
         for relay in 0..self.relays.len() {
             self.relays[relay].account.stop_owing(calm);
             self.run_command(relay, Command::Resume);
+            self.undo_coming_skips(relay);
         }
         let mut next_look = calm;
         while self.step() {
@@ -167,6 +173,7 @@ impl World {
             Happening::EditSchedule => self.edit_schedule(),
             Happening::AddClosure => self.add_closure(),
             Happening::WithdrawClosure(day) => self.withdraw_closure(day),
+            Happening::UndoSkip(relay, span) => self.change_skips(relay, span, false),
             Happening::Command(relay, command) => self.run_command(relay, command),
         }
         self.violation.is_none()

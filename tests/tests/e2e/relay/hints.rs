@@ -153,7 +153,7 @@ fn early_is_advised_only_where_check_takes_it() {
     }
 }
 
-fn sources(folder: &Path, found: &mut String) {
+pub(crate) fn sources(folder: &Path, found: &mut String) {
     for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
         if path.is_dir() {
             sources(&path, found);

@@ -1,0 +1,70 @@
+//! What alerts and `status` link to, and what they say in Japanese.
+
+use std::path::Path;
+
+use dispatch_tests::Fault;
+use regex::Regex;
+
+use crate::relay::hints::sources;
+use crate::relay::with_runner::FOLLOW;
+use crate::relay::world::{SLOT, World, assert_has, daily};
+
+#[test]
+fn alerts_link_to_the_page_and_keep_the_runs_link() {
+    let world = World::of_daily_batch("");
+    world.configure("public_url = 'https://relay.example.com/ops/'", &daily(FOLLOW));
+    world.run_day(13, false);
+    world.tick("16 00:00");
+    let alerts = world.hook.messages();
+    assert_eq!(alerts[0]["link"], format!("https://relay.example.com/ops/jobs/daily/slots/{SLOT}"));
+    assert_has(alerts[0]["detail"].as_str().unwrap(), &["Run: ", "/actions/runs/"]);
+    assert_eq!(alerts[1]["link"], "https://relay.example.com/ops/jobs/daily");
+
+    for (url, why) in [("relay.example.com", "whole address"), ("https://a:hunter2@x", "leave out")]
+    {
+        world.configure(&format!("public_url = '{url}'"), &daily(FOLLOW));
+        let output = world.sandbox.relay(["check"]).run().exits(2);
+        let said = output.stdout + &output.stderr;
+        assert!(said.contains(why) && !said.contains("hunter2"), "{said}");
+    }
+    // A link is not worth a slot.
+    world.tick("16 12:15");
+    assert_eq!(world.sent().len(), 2);
+}
+
+#[test]
+fn status_and_alerts_are_japanese_and_json_is_not() {
+    let world = World::of_daily_batch("");
+    world.configure("language = 'ja'", &daily(FOLLOW));
+    world.run_day(13, false);
+    world.tick("14 15:00");
+    world.github.fail(Fault::status(401).once());
+    world.tick("15 12:15");
+    world.relay("pause daily", "15 12:20").run().exits(0);
+    let status = world.relay("status", "15 12:20").run().exits(1).stdout;
+    assert_has(
+        &status,
+        &["要対応", "失敗: タスク `load`: 失敗", "以内に relay が起動しませんでした"],
+    );
+    assert_has(&world.said(2), &["環境変数 GITHUB_TOKEN"]);
+    let english = Regex::new(r"(?i)\b(the|to|is|no|was|ago|task|failed|paused|until)\b").unwrap();
+    for text in (0..3).map(|nth| world.said(nth)).chain([status]) {
+        assert!(!english.is_match(&text), "{text}");
+    }
+    assert!(world.relay("status --json", "15 12:20").run().stdout.is_ascii());
+}
+
+/// A note is found by its English, so rewording one must not lose its translation unnoticed.
+#[test]
+fn each_translated_note_is_still_written_somewhere() {
+    let (root, mut text) =
+        (Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(""), String::new());
+    ["relay", "runner", "shared"].into_iter().for_each(|part| sources(&root.join(part), &mut text));
+    let text =
+        Regex::new(r#"\\\n\s*|(?m)^    \(".*\p{Hiragana}.*"\),$"#).unwrap().replace_all(&text, "");
+    for (english, _) in shared::notes::NOTES.iter().filter(|(it, _)| *it != "{} (weekend)") {
+        for part in english.split("{}") {
+            assert!(text.contains(part.trim_matches([' ', ',', ';'])), "`{part}` of `{english}`");
+        }
+    }
+}
