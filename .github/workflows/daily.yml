@@ -1,15 +1,15 @@
+# Written by `runner sync` from .github/runner.toml.
+# It rewrites only what stands between its marks. The rest is yours: add steps and secrets there.
+# To make a marked part yours, delete its two marks.
 name: "daily"
 # The relay finds a run by the slot in its name.
 run-name: "daily ${{ github.event.client_payload.relay.slot || inputs.slot }}"
 
 on:
+  # runner sync: begin events 88c9bd9f
   repository_dispatch:
     types: ["daily-scheduled"]
-  # A `schedule` here is a late fallback for the relay: both meet on one claim, so the batch runs
-  # once. Leave it out in a public repository, where 60 quiet days would switch off this whole file.
-  schedule:
-    - cron: "15 21 * * *"
-      timezone: "Asia/Tokyo"
+  # runner sync: end
   workflow_dispatch:
     inputs:
       mode:
@@ -36,6 +36,8 @@ on:
       slot:
         description: A slot id, a date, or `new` (optional)
         type: string
+      # runner sync: begin params e3b0c442
+      # runner sync: end
 
 permissions: {}
 
@@ -55,9 +57,14 @@ jobs:
     name: Run the batch
     runs-on: ubuntu-latest
     # Above the batch's own `timeout`, so that the runner ends the tasks and records why.
+    # runner sync: begin timeout 71cc131b
     timeout-minutes: 90
-    # `schedule` and `repository_dispatch` both run in prod.
-    environment: ${{ github.event_name == 'workflow_dispatch' && inputs.environment != 'prod' && 'dev' || 'prod' }}
+    # runner sync: end
+    # For secrets that differ between dev and prod, use these three lines. A private repository on
+    # the Free plan ignores environments, and their secrets.
+    # environment:
+    #   name: ${{ github.event_name == 'workflow_dispatch' && inputs.environment != 'prod' && 'dev' || 'prod' }}
+    #   deployment: false
     permissions:
       contents: write # the record, on the branch runner-state
       issues: write # the Issue that a failure opens

@@ -3,9 +3,8 @@ name: "@BATCH@"
 run-name: "@BATCH@ ${{ github.event.client_payload.relay.slot || inputs.slot }}"
 
 on:
-  repository_dispatch:
-    types: @ALL_TYPES@
-@SCHEDULE@
+  # runner sync: begin events
+  # runner sync: end
   workflow_dispatch:
     inputs:
       mode:
@@ -32,6 +31,8 @@ on:
       slot:
         description: A slot id, a date, or `new` (optional)
         type: string
+      # runner sync: begin params
+      # runner sync: end
 
 permissions: {}
 
@@ -51,9 +52,13 @@ jobs:
     name: Run the batch
     runs-on: ubuntu-latest
     # Above the batch's own `timeout`, so that the runner ends the tasks and records why.
-    timeout-minutes: 90
-    # `schedule` and `repository_dispatch` both run in prod.
-    environment: ${{ github.event_name == 'workflow_dispatch' && inputs.environment != 'prod' && 'dev' || 'prod' }}
+    # runner sync: begin timeout
+    # runner sync: end
+    # For secrets that differ between dev and prod, use these three lines. A private repository on
+    # the Free plan ignores environments, and their secrets.
+    # environment:
+    #   name: ${{ github.event_name == 'workflow_dispatch' && inputs.environment != 'prod' && 'dev' || 'prod' }}
+    #   deployment: false
     permissions:
       contents: write # the record, on the branch runner-state
       issues: write # the Issue that a failure opens

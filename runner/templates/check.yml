@@ -1,5 +1,6 @@
-# Shows, before a change is merged, what each kind of event would do. `derive` runs no task and
-# needs no secret.
+#
+# Shows, before a change is merged, what each kind of event would do, and whether the workflows are
+# up to date. It runs no task and needs no secret.
 name: "@BATCH@ check"
 
 on:
@@ -27,26 +28,35 @@ jobs:
       - name: Check what each event would do
         shell: bash
         run: |
-          expect() { # a line that `derive` must print, or exit=2; the event; its payload
+          expect() { # the batch; a line that `derive` must print, or exit=2; the event; its payload
             local got
-            got=$(runner derive @BATCH@@CONFIG@ --event "$2" --payload "$3" 2>&1) || got+=$'\n'"exit=$?"
-            if grep -qxF "$1" <<<"$got"; then
-              echo "ok: $2 $3 gives $1"
+            got=$(runner derive "$1"@CONFIG@ --event "$3" --payload "$4" 2>&1) || got+=$'\n'"exit=$?"
+            if grep -qxF "$2" <<<"$got"; then
+              echo "ok: $1: $3 $4 gives $2"
             else
-              echo "::error::$2 $3 should give $1"
+              echo "::error::$1: $3 $4 should give $2"
               echo "$got"
               return 1
             fi
           }
-          expect environment=prod schedule '{}'
-          expect dry_run=false    schedule '{}'
-          expect environment=prod repository_dispatch '{}'
-          expect dry_run=false    repository_dispatch '{}'
-          expect real_run=false   repository_dispatch '{"mode": "test"}'
-          expect real_run=false   repository_dispatch '{"mode": "run", "dry_run": true}'
-          expect exit=2           repository_dispatch '{"mode": "tset"}'
-          expect exit=2           repository_dispatch '{"mode": "recovery"}'
-          expect exit=2           repository_dispatch '{"dryrun": "true"}'
-          expect exit=2           workflow_dispatch '{"mode": "run"}'
-          expect environment=dev  workflow_dispatch '{"confirm_dml": "true"}'
-          expect real_run=true    workflow_dispatch '{"confirm_dml": "true"}'
+          expect_allowlist() {
+            expect "$1" exit=2           repository_dispatch '{"mode": "tset"}'
+            expect "$1" exit=2           repository_dispatch '{"mode": "recovery"}'
+            expect "$1" exit=2           repository_dispatch '{"dryrun": "true"}'
+            expect "$1" exit=2           workflow_dispatch '{"mode": "run"}'
+            expect "$1" environment=dev  workflow_dispatch '{"confirm_dml": "true"}'
+            expect "$1" real_run=true    workflow_dispatch '{"confirm_dml": "true"}'
+          }
+          expect_runs() {
+            expect "$1" environment=prod schedule '{}'
+            expect "$1" dry_run=false    schedule '{}'
+            expect "$1" environment=prod repository_dispatch '{}'
+            expect "$1" dry_run=false    repository_dispatch '{}'
+            expect "$1" real_run=false   repository_dispatch '{"mode": "test"}'
+            expect "$1" real_run=false   repository_dispatch '{"mode": "run", "dry_run": true}'
+          }
+          # runner sync: begin batches
+          # runner sync: end
+
+      - name: Check that the workflows are up to date
+        run: runner sync --check@CONFIG@

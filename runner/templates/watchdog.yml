@@ -1,5 +1,6 @@
-# Fails, and alerts, once the batch is overdue. It has a file of its own so that it outlives a
-# broken or disabled @BATCH@.yml. GitHub switches a `schedule` off after 60 quiet days in a public
+#
+# Fails, and alerts, once a batch is overdue. It has a file of its own so that it outlives a batch's
+# broken or disabled workflow. GitHub switches a `schedule` off after 60 quiet days in a public
 # repository: there, run `runner health` from another host too.
 name: "@BATCH@ watchdog"
 
@@ -15,7 +16,7 @@ concurrency:
 
 jobs:
   health:
-    name: Read the record
+    name: Read the records
     runs-on: ubuntu-latest
     timeout-minutes: 30
     permissions:
@@ -23,7 +24,7 @@ jobs:
     steps:
 @PREPARE@
 
-      - name: Check that the batch is in time
-        run: exec runner health @BATCH@@CONFIG@
+      - name: Check that every batch is in time
+        run: exec runner health@CONFIG@
         env:
           GITHUB_TOKEN: ${{ github.token }}

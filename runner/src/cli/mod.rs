@@ -1,9 +1,10 @@
 //! The command line. A command parses its arguments, calls what does the work, and prints.
 
+mod add;
 mod check;
-mod init;
 mod records;
 mod run;
+mod sync;
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -13,7 +14,7 @@ use shared::cli::{Exit, LogArgs, Stop, block_on, conclude, exit_within, print_js
 
 use crate::batch_run::Trigger;
 use crate::options::Global;
-use crate::{actions, config, templates};
+use crate::{actions, config};
 
 /// How long a run that is over waits for the reader of its log.
 const LOG_WAIT: Duration = Duration::from_secs(5);
@@ -49,8 +50,16 @@ enum Command {
     Digest(records::DigestArgs),
     /// Validate the configuration, offline
     Check,
-    /// Write starter files
-    Init(templates::Args),
+    /// Write a configuration with one batch, and its workflows; nothing if any of them exists
+    Init(add::InitArgs),
+    /// Add a batch to the configuration, and write its workflow
+    Add(add::AddArgs),
+    /// Bring the workflows into line with the configuration, keeping what you added to them
+    ///
+    /// Each batch with tasks gets .github/workflows/BATCH.yml, and the repository one watchdog and
+    /// one check. In a file that exists, only the marked parts are rewritten. With any conflict,
+    /// nothing is written, and it exits 2.
+    Sync(sync::Args),
     /// Print the JSON Schema of the configuration
     Schema,
 }
@@ -66,7 +75,9 @@ impl Command {
             Self::History(args) => block_on(records::history(&args, global)),
             Self::Digest(args) => block_on(records::digest(&args, global)),
             Self::Check => check::run(global),
-            Self::Init(args) => init::run(&args, global),
+            Self::Init(args) => add::init(&args, global),
+            Self::Add(args) => add::add(&args, global),
+            Self::Sync(args) => sync::run(&args, global),
             Self::Schema => print_json(&schemars::schema_for!(config::File)).map(|()| Exit::Done),
         }
     }

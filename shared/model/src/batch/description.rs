@@ -75,6 +75,15 @@ pub struct BatchKeys {
     /// GitHub masks no secret.
     #[serde(default)]
     include_output: bool,
+    /// Whether `runner sync` adds a late fallback on GitHub's own `schedule`, which meets the relay's
+    /// dispatch on one claim. The default is false: in a public repository, 60 quiet days switch
+    /// off a file that has one, dispatches and all. A batch with `after`, with the relay's
+    /// calendar, or with slots under five minutes apart gets none.
+    fallback: Option<bool>,
+    /// Whether you keep this batch's workflow by hand, so that `runner sync` writes none. A batch
+    /// with no tasks never gets one.
+    #[serde(default)]
+    own_workflow: bool,
     // Taken out before the rest is parsed; named here so that a misspelling finds it.
     #[serde(default, rename = "tasks")]
     #[schemars(skip)]
@@ -122,6 +131,9 @@ pub struct Batch<S = Schedule> {
     pub event_types: Vec<String>,
     pub params: Params,
     pub ignore_inputs: Vec<String>,
+    /// As written, since taking over an older workflow asks for a choice.
+    pub fallback: Option<bool>,
+    pub own_workflow: bool,
     /// Whether the one task stands for a workflow's own steps.
     pub is_steps: bool,
 }
@@ -186,6 +198,8 @@ impl<S> Batch<S> {
             event_types: keys.event_type.map(|it| it.names().to_vec()).unwrap_or_default(),
             params: keys.params,
             ignore_inputs: keys.ignore_inputs,
+            fallback: keys.fallback,
+            own_workflow: keys.own_workflow,
             is_steps: false,
         })
     }

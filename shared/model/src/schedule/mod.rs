@@ -7,6 +7,7 @@
 mod cron;
 mod dropped;
 mod every;
+mod fallback;
 mod invalid;
 mod lines;
 mod occurrences;

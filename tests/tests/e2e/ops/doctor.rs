@@ -223,9 +223,20 @@ fn test_alerts_reach_each_channel_and_leave_no_incident_open() {
 }
 
 #[test]
+fn a_generated_fallback_that_fires_on_further_days_is_no_finding() {
+    let world = World::new();
+    let flags = ["--schedule=0 9 L * *", "--calendar=JP", "--on-day-off=previous", "--fallback"];
+    world.host.runner(["init", "--timezone=Asia/Tokyo"]).args(flags).run().exits(0);
+    for path in [RUNNER_TOML, ".github/workflows/daily.yml"] {
+        world.repo.put_file("main", path, world.host.read(path));
+    }
+    world.doctor().finds("runner.cron", "ok", "fires at the batch's times");
+}
+
+#[test]
 fn what_both_programs_init_write_passes() {
     let flag_sets: [&[&str]; 3] =
-        [&[], &["--no-schedule"], &["--action=./runner", "--config=ci/batch.toml"]];
+        [&[], &["--fallback"], &["--action=./runner", "--config=ci/batch.toml"]];
     for flags in flag_sets {
         let (world, zone) = (World::new(), "--timezone=Asia/Tokyo");
         world.repo.delete_file("main", RUNNER_TOML);

@@ -9,9 +9,13 @@ use crate::workflows::support::{RECORD, at, copy, on, sample, with_action};
 const MONDAY: &str = "2026-07-13T12:15:00Z";
 const MONDAYS_REPORT: [&str; 2] = ["date,orders,total_yen", "2026-07-13,5,40850"];
 
+/// With a fallback, as a private repository may have.
 fn example() -> Sandbox {
     let sandbox = with_action().with_env("GITHUB_TOKEN", TOKEN);
     copy(&sandbox, &[".github"]);
+    let config = sandbox.read(".github/runner.toml");
+    sandbox.write(".github/runner.toml", config.replace("timeout =", "fallback = true\ntimeout ="));
+    sandbox.runner(["sync"]).run().exits(0);
     sandbox
 }
 
@@ -106,9 +110,11 @@ fn conformance_each_of_githubs_sample_events_runs_the_batch() {
 #[ignore = "conformance: needs act"]
 fn conformance_automatic_runs_share_prod_and_a_dry_run_never_takes_their_place() {
     let sandbox = example();
-    let daily: Value = yaml_serde::from_str(&sandbox.read(".github/workflows/daily.yml")).unwrap();
+    let daily = sandbox.read(".github/workflows/daily.yml");
+    let daily = daily.replace("# environment:", "environment:").replace("    #   ", "      ");
+    let daily: Value = yaml_serde::from_str(&daily).unwrap();
     let step = json!({"run": r#"echo "$WHERE $GROUP" >"$REPORT""#, "env": {
-        "WHERE": daily["jobs"]["batch"]["environment"],
+        "WHERE": daily["jobs"]["batch"]["environment"]["name"],
         "GROUP": daily["concurrency"]["group"],
     }});
     let jobs = json!({"probe": {"runs-on": "ubuntu-latest", "steps": [step]}});
@@ -166,9 +172,9 @@ fn conformance_the_watchdog_sleeps_through_a_long_weekend_and_no_longer() {
 
     // Monday the 20th is a holiday.
     let act = act_at(&sandbox, "2026-07-21T12:47:00Z");
-    act.run("daily-watchdog.yml", &watch).exits(0).stdout_has("in time");
+    act.run("runner-watchdog.yml", &watch).exits(0).stdout_has("in time");
     act.set_now(at("2026-07-21T15:47:00Z"));
-    act.run("daily-watchdog.yml", &watch).exits(1).stdout_has("overdue");
+    act.run("runner-watchdog.yml", &watch).exits(1).stdout_has("overdue");
 }
 
 #[test]
@@ -176,16 +182,26 @@ fn conformance_the_watchdog_sleeps_through_a_long_weekend_and_no_longer() {
 fn conformance_the_pr_check_passes_and_can_fail() {
     let sandbox = example();
     let (act, job) = (act_at(&sandbox, MONDAY), Job::new("pull_request", "{}"));
-    act.run("daily-check.yml", &job).exits(0).stdout_has("gives real_run=true");
+    act.run("runner-check.yml", &job).exits(0).stdout_has("gives real_run=true");
 
     // A change that lets a misspelt `dry_run` through as a param.
     let config = sandbox.read(".github/runner.toml");
     let loose = config.replace("timeout =", "params = { dryrun = [\"no\", \"true\"] }\ntimeout =");
     sandbox.write(".github/runner.toml", loose);
-    act.run("daily-check.yml", &job).exits(1).stdout_has("should give exit=2");
+    act.run("runner-check.yml", &job).exits(1).stdout_has("should give exit=2");
 
     sandbox.write(".github/runner.toml", config.replace("dry_run =", "dryrun ="));
-    act.run("daily-check.yml", &job).exits(1).stdout_has("dryrun");
+    act.run("runner-check.yml", &job).exits(1).stdout_has("dryrun");
+
+    sandbox.write(".github/runner.toml", config.replace("15 21", "15 22"));
+    act.run("runner-check.yml", &job).exits(1).stdout_has("daily.yml is out of date");
+}
+
+#[test]
+fn the_workflows_agree_with_the_configuration() {
+    let sandbox = Sandbox::new();
+    copy(&sandbox, &[".github"]);
+    sandbox.runner(["sync", "--check"]).run().exits(0);
 }
 
 #[test]

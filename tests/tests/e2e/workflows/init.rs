@@ -9,17 +9,18 @@ use serde_json::{Value, json};
 use crate::workflows::lint::lint;
 use crate::workflows::support::{RECORD, at, checkout, on, with_action};
 
-const WORKFLOWS: [&str; 3] = ["daily.yml", "daily-watchdog.yml", "daily-check.yml"];
+const WORKFLOWS: [&str; 3] = ["daily.yml", "runner-watchdog.yml", "runner-check.yml"];
 const ACTION: &str = "--action=acme/tools/runner@0123456789abcdef0123456789abcdef01234567";
 const SHA256: &str = "--sha256=0123456789012345678901234567890123456789012345678901234567890123";
 
 /// Flags whose values YAML or TOML would misread if they went in bare.
-const AWKWARD: [&str; 9] = [
+const AWKWARD: [&str; 10] = [
     "--batch=1.0",
     "--event-type=true",
     "--schedule=*/30 9-17 * * MON-FRI",
     "--timezone=Europe/Berlin",
     "--calendar=de",
+    "--fallback",
     "--run=echo \"it's @BATCH@\" '\\' \n: # $BATCH_DATE",
     "--config=ci/batch.toml",
     ACTION,
@@ -78,9 +79,9 @@ fn the_printed_job_starts_the_written_workflow_and_batch() {
 #[test]
 fn one_file_in_the_way_stops_them_all() {
     let sandbox = Sandbox::new();
-    sandbox.write(".github/workflows/daily-check.yml", "mine");
-    sandbox.runner(["init"]).run().exits(2).stderr_has("daily-check.yml");
-    assert_eq!(sandbox.read(".github/workflows/daily-check.yml"), "mine");
+    sandbox.write(".github/workflows/runner-check.yml", "mine");
+    sandbox.runner(["init"]).run().exits(2).stderr_has("runner-check.yml");
+    assert_eq!(sandbox.read(".github/workflows/runner-check.yml"), "mine");
     assert!(!sandbox.exists(".github/runner.toml"));
 }
 
@@ -104,9 +105,8 @@ fn a_bad_flag_writes_nothing() {
 }
 
 #[test]
-fn the_fallback_is_left_out_when_asked_or_beyond_github() {
-    for (flag, kept) in
-        [("--timezone=UTC", true), ("--no-schedule", false), ("--schedule=0 9 L * *", false)]
+fn the_dispatched_file_has_a_schedule_only_when_asked() {
+    for (flag, kept) in [("--fallback", true), ("--no-schedule", false), ("--timezone=UTC", false)]
     {
         let sandbox = Sandbox::new();
         init(&sandbox, &[flag]);
@@ -117,7 +117,8 @@ fn the_fallback_is_left_out_when_asked_or_beyond_github() {
 #[test]
 #[ignore = "conformance: needs actionlint and zizmor"]
 fn conformance_its_files_pass_the_linters_at_their_strictest() {
-    for flags in [&[][..], &AWKWARD, &["--action=./runner", "--schedule=0 9 L * *"]] {
+    for flags in [&[][..], &AWKWARD, &["--action=./runner", "--schedule=0 /2 L * 7", "--fallback"]]
+    {
         let sandbox = with_action();
         init(&sandbox, flags);
         lint(&sandbox, "auditor");
@@ -135,11 +136,15 @@ fn conformance_its_files_run_unedited() {
     let dispatch = |payload| on(&github, 1, Job::repository_dispatch("daily-scheduled", payload));
     let watch = on(&github, 2, Job::schedule("47 */3 * * *"));
 
-    act.run(check, &Job::new("pull_request", "{}")).exits(0);
     act.run(batch, &dispatch(json!({"mode": "test"}))).exits(0).stdout_has("a dry run for");
     act.run(watchdog, &watch).exits(1).stdout_has("no success");
     act.run(batch, &dispatch(Value::Null)).exits(0).stdout_has("working on 2026-07-13");
     act.run(watchdog, &watch).exits(0);
     let record = github.repo(REPO).json(RECORD.0, RECORD.1);
     assert_eq!(record["last_success"]["slot"], "daily@2026-07-13T21:15:00Z");
+
+    let second = ["add", "report", "--after=daily", "--calendar=relay:office"];
+    sandbox.runner(second).run().exits(0);
+    act.run(check, &Job::new("pull_request", "{}")).exits(0).stdout_has("ok: report: ");
+    act.run(watchdog, &watch).exits(1).stdout_has("report");
 }

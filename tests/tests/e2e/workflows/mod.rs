@@ -1,4 +1,4 @@
-//! The example workflows, the action, `runner init` and the demo.
+//! The example workflows, the action, the generated workflows and the demo.
 
 mod action;
 mod action_ref;
@@ -7,3 +7,4 @@ mod example;
 mod init;
 mod lint;
 mod support;
+mod sync;

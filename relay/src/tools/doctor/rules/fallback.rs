@@ -27,7 +27,8 @@ pub(super) fn judge(
     let (check, file) = (route.check("runner.cron"), sanitize(route.file));
     let (whose, rule) =
         batch.schedule.as_ref().map_or(("job", job.schedule.rule()), |it| ("batch", it));
-    let wanted = Vec::from_iter(rule.cron.iter().map(|line| format!("`cron: \"{line}\"`")));
+    let generated = rule.fallback_lines().unwrap_or_else(|| rule.cron.clone());
+    let wanted = Vec::from_iter(generated.iter().map(|line| format!("`cron: \"{line}\"`")));
     let fix =
         format!("Write {} with `timezone: {}` under `schedule`.", wanted.join(" and "), rule.zone);
     let is_named = workflow.runner_calls().any(|it| it.batch.is_some() || it.has_variable_batch);
@@ -55,7 +56,12 @@ pub(super) fn judge(
     let whole = Schedule::every_day(rule.cron.clone(), rule.zone.clone());
     let slots: Vec<_> = instants(&whole, now, now + HORIZON).take(SLOTS_COMPARED).collect();
     let fires = |after, until| lines.iter().flat_map(move |line| instants(line, after, until));
-    let Some(at) = first_difference(&slots, &Vec::from_iter(fires(now, *slots.last()?))) else {
+    let (last, generated) = (*slots.last()?, Schedule::every_day(generated, rule.zone.clone()));
+    let fired = Vec::from_iter(fires(now, last));
+    // The lines of `runner sync` fire on further days, on which the batch finds no slot.
+    let is_generated = batch.schedule.is_some()
+        && first_difference(&Vec::from_iter(instants(&generated, now, last)), &fired).is_none();
+    let Some(at) = first_difference(&slots, &fired).filter(|_| !is_generated) else {
         return Some(check.ok(format!("the `schedule` in {file} fires at the {whose}'s times")));
     };
     // A run by `schedule` takes the batch's latest slot, so a line that is only later still serves.

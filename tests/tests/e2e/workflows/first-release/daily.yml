@@ -1,0 +1,104 @@
+name: "daily"
+# The relay finds a run by the slot in its name.
+run-name: "daily ${{ github.event.client_payload.relay.slot || inputs.slot }}"
+
+on:
+  repository_dispatch:
+    types: ["daily-scheduled"]
+  # A `schedule` here is a late fallback for the relay: both meet on one claim, so the batch runs
+  # once. Leave it out in a public repository, where 60 quiet days would switch off this whole file.
+  schedule:
+    - cron: "15 21 * * *"
+      timezone: "Asia/Tokyo"
+  workflow_dispatch:
+    inputs:
+      mode:
+        description: test is a dry run; recovery repeats a target
+        type: choice
+        options: [run, test, recovery]
+        default: run
+      environment:
+        description: Where to write
+        type: choice
+        options: [dev, prod]
+        default: dev
+      dry_run:
+        description: Write nothing
+        type: boolean
+        default: false
+      confirm_dml:
+        description: I mean to write (a real run needs this)
+        type: boolean
+        default: false
+      target:
+        description: A task's name, or `failed`
+        type: string
+      slot:
+        description: A slot id, a date, or `new` (optional)
+        type: string
+
+permissions: {}
+
+# Real runs wait their turn. A group holds one waiting run and cancels it for a newer one, so each
+# dry run has a group of its own.
+concurrency:
+  group: >-
+    daily-${{
+    (github.event.client_payload.mode == 'test' || inputs.mode == 'test'
+    || format('{0}', github.event.client_payload.dry_run || inputs.dry_run) == 'true') && github.run_id
+    || github.event_name == 'workflow_dispatch' && inputs.environment != 'prod' && 'dev'
+    || 'prod' }}
+  cancel-in-progress: false
+
+jobs:
+  batch:
+    name: Run the batch
+    runs-on: ubuntu-latest
+    # Above the batch's own `timeout`, so that the runner ends the tasks and records why.
+    timeout-minutes: 90
+    # `schedule` and `repository_dispatch` both run in prod.
+    environment: ${{ github.event_name == 'workflow_dispatch' && inputs.environment != 'prod' && 'dev' || 'prod' }}
+    permissions:
+      contents: write # the record, on the branch runner-state
+      issues: write # the Issue that a failure opens
+    steps:
+      - name: Check out the repository
+        uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+
+      - name: Install runner
+        uses: ./runner
+        with:
+          command: install
+
+      - name: Run the batch
+        id: batch
+        # Only the step's own process hears of a cancellation, hence `exec`.
+        run: exec runner run daily
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+
+      # Needs neither the checkout nor the runner, which closes this Issue at its next success.
+      - name: Report a failure before the runner started
+        if: >-
+          failure() && steps.batch.outcome == 'skipped'
+          && github.event_name != 'workflow_dispatch'
+          && github.event.client_payload.mode != 'test'
+          && format('{0}', github.event.client_payload.dry_run) != 'true'
+        shell: bash
+        run: |
+          issues() {
+            curl --silent --show-error --fail --max-time 30 --header "Authorization: Bearer $GITHUB_TOKEN" \
+              "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/issues$1" "${@:2}"
+          }
+          export TEXT="The job failed before the runner started, so nothing ran: $GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID"
+          open=$(issues '?per_page=100&creator=github-actions%5Bbot%5D' |
+            jq 'first(.[] | select(.pull_request == null and (.body // "" | startswith(env.MARKER))) | .number)')
+          jq --null-input --arg open "$open" \
+            'if $open == "" then {title: env.TITLE, body: "\(env.MARKER)\n\(env.TEXT)"} else {body: env.TEXT} end' |
+            issues "${open:+/$open/comments}" --header 'Content-Type: application/json' --data @- --output /dev/null
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          TITLE: "Batch daily needs attention"
+          MARKER: "<!-- runner-batch: daily -->"
