@@ -20,13 +20,16 @@ impl JobState {
         }
     }
 
-    /// The slot of another day that was sent for the latest occurrence of `due`.
+    /// The other slot that was sent for the latest occurrence of `due`.
     pub fn sent_as(&self, job: &Job, due: &Due) -> Option<Timestamp> {
         let by_date = job.schedule.has_one_time_of_day();
         let latest = job.schedule.occurrences(due.at)?.last;
+        // Shifted lines may share a slot's date, yet each occurrence's date has one time of day.
+        let by_own_date = !by_date && job.schedule.rule().line().has_one_time_of_day();
         let (at, _) = self.sent_occurrences.iter().find(|(at, sent)| {
-            job.zone().date(**at) != due.date
-                && (sent.contains(latest) || (by_date && sent.contains_date(latest.date())))
+            let is_moved = job.zone().date(**at) != due.date
+                && (sent.contains(latest) || (by_date && sent.contains_date(latest.date())));
+            is_moved || (by_own_date && **at != due.at && sent.last.date() == latest.date())
         })?;
         Some(*at)
     }

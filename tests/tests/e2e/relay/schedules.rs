@@ -60,11 +60,15 @@ fn two_times_moved_from_the_day_of_a_clock_change_both_run() {
 
 #[test]
 fn a_later_time_for_one_line_does_not_run_its_day_twice() {
-    let world = world("schedule = ['15 21 * * 1-5', '0 9 * * SAT']");
-    world.run_day(13, true);
-    world.configure("", &job("schedule = ['15 22 * * 1-5', '0 9 * * SAT']"));
-    world.tick("13 13:15").exits(0);
-    assert_eq!(world.sent(), [slot("13 12:15")]);
+    for shift in ["", "calendar = 'JP'\non_day_off = 'previous'"] {
+        let keys = |hour| format!("schedule = ['15 {hour} * * 1-5', '0 9 * * SAT']\n{shift}");
+        let world = world(&keys(21));
+        world.run_day(13, true);
+        world.configure("", &job(&keys(22)));
+        world.tick("13 13:15").exits(0);
+        world.tick("14 13:15").exits(0);
+        assert_eq!(world.sent(), [slot("13 12:15"), slot("14 13:15")], "{shift}");
+    }
 }
 
 #[test]
