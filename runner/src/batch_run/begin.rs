@@ -1,4 +1,4 @@
-//! `runner begin`: claim the slot for a workflow's own steps.
+//! `runner begin`: claim the slot for a workflow's own steps, or for all of its jobs.
 
 use super::held::Held;
 use super::receipt;
@@ -9,10 +9,15 @@ use crate::options::Global;
 use crate::report::run::{Ending, Report};
 use crate::rules::{Halt, Next};
 
-pub(crate) async fn begin(args: &Trigger, global: &Global) -> anyhow::Result<Report> {
+pub(crate) async fn begin(
+    args: &Trigger,
+    all_jobs: bool,
+    global: &Global,
+) -> anyhow::Result<Report> {
     let config = start::configure(args, global).await?;
     let mut batch_run = BatchRun::start(args, global.notifier(&config)).await?;
     batch_run.batch = batch_run.batch.as_steps();
+    batch_run.request.covers_jobs = all_jobs;
     let report = if batch_run.request.dry_run {
         batch_run.report(Ending::DryRun, None, "this is a dry run; nothing is claimed".to_owned())
     } else if !batch_run.request.is_real() {

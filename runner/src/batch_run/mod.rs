@@ -5,11 +5,13 @@ mod end;
 mod finish;
 mod held;
 mod receipt;
+mod results;
 mod run;
 mod start;
 mod trigger;
 
 pub(crate) use begin::begin;
-pub(crate) use finish::{Steps, finish};
+pub(crate) use finish::finish;
+pub(crate) use results::{JobResults, Results, Status};
 pub(crate) use run::run;
 pub(crate) use trigger::Trigger;

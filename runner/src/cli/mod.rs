@@ -39,7 +39,7 @@ enum Command {
     /// Claim the event's slot, run the batch's tasks and record the outcome
     Run(Trigger),
     /// Claim the event's slot for the workflow's own steps
-    Begin(Trigger),
+    Begin(run::BeginArgs),
     /// Record how the steps after `begin` ended
     Finish(run::FinishArgs),
     /// Exit 1 and alert if a batch is overdue or has never succeeded

@@ -12,6 +12,9 @@ use crate::rules::{Request, Run};
 
 /// After a run that failed, was cancelled or died.
 pub(crate) fn after_failure(entry: &Entry, environment: Environment) -> Text {
+    if entry.jobs.is_some() {
+        return rerun_failed_jobs();
+    }
     let form = form_for(entry, environment);
     let cut_off = names(entry.tasks.iter().filter(|(_, row)| row.state.is_in_doubt()));
     if !cut_off.is_empty() {
@@ -32,6 +35,14 @@ pub(crate) fn after_failure(entry: &Entry, environment: Environment) -> Text {
     }
 }
 
+/// For a guarded workflow, whose manual form is not the runner's.
+pub(crate) fn rerun_failed_jobs() -> Text {
+    text!(
+        "Check what any job that was cut off wrote. Then press \"Re-run failed jobs\" on the run, or use `relay recover`. Do not press \"Re-run all jobs\".",
+        "途中で止まったジョブがあれば、書き込んだ内容を確認してください。その後、実行ページの \"Re-run failed jobs\" を押すか、`relay recover` を使います。\"Re-run all jobs\" は押さないでください。"
+    )
+}
+
 /// The tasks of a slot that the record had forgotten can only be run by name.
 fn form_for(entry: &Entry, environment: Environment) -> String {
     match entry.holder.target.as_deref().filter(|_| entry.revived) {
@@ -47,6 +58,9 @@ pub(super) fn after_unrecorded(
     record: Option<&Record>,
     environment: Environment,
 ) -> Text {
+    if entry.jobs.is_some() {
+        return rerun_failed_jobs();
+    }
     let is_done = |entry: &Entry, name: &str| entry.task(name).is_some_and(|it| it.is_done());
     let left = batch.tasks.iter().find(|task| !is_done(entry, &task.name));
     let Some(left) = left.filter(|_| entry.state != EntryState::Succeeded) else {
@@ -101,6 +115,12 @@ pub(crate) fn start_again(
     run: &Run,
     claim_expires: Option<Timestamp>,
 ) -> Text {
+    if request.covers_jobs {
+        return text!(
+            "Fix the cause, then use `relay recover`.",
+            "原因を直してから、`relay recover` を使ってください。"
+        );
+    }
     let environment = request.environment;
     let slot = request.wanted.run_slot().map(|it| &it.slot);
     let again = match slot {

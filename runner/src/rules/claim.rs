@@ -3,11 +3,11 @@
 //! The record must show a task that is not idempotent as running before it starts, and how it
 //! ended before anything else starts. Between two such tasks, one write does both.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::SubsecRound;
 use shared::batch::{Batch, Task};
-use shared::record::{Entry, EntryState, Failure, Record, TaskRow, TaskState, Told};
+use shared::record::{Entry, EntryState, Failure, Jobs, Record, TaskRow, TaskState, Told};
 use shared::time::Timestamp;
 
 use super::change::Change;
@@ -237,6 +237,14 @@ impl Claim {
             telling::note_end(&mut next, &self.batch, &self.entry, now);
         }
         Change::write(next)
+    }
+
+    /// Notes which jobs of a guarded workflow have done work, once the outcome is reported.
+    pub(crate) fn note_worked(&mut self, mut worked: BTreeSet<String>) {
+        if self.entry.state == EntryState::Succeeded {
+            worked.clear();
+        }
+        self.entry.jobs = Some(Jobs { worked, as_of_attempt: self.entry.holder.attempt });
     }
 
     /// Notes what people know of this run's failure, for the last save to hold.

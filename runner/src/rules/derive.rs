@@ -21,6 +21,8 @@ pub struct Request {
     pub environment: Environment,
     pub target: Option<String>,
     pub wanted: Wanted,
+    /// Whether the claim is to cover every job of a guarded workflow. No event says so.
+    pub(crate) covers_jobs: bool,
     /// Every param of the batch, with its default where the event gave none.
     pub params: BTreeMap<String, String>,
     /// The params that must agree with an earlier claim on the slot.
@@ -119,6 +121,7 @@ pub fn derive(
         environment: order.environment,
         target: order.target,
         wanted,
+        covers_jobs: false,
         // A recovery goes on with the slot's own values.
         insisted: if order.mode == Mode::Recovery { order.params } else { all.clone() },
         params: all,

@@ -26,7 +26,8 @@
 //! 3. Follow [`Claim::next`]: run the task and [`Claim::report`] it, or drive [`Claim::save`],
 //!    until [`Next::Done`]. On a signal, a time-out or a save that cannot be made, call
 //!    [`Claim::stop`] and go on following. After [`Saved::Lost`], do nothing more.
-//! 4. `finish`, being another process, gets the claim back from [`Claim::resume`].
+//! 4. `finish`, being another process, gets the claim back from [`Claim::resume`]. In an attempt
+//!    that had no `begin`, it drives `take_up` first.
 //!
 //! [`health`] judges a record from outside.
 
@@ -41,6 +42,7 @@ mod outcome;
 mod plan;
 mod retention;
 mod skip;
+mod take_up;
 pub(crate) mod telling;
 mod wanted;
 
@@ -55,6 +57,7 @@ pub(crate) use plan::{Window, window};
 pub(crate) use retention::mark_digested;
 pub use shared::batch::{Batch, Task};
 pub use skip::heed_skips;
+pub(crate) use take_up::{left_behind, take_up};
 pub use wanted::{RunSlot, Wanted};
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! A real run meets the record: it wins its slot, or learns why not.
 
+mod guarded;
 mod reclaim;
 
 use std::collections::BTreeMap;
@@ -7,7 +8,7 @@ use std::collections::BTreeMap;
 use chrono::{SubsecRound, TimeDelta};
 use shared::allowlist::{Mode, Refusal};
 use shared::batch::Batch;
-use shared::record::{Entry, EntryState, Holder, Record, Skipped};
+use shared::record::{Entry, EntryState, Holder, Jobs, Record, Skipped};
 use shared::slot::Slot;
 use shared::time::Timestamp;
 
@@ -208,6 +209,7 @@ impl<'a> Decision<'a> {
             tasks: BTreeMap::new(),
             trimmed: false,
             revived,
+            jobs: None,
         })
     }
 
@@ -266,6 +268,7 @@ impl<'a> Decision<'a> {
             entry.tasks = record.claims.remove(index).tasks;
         }
         (entry.state, entry.finished_at) = (EntryState::Running, None);
+        entry.jobs = self.request.covers_jobs.then(Jobs::default);
         let starts = plan::starts(self.batch, self.record, &entry);
         plan::advance(self.batch, &mut entry, &starts, 0);
         record.claims.insert(index, entry);

@@ -17,6 +17,9 @@ impl Decision<'_> {
         if !self.may_resume(entry) {
             return Err(self.taken(entry));
         }
+        if let Some(record) = self.check_guarded(entry)? {
+            return Ok(record);
+        }
         let holder = self.holder();
         // Its rows are true only of the tasks that were named since it was forgotten.
         let is_known_run = !self.run.is_rerun() || self.last_attempt_at(entry).is_some();

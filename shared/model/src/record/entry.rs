@@ -7,6 +7,7 @@ use std::ops::Not;
 use chrono::{NaiveDate, NaiveDateTime, TimeDelta};
 use serde::{Deserialize, Serialize};
 
+use super::jobs::Jobs;
 use crate::alert::Heard;
 use crate::same_date::UsedDate;
 use crate::schedule::Occurrences;
@@ -53,6 +54,9 @@ pub struct Entry {
     /// Claimed after the record had forgotten the slot, so `tasks` tells only of what ran since.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub revived: bool,
+    /// Present where the claim covers every job of a guarded workflow.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub jobs: Option<Jobs>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,6 +5,7 @@
 mod branch;
 mod consistency;
 mod entry;
+mod jobs;
 mod told;
 
 use std::collections::BTreeMap;
@@ -16,6 +17,7 @@ pub use entry::{Entry, EntryState, Holder, STEPS, TaskRow, TaskState};
 use serde::{Deserialize, Serialize};
 pub use told::Told;
 
+pub use self::jobs::{BEGIN_JOB, CANCELLED_JOB, FINISH_JOB, IN_PARTS, Jobs};
 use crate::github::{Contents, Reply};
 use crate::slot::Slot;
 use crate::text::sanitize;

@@ -6,6 +6,7 @@ mod cancellation;
 mod claims;
 mod configuration;
 mod derive;
+mod guarded;
 mod processes;
 mod recovery;
 mod steps;
