@@ -55,6 +55,11 @@ impl Jobs {
         calls
     }
 
+    pub(super) fn ask_for_health(&self) -> bool {
+        let mut calls = self.jobs().flat_map(|(_, job)| job.steps()).flat_map(Step::calls);
+        calls.any(|call| call.command == "health")
+    }
+
     fn jobs(&self) -> impl Iterator<Item = (&str, &Job)> {
         self.0.iter().filter_map(|(name, job)| Some((name.as_str(), job.as_ref()?)))
     }

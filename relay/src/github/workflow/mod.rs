@@ -1,13 +1,16 @@
 //! What a workflow file says about how it starts, and about `runner`.
 
+mod guard;
 mod jobs;
 mod steps;
 mod triggers;
 
 use serde::Deserialize;
 use shared::github::{Contents, Reply, Repo, encode};
+use shared::record::BEGIN_JOB;
 use shared::text::sanitize;
 
+pub(crate) use guard::{Guard, WorkJob, is_guards_job, one_or_list, result_of, work_jobs};
 use jobs::Jobs;
 pub(crate) use steps::{RunnerCall, RunnerUse};
 use triggers::Triggers;
@@ -21,6 +24,8 @@ pub(crate) struct Workflow {
     run_name: Option<String>,
     triggers: Triggers,
     runner_calls: Vec<RunnerCall>,
+    is_watchdog: bool,
+    guard: Option<Guard>,
 }
 
 #[derive(Deserialize)]
@@ -34,13 +39,27 @@ struct File {
 
 impl Workflow {
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
-        let file: File = yaml_serde::from_str(text.trim_start_matches('\u{feff}'))
+        let text = text.trim_start_matches('\u{feff}');
+        let file: File = yaml_serde::from_str(text)
             .map_err(|error| format!("not a workflow: {}", sanitize(&error.to_string())))?;
+        let tree = text.contains(BEGIN_JOB).then(|| yaml_serde::from_str(text).ok()).flatten();
         Ok(Self {
             run_name: file.run_name,
             triggers: file.on,
+            is_watchdog: file.jobs.as_ref().is_some_and(Jobs::ask_for_health),
             runner_calls: file.jobs.map(|jobs| jobs.runner_calls()).unwrap_or_default(),
+            guard: tree.as_ref().and_then(Guard::of),
         })
+    }
+
+    /// What `migrate --guard` has put in.
+    pub(crate) fn guard(&self) -> Option<&Guard> {
+        self.guard.as_ref().filter(|_| self.runner_use() == RunnerUse::Claim)
+    }
+
+    /// Whether it calls `runner health`, and runs no batch.
+    pub(crate) fn is_watchdog(&self) -> bool {
+        self.is_watchdog && self.runner_use() != RunnerUse::Claim
     }
 
     pub(crate) fn schedules(&self) -> &[CronLine] {

@@ -40,7 +40,7 @@ pub(crate) enum Objection {
     /// Unlike the others, this does not stop a preview, which is how to learn what to do about it.
     #[error(
         "`runner` does not guard its steps, so any dispatch would be a real run, a test included; \
-         put in the `runner begin` and `runner finish` steps first, or pass --force"
+         pass --guard, or put in the `runner begin` and `runner finish` steps first, or pass --force"
     )]
     Unguarded,
     #[error(
@@ -48,11 +48,18 @@ pub(crate) enum Objection {
          start it; run `--stage add` first, name the job's type with --event-type, or pass --force"
     )]
     NoListener { event_type: String },
+    #[error(
+        "{place} reads the event outside an expression, so it could do other work in the relay's runs; \
+         give it `${{{{ github.event_name }}}}` or `${{{{ github.event.schedule }}}}` through `env`, or pass --force"
+    )]
+    ScriptReadsEvent { place: String },
+    #[error("the relay is not ready to take over: {why}; put that right, or pass --force")]
+    NotReady { why: String },
 }
 
 pub(super) fn on_listeners(shared: bool, types: &[&str], context: &Context) -> Vec<String> {
     let mut notes = Vec::new();
-    if shared {
+    if shared && context.workflow.guard().is_none() {
         let listed = context.workflow.listener().into_iter().flat_map(|listener| &listener.types);
         let others: Vec<_> =
             listed.map(String::as_str).filter(|name| !types.contains(name)).collect();
@@ -66,7 +73,7 @@ pub(super) fn on_listeners(shared: bool, types: &[&str], context: &Context) -> V
         ));
     }
     for (file, other) in &context.neighbours {
-        if let Some(name) = types.iter().find(|name| other.listens_for(name)) {
+        if let Some(name) = types.iter().find(|name| other.workflow.listens_for(name)) {
             notes.push(format!(
                 "{} would be started by `{name}` too, tests included. Give it `types:` that leave that out.",
                 sanitize(file)
@@ -94,6 +101,10 @@ pub(super) fn on_places(places: &[Place], jobs: &Jobs) -> Vec<String> {
             "`github.event.schedule` is empty in the relay's runs, and cannot be widened. Each cron line has a \
              job of its own, in order, so test for it beside the line: `startsWith({SLOT_EXPRESSION}, '{job}@')`."
         ),
+        Kind::RunsEvent => {
+            "For the relay's runs, `workflow_run.event` is `repository_dispatch`, not `schedule`."
+                .to_owned()
+        }
         Kind::OtherDispatch => {
             "A comparison with 'repository_dispatch' now meets the relay's runs too; \
              `github.event.action` tells the types apart."

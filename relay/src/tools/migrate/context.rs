@@ -2,21 +2,23 @@
 //! latter is optional, since the file may have been copied out alone.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::rc::Rc;
 
 use shared::batch::RunnerFile;
-use shared::config::{Document, read_text};
+use shared::config::Document;
 use shared::github::Repo;
 use shared::schedule::Rule;
 use shared::text::sanitize;
 use shared::time::Timestamp;
+use yaml_serde::Value;
 
+use super::checkout::{Checkout, Neighbour, absolute, split_mark, workflows_in};
 use crate::config::WorkflowFile;
-use crate::github::workflow::Workflow;
+use crate::github::workflow::{Workflow, work_jobs};
 
-/// GitHub refuses a workflow file of half this size.
-pub(super) const MAX_BYTES: u64 = 1024 * 1024;
+pub(super) const RUNNER_TOML: &str = ".github/runner.toml";
 
 pub(super) struct Context {
     pub(super) file: WorkflowFile,
@@ -26,9 +28,14 @@ pub(super) struct Context {
     pub(super) now: Timestamp,
     pub(super) repo: Option<Repo>,
     pub(super) event_type: Option<String>,
+    pub(super) job: Option<String>,
+    /// The jobs that relay.toml has, each with its repository.
+    pub(super) known_jobs: Vec<(String, Repo)>,
+    /// The folder that holds `.github`.
+    pub(super) root: Option<PathBuf>,
     pub(super) runner: Option<RunnerFile<Rule>>,
     /// The other workflows in the file's folder, by name.
-    pub(super) neighbours: BTreeMap<String, Workflow>,
+    pub(super) neighbours: BTreeMap<String, Rc<Neighbour>>,
 }
 
 impl Context {
@@ -41,20 +48,46 @@ impl Context {
             now,
             repo: None,
             event_type: None,
+            job: None,
+            known_jobs: Vec::new(),
+            root: None,
             runner: None,
             neighbours: BTreeMap::new(),
         })
     }
 
-    /// Adds what the checkout around `file` can tell.
-    pub(super) fn with_checkout(self, file: &Path) -> Result<Self, String> {
-        let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
+    /// Adds what the checkout around the file can tell.
+    pub(super) fn within(self, checkout: &Checkout) -> Result<Self, String> {
+        let file = absolute(Path::new(&self.path));
         let github = file.ancestors().find(|folder| folder.ends_with(".github"));
-        let root = github.unwrap_or(&file).parent().unwrap_or(&file);
-        let config = self.workflow.runner_call().map(|call| root.join(call.config_or_default()));
-        let runner = config.as_deref().filter(|path| path.exists()).map(runner_file).transpose()?;
-        let repo = self.repo.or_else(|| origin(root));
-        Ok(Self { repo, runner, neighbours: neighbours(&file), ..self })
+        let top = github.unwrap_or(&file).parent().unwrap_or(&file);
+        let mut runner = None;
+        if let Some(path) = self.workflow.runner_call().map(|it| top.join(it.config_or_default())) {
+            runner =
+                checkout.read_if_there(&path)?.map(|it| runner_file(&path, &it)).transpose()?;
+        }
+        let (repo, root) = (self.repo.or_else(|| origin(top)), github.map(|_| top.to_owned()));
+        Ok(Self { repo, root, runner, neighbours: neighbours(&file, checkout), ..self })
+    }
+
+    /// The workflows of the folder that `tree` calls, and those that they call.
+    pub(super) fn called(&self, tree: &Value) -> BTreeMap<&str, &Neighbour> {
+        let (mut found, mut callers) = (BTreeMap::new(), vec![tree]);
+        while let Some(caller) = callers.pop() {
+            let files = work_jobs(caller).filter_map(|job| job.called_file());
+            for (name, other) in files.filter_map(|file| self.neighbours.get_key_value(file)) {
+                if found.insert(name.as_str(), &**other).is_none() {
+                    callers.push(&other.tree);
+                }
+            }
+        }
+        found
+    }
+
+    /// What `github.workflow` and `workflow_run` call it.
+    pub(super) fn name(&self, tree: &Value) -> String {
+        let path = || format!(".github/workflows/{}", self.file);
+        tree["name"].as_str().map_or_else(path, str::to_owned)
     }
 }
 
@@ -68,23 +101,17 @@ fn origin(root: &Path) -> Option<Repo> {
     format!("{owner}/{name}").parse().ok()
 }
 
-fn runner_file(path: &Path) -> Result<RunnerFile<Rule>, String> {
-    let document = Document::new(path, read_text(path, MAX_BYTES)?);
-    RunnerFile::read_for_relay(&document).map_err(|problem| {
+pub(super) fn runner_file(path: &Path, text: &str) -> Result<RunnerFile<Rule>, String> {
+    RunnerFile::read_for_relay(&Document::new(path, split_mark(text).1)).map_err(|problem| {
         let cause = sanitize(&problem.message);
         format!("{} cannot be read ({cause}); `runner check` shows where", path.display())
     })
 }
 
-fn neighbours(file: &Path) -> BTreeMap<String, Workflow> {
+fn neighbours(file: &Path, checkout: &Checkout) -> BTreeMap<String, Rc<Neighbour>> {
     let folder = file.parent().filter(|folder| folder.ends_with(".github/workflows"));
-    let entries = folder.and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
-    let is_yaml = |path: &Path| path.extension().is_some_and(|end| end == "yml" || end == "yaml");
-    entries
-        .filter(|entry| entry.path() != file && is_yaml(&entry.path()))
-        .filter_map(|entry| {
-            let workflow = Workflow::parse(&read_text(&entry.path(), MAX_BYTES).ok()?).ok()?;
-            Some((entry.file_name().to_string_lossy().into_owned(), workflow))
-        })
-        .collect()
+    let paths = folder.map(workflows_in).unwrap_or_default().into_iter();
+    let read =
+        |path: PathBuf| Some((path.file_name()?.to_str()?.to_owned(), checkout.parse(path)?));
+    paths.filter(|path| path != file).filter_map(read).collect()
 }

@@ -30,17 +30,51 @@ struct Token {
     text: String,
 }
 
+/// The two values by which an expression can tell a `schedule` run from the relay's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Read {
+    EventName,
+    CronLine,
+}
+
 /// The comparisons in a scalar. With `bare`, as under `if:`, it needs no `${{ }}` around it.
 pub(super) fn comparisons(text: &str, bare: bool) -> Vec<Comparison> {
+    expressions(text, bare).iter().flat_map(|tokens| in_expression(tokens)).collect()
+}
+
+pub(super) fn reads(text: &str, bare: bool) -> Vec<(Read, Range<usize>)> {
+    let read = |token: Token| match token.text.as_str() {
+        EVENT_NAME => Some((Read::EventName, token.range)),
+        "github.event.schedule" => Some((Read::CronLine, token.range)),
+        _ => None,
+    };
+    expressions(text, bare).into_iter().flatten().filter_map(read).collect()
+}
+
+/// What goes before a [`Read`], so that it gives `value` in a dispatch of this type.
+pub(super) fn stand_in(event_type: &str, value: &str) -> String {
+    format!("github.event.action == '{event_type}' && '{value}' || ")
+}
+
+/// The [`stand_in`]s at the end of `text`.
+pub(super) fn stand_ins_before(text: &str) -> &str {
+    static CHAIN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:github\.event\.action == '[^']*' && '[^']*' \|\|\s+)+$")
+            .expect("a valid regex")
+    });
+    CHAIN.find(text).map_or("", |found| found.as_str())
+}
+
+fn expressions(text: &str, bare: bool) -> Vec<Vec<Token>> {
     if bare && !text.contains("${{") {
-        return in_expression(&tokens(text, 0));
+        return vec![tokens(text, 0)];
     }
     let (mut found, mut at) = (Vec::new(), 0);
     while let Some(open) = text[at..].find("${{") {
         at += open + "${{".len();
         let tokens = tokens(text, at);
         at = tokens.last().map_or(at, |token| token.range.end);
-        found.extend(in_expression(&tokens));
+        found.push(tokens);
     }
     found
 }

@@ -12,14 +12,16 @@ use yaml_serde::Value;
 
 use super::context::Context;
 use super::gates::{any_entry, ungated, work_reads};
+use super::lines::{self, Group, as_name, name_of_file, numbered};
+use super::related;
 use crate::config::Guard;
-use crate::github::workflow::{RunnerUse, Workflow};
+use crate::github::workflow::RunnerUse;
 
 /// Two schedules that agree for this long agree across both clock changes and every month's end.
 const HORIZON: TimeDelta = TimeDelta::days(400);
 /// By how many instants two schedules of one rhythm can differ, at the ends of [`HORIZON`].
 const EDGE_INSTANTS: usize = 2;
-const TYPE_SUFFIX: &str = "-scheduled";
+pub(super) const TYPE_SUFFIX: &str = "-scheduled";
 
 struct Job {
     name: String,
@@ -42,23 +44,22 @@ pub(super) struct Jobs {
 
 impl Jobs {
     pub(super) fn plan(tree: &Value, context: &Context) -> Result<Self, String> {
-        let (workflow, stem) = (&context.workflow, job_name(context.file.as_str()));
-        let named = workflow.runner_call().and_then(|call| call.batch.as_deref());
-        let batch_for = |selector| context.runner.as_ref()?.pick(named, selector, context.now).ok();
+        let stem = name_of_file(context.file.as_str());
         let type_for = |batch: Option<&Batch<Rule>>| event_type(context, batch, &stem);
 
         let mut plan = Self {
             jobs: Vec::new(),
-            default_type: type_for(batch_for(None))?,
+            default_type: type_for(batch_for(None, context)?)?,
             guard: Guard::None,
             yields: false,
             notes: Vec::new(),
         };
         plan.choose_guard(tree, context);
-        let lines = distinct_schedules(workflow)?;
-        let schedules = plan.when_work_is_due(lines, batch_for(None), context.now);
-        for (number, line) in (1..).zip(&schedules) {
-            let batch = batch_for(line.rule().cron.iter().next().map(Selector::Cron));
+        let lines = schedules_of_jobs(tree, context)?;
+        let schedules = plan.when_work_is_due(lines, batch_for(None, context)?, context.now);
+        let name = job_name(&stem, context);
+        for (index, line) in schedules.iter().enumerate() {
+            let batch = batch_for(Some(line), context)?;
             let recorded = plan.guard == Guard::Claim
                 && context
                     .runner
@@ -66,7 +67,7 @@ impl Jobs {
                     .is_some_and(|config| config.keeps_records_in(context.repo.as_ref()));
             let schedule = plan.meet(line, &schedules, batch, context.now);
             plan.jobs.push(Job {
-                name: if schedules.len() == 1 { stem.clone() } else { format!("{stem}-{number}") },
+                name: numbered(&name, index, schedules.len()),
                 event_type: type_for(batch)?,
                 schedule,
                 calendar_keys: batch.map(calendar_keys).unwrap_or_default(),
@@ -148,7 +149,11 @@ impl Jobs {
                  `event_type`, and either the same instants or no `schedule`.",
             );
         }
-        let ungated = ungated(tree);
+        let gaps = context.workflow.guard().map(|guard| guard.gaps.as_slice());
+        for gap in gaps.unwrap_or_default() {
+            self.note(format!("Pass --guard again: {gap}."));
+        }
+        let ungated = if gaps.is_some() { Vec::new() } else { ungated(tree) };
         if self.guard != Guard::None && !ungated.is_empty() {
             self.note(format!(
                 "These steps do not test `real_run`, so a test dispatch or a duplicate runs them too. See \
@@ -157,6 +162,9 @@ impl Jobs {
             ));
         }
         self.yields = self.guard != Guard::Claim;
+        if !related::listeners(tree, context).is_empty() {
+            self.forbid_overlap("each duplicate would start the workflows that listen to this one");
+        }
         if any_entry(tree, &|key, value| key == "cancel-in-progress" && *value != false) {
             self.forbid_overlap(
                 "with `cancel-in-progress`, the second arrival would cancel the real run",
@@ -210,6 +218,10 @@ impl Jobs {
 
     pub(super) fn first_name(&self) -> Option<&str> {
         self.jobs.first().map(|job| job.name.as_str())
+    }
+
+    pub(super) fn names(&self) -> Vec<String> {
+        self.jobs.iter().map(|job| job.name.clone()).collect()
     }
 
     pub(super) fn event_types(&self) -> Vec<&str> {
@@ -295,39 +307,77 @@ fn event_type(
             format!("{why}; add the type to its `event_type`, or leave out --event-type")
         })?;
     }
+    check_event_type(&name).map(|()| name)
+}
+
+/// It goes into YAML and into expressions as it is.
+pub(super) fn check_event_type(name: &str) -> Result<(), String> {
     let awkward = |c: char| c.is_control() || matches!(c, '\'' | '"' | '\\');
     if (1..=100).contains(&name.chars().count()) && !name.contains(awkward) {
-        return Ok(name);
+        return Ok(());
     }
     Err(format!(
         "`{}` cannot be the event type; use 1 to 100 characters, with no quote or backslash",
-        sanitize(&name)
+        sanitize(name)
     ))
 }
 
-/// The file's name, as a job's name and a bare TOML key.
-fn job_name(file: &str) -> String {
-    // Leaves room for a cron line's number.
-    const MAX_CHARS: usize = 56;
-    let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
-    let words: Vec<_> = stem
-        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-        .filter(|word| !word.is_empty())
-        .collect();
-    let name: String =
-        words.join("-").trim_start_matches(['_', '-']).chars().take(MAX_CHARS).collect();
-    if name.is_empty() { "batch".to_owned() } else { name }
+/// A relay serves many repositories, and half of them have a daily.yml.
+fn job_name(stem: &str, context: &Context) -> String {
+    let Some(repo) = context.repo.as_ref().filter(|_| context.job.is_none()) else {
+        return context.job.as_deref().unwrap_or(stem).to_owned();
+    };
+    let is_taken = |name: &str| {
+        let mut others = context.known_jobs.iter().filter(|(_, other)| other != repo);
+        others.any(|(known, _)| known == name || *known == numbered(name, 0, 2))
+    };
+    let full = repo.to_string();
+    let short = as_name(&format!("{}-{stem}", full.rsplit('/').next().unwrap_or_default()));
+    let plain = context.workflow.guard().is_none().then(|| stem.to_owned());
+    let free = plain.into_iter().chain([short]).find(|name| !is_taken(name));
+    free.unwrap_or_else(|| as_name(&format!("{full}-{stem}")))
 }
 
-fn distinct_schedules(workflow: &Workflow) -> Result<Vec<Schedule>, String> {
-    let mut schedules: Vec<Schedule> = Vec::new();
-    for line in workflow.schedules() {
-        let schedule = line.schedule().map_err(|why| format!("on.schedule: {why}"))?;
-        if schedules.iter().all(|known| known.rule() != schedule.rule()) {
-            schedules.push(schedule);
+/// The batch that the runner would pick for a run by this cron line.
+fn batch_for<'a>(
+    line: Option<&Schedule>,
+    context: &'a Context,
+) -> Result<Option<&'a Batch<Rule>>, String> {
+    let Some(file) = &context.runner else { return Ok(None) };
+    let (workflow, cron) = (&context.workflow, line.and_then(|it| it.rule().cron.iter().next()));
+    if let Some(guard) = workflow.guard() {
+        let mut own = file.batches.iter().filter(|batch| {
+            let has_line =
+                |rule: &Rule| cron.is_some_and(|cron| rule.cron.iter().any(|it| it == cron));
+            batch.event_types.iter().any(|name| guard.claims_for(name))
+                && batch.schedule.as_ref().is_some_and(has_line)
+        });
+        if let Some(batch) = own.next() {
+            return Ok(Some(batch));
         }
     }
-    Ok(schedules)
+    let named = workflow.runner_call().and_then(|call| call.batch.as_deref());
+    let Ok(batch) = file.pick(named, cron.map(Selector::Cron), context.now) else {
+        return Ok(None);
+    };
+    match related::owner_of(batch, context).filter(|_| named.is_none()) {
+        None => Ok(Some(batch)),
+        Some(other) => Err(format!(
+            "its `runner` step names no batch, so it would take `{}`, which {} runs; add a batch for it \
+             to runner.toml, and name that in the step",
+            sanitize(&batch.name),
+            sanitize(other)
+        )),
+    }
+}
+
+/// Lines that start different batches cannot share a job.
+fn schedules_of_jobs(tree: &Value, context: &Context) -> Result<Vec<Schedule>, String> {
+    let apart = lines::apart(context)?;
+    let batch = |line: &Group| Ok(batch_for(Some(&line.schedule), context)?.map(|it| &it.name));
+    let batches = apart.iter().map(batch).collect::<Result<BTreeSet<_>, String>>()?;
+    let groups = if batches.len() > 1 { apart } else { lines::grouped(tree, context)? };
+    Ok(groups.into_iter().map(|group| group.schedule).collect())
 }
 
 fn instants(schedules: &[Schedule], now: Timestamp) -> Vec<Timestamp> {
@@ -337,18 +387,4 @@ fn instants(schedules: &[Schedule], now: Timestamp) -> Vec<Timestamp> {
     let mut instants: Vec<_> = ahead.collect();
     instants.sort_unstable();
     instants
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn any_file_name_gives_a_valid_job_name() {
-        for (file, name) in
-            [("daily.yml", "daily"), ("_Sales v1.2.yaml", "Sales-v1-2"), ("日次.yml", "batch")]
-        {
-            assert_eq!(job_name(file), name);
-        }
-    }
 }

@@ -1,12 +1,17 @@
 //! Moving a workflow from `schedule` to the relay, in two stages. Text in, text and advice out.
 
 mod advice;
+mod checkout;
 mod context;
 mod expression;
 pub(crate) mod file;
 mod gates;
+mod guard;
 mod jobs;
+mod lines;
 mod places;
+mod ready;
+mod related;
 mod source;
 mod triggers;
 
@@ -37,6 +42,10 @@ pub(crate) struct Migration {
     pub(crate) text: String,
     #[serde(skip)]
     pub(crate) objection: Option<Objection>,
+    #[serde(skip)]
+    event_types: Vec<String>,
+    /// The names of the jobs in `job_toml`.
+    pub(crate) jobs: Vec<String>,
     guard: Guard,
     pub(crate) job_toml: Option<String>,
     pub(crate) widened: Vec<Place>,
@@ -49,7 +58,7 @@ pub(crate) struct Migration {
 }
 
 fn migrate(stage: Stage, text: &str, context: &Context) -> Result<Migration, String> {
-    let (bom, body) = text.split_at(text.len() - text.trim_start_matches('\u{feff}').len());
+    let (bom, body) = checkout::split_mark(text);
     let source = Source::parse(body)?;
     let jobs = Jobs::plan(&source.tree, context)?;
     let mut migration = match stage {
@@ -77,7 +86,7 @@ fn add(source: &Source, jobs: &Jobs, context: &Context) -> Result<Migration, Str
     edits.extend(triggers::listen(source, workflow.listener(), &types)?);
 
     let text = source.edited(edits);
-    let (after, review) = reread(source, &text, "repository_dispatch")?;
+    let (after, mut review) = reread(source, &text, "repository_dispatch")?;
     let valid = types.iter().all(|name| after.listens_for(name))
         && after.run_name_carries_slot()
         && review.iter().all(|place| place.kind != Kind::Comparison);
@@ -87,7 +96,9 @@ fn add(source: &Source, jobs: &Jobs, context: &Context) -> Result<Migration, Str
 
     let widened: Vec<_> =
         scan.places.into_iter().filter(|place| place.kind == Kind::Comparison).collect();
+    review.extend(related::places(&source.tree, context)?);
     let mut notes = jobs.notes.clone();
+    notes.extend(related::notes(&source.tree, context));
     notes.extend(advice::on_listeners(shared_listener, &types, context));
     notes.extend(advice::on_places(&review, jobs));
     let unguarded = jobs.guard == Guard::None;
@@ -95,8 +106,10 @@ fn add(source: &Source, jobs: &Jobs, context: &Context) -> Result<Migration, Str
         text,
         objection: match workflow.has_schedule() {
             true => unguarded.then_some(Objection::Unguarded),
-            false => Some(Objection::NoSchedule),
+            false => workflow.guard().is_none().then_some(Objection::NoSchedule),
         },
+        event_types: jobs.event_types().into_iter().map(str::to_owned).collect(),
+        jobs: jobs.names(),
         guard: jobs.guard,
         job_toml: jobs.to_toml(context),
         next: advice::after_add(jobs, !review.is_empty(), context),
@@ -109,7 +122,8 @@ fn add(source: &Source, jobs: &Jobs, context: &Context) -> Result<Migration, Str
 
 fn switch(source: &Source, jobs: &Jobs, context: &Context) -> Result<Migration, String> {
     let text = source.edited(triggers::unschedule(source)?);
-    let (after, review) = reread(source, &text, "schedule")?;
+    let (after, mut review) = reread(source, &text, "schedule")?;
+    review.extend(related::places(&source.tree, context)?);
     if after.has_schedule() {
         return Err(UNUSUAL.to_owned());
     }
@@ -122,6 +136,8 @@ fn switch(source: &Source, jobs: &Jobs, context: &Context) -> Result<Migration, 
     Ok(Migration {
         text,
         objection: unheard.map(|name| Objection::NoListener { event_type: name.to_owned() }),
+        event_types: jobs.event_types().into_iter().map(str::to_owned).collect(),
+        jobs: jobs.names(),
         guard: jobs.guard,
         // The last chance to see it: the cron lines are about to go.
         job_toml: jobs.to_toml(context),

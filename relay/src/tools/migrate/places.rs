@@ -9,8 +9,10 @@ use shared::text::sanitize;
 use yaml_serde::Value;
 use yamlpath::Route;
 
-use super::expression::{comparisons, widening};
+use super::expression::{comparisons, stand_ins_before, widening};
+use super::gates::any_entry;
 use super::source::{Edit, Scalar, Source};
+use crate::github::workflow::{is_guards_job, work_jobs};
 
 /// Far above any real workflow. Each is looked up from the top of the file.
 const MAX_VALUES: usize = 500;
@@ -36,13 +38,21 @@ pub(crate) enum Kind {
     CronLine,
     /// A comparison with `'repository_dispatch'`, which the relay's runs will now meet.
     OtherDispatch,
+    /// `workflow_run.event`, in a workflow that listens to this one.
+    RunsEvent,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct Place {
+    /// Another workflow of the folder, if it is in one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) file: Option<String>,
     pub(crate) line: usize,
     pub(crate) kind: Kind,
     pub(crate) text: String,
+    /// Whether its value names one of the two triggers, so that it may act on the difference.
+    #[serde(skip)]
+    pub(super) names_trigger: bool,
 }
 
 #[derive(Default)]
@@ -54,6 +64,31 @@ pub(super) struct Scan {
 
 /// `only` is the relay's event types, where the workflow listens for others too.
 pub(super) fn scan(source: &Source, only: Option<&[&str]>) -> Result<Scan, String> {
+    let mut scan = Scan::default();
+    for (scalar, bare) in scalars(source)? {
+        scan.scalar(source, &scalar, bare, only);
+    }
+    Ok(scan)
+}
+
+pub(super) fn reads_cron_line(tree: &Value) -> bool {
+    let reads = |_: &str, value: &Value| {
+        let text = value.as_str().unwrap_or_default();
+        MENTION.captures_iter(text).any(|mention| mention.name("cron").is_some())
+    };
+    let outside_jobs = tree.as_mapping().into_iter().flatten().filter(|(key, _)| *key != "jobs");
+    let mut parts = outside_jobs.map(|(_, value)| value).chain(work_jobs(tree).map(|job| job.keys));
+    parts.any(|part| reads("", part) || any_entry(part, &reads))
+}
+
+pub(super) fn reads_runs_event(line: &str) -> bool {
+    static EVENT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i)workflow_run(\.|\[')event\b").expect("a valid regex"));
+    EVENT.is_match(line) && !super::source::is_comment(line)
+}
+
+/// Each scalar that mentions the event, and whether it is an expression without `${{ }}`.
+pub(super) fn scalars(source: &Source) -> Result<Vec<(Scalar, bool)>, String> {
     let routes = mentions(&source.tree, Route::default(), false);
     if routes.len() > MAX_VALUES {
         return Err(format!(
@@ -66,11 +101,8 @@ pub(super) fn scan(source: &Source, only: Option<&[&str]>) -> Result<Scan, Strin
         let span = source.value(&route)?;
         *scalars.entry((span.start, span.end)).or_default() |= is_condition;
     }
-    let mut scan = Scan::default();
-    for ((start, end), bare) in scalars {
-        scan.scalar(source, &Scalar::at(source, start..end), bare, only);
-    }
-    Ok(scan)
+    let scalars = scalars.into_iter();
+    Ok(scalars.map(|((start, end), bare)| (Scalar::at(source, start..end), bare)).collect())
 }
 
 /// Finds each string with a mention, and whether it is a job's or a step's `if:`.
@@ -88,7 +120,7 @@ fn mentions<'a>(value: &'a Value, route: Route<'a>, is_condition: bool) -> Vec<(
             let within = |(key, item): (&'a str, _)| {
                 mentions(item, route.with_key(key), is_job_or_step && key == "if")
             };
-            named.flat_map(within).collect()
+            named.filter(|(key, _)| !is_guards_job(key)).flat_map(within).collect()
         }
         _ => Vec::new(),
     }
@@ -99,6 +131,10 @@ impl Scan {
         let comparisons = comparisons(&scalar.text, bare);
         for mention in MENTION.captures_iter(&scalar.text) {
             let at = mention.get_match().start();
+            let before = &scalar.text[..at];
+            if !stand_ins_before(before.strip_suffix("github.").unwrap_or(before)).is_empty() {
+                continue;
+            }
             let around = comparisons.partition_point(|found| found.range.end <= at);
             let kind = match comparisons.get(around).filter(|found| found.range.contains(&at)) {
                 None if mention.name("cron").is_some() => Kind::CronLine,
@@ -118,8 +154,12 @@ impl Scan {
             let mut on_this_line = self.places.iter().rev().take_while(|place| place.line == line);
             if on_this_line.all(|place| place.kind != kind) {
                 self.places.push(Place {
+                    file: None,
                     line,
                     kind,
+                    names_trigger: ["schedule", "repository_dispatch"]
+                        .iter()
+                        .any(|event| scalar.text.contains(event)),
                     text: sanitize(&source.text()[source.line(at)]),
                 });
             }

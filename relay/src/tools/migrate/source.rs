@@ -126,8 +126,34 @@ impl Source {
             }
         }
         let newline = self.newline(last);
-        let added: String = lines.iter().map(|line| format!("{newline}{indent}{line}")).collect();
+        let added: String = lines
+            .iter()
+            .map(|line| format!("{newline}{}{line}", if line.is_empty() { "" } else { indent }))
+            .collect();
         Edit::insert(self.line(last).end, added)
+    }
+
+    /// Adds `items` to a key whose `value` is one string, or a list of them.
+    pub(super) fn extend_list(
+        &self,
+        route: &Route<'_>,
+        value: &Value,
+        items: &[String],
+    ) -> Result<Vec<Edit>, String> {
+        let (list, more) = (self.value(route)?, items.join(", "));
+        let Some(old) = value.as_sequence() else {
+            let rest = format!(", {more}]");
+            return Ok(vec![Edit::insert(list.start, "["), Edit::insert(list.end, rest)]);
+        };
+        let Some(last) = old.len().checked_sub(1) else {
+            return Ok(vec![Edit::replace(list, format!("[{more}]"))]);
+        };
+        let last = self.value(&route.with_key(last))?;
+        let lines: Vec<_> = items.iter().map(|item| format!("- {item}")).collect();
+        Ok(vec![match self.is_flow(&list) {
+            true => Edit::insert(last.end, format!(", {more}")),
+            false => self.insert_below(&last, &lines),
+        }])
     }
 }
 

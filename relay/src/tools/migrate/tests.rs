@@ -171,7 +171,7 @@ fn schedule_is_removed_in_every_form() {
     for (before, after) in [
         (
             "on:\n  # a\n  schedule:\n    # b\n    - cron: 0 1 * * * # c\n      timezone: UTC\n\n  # d\n  push:\n",
-            "on:\n  # a\n    # b\n\n  # d\n  push:\n",
+            "on:\n  # a\n    # b\n    # c\n\n  # d\n  push:\n",
         ),
         ("on:\n  push:\n  schedule: [{cron: 0 1 * * *}]\n\n# a\n", "on:\n  push:\n\n# a\n"),
         ("on:\n  schedule:\n  push:\n", "on:\n  push:\n"),
@@ -184,6 +184,10 @@ fn schedule_is_removed_in_every_form() {
         ("on: [push, schedule]\n", "on: [push]\n"),
         ("on:\n- schedule\n- push\n", "on:\n- push\n"),
         (CRON, "on:\n  workflow_dispatch: {}\n"),
+        (
+            "on:\n  schedule: # a\n  - cron: 0 1 * * 1#2 # b\n",
+            "on:\n  workflow_dispatch: {} # a\n  # b\n",
+        ),
     ] {
         assert_edit(Stage::Switch, before, after);
     }

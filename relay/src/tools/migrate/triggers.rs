@@ -18,7 +18,11 @@ pub(super) fn listen(
     let missing: Vec<String> = missing.map(|name| as_yaml(name)).collect();
     match listener {
         _ if missing.is_empty() => Ok(Vec::new()),
-        Some(listener) => add_types(source, listener.types.len() - 1, &missing),
+        Some(_) => source.extend_list(
+            &route!["on", "repository_dispatch", "types"],
+            &source.tree["on"]["repository_dispatch"]["types"],
+            &missing,
+        ),
         None => add_listener(source, &format!("types: [{}]", missing.join(", "))),
     }
 }
@@ -27,20 +31,6 @@ fn as_yaml(name: &str) -> String {
     let plain = shared::slot::check_name(name).is_ok()
         && yaml_serde::from_str::<Value>(name).is_ok_and(|value| value.is_string());
     if plain { name.to_owned() } else { format!("'{}'", name.replace('\'', "''")) }
-}
-
-fn add_types(source: &Source, last: usize, names: &[String]) -> Result<Vec<Edit>, String> {
-    let route = route!["on", "repository_dispatch", "types"];
-    let (list, more) = (source.value(&route)?, format!(", {}", names.join(", ")));
-    if source.tree["on"]["repository_dispatch"]["types"].is_string() {
-        return Ok(vec![Edit::insert(list.start, "["), Edit::insert(list.end, more + "]")]);
-    }
-    let last = source.value(&route.with_key(last))?;
-    let items: Vec<_> = names.iter().map(|name| format!("- {name}")).collect();
-    Ok(vec![match source.is_flow(&list) {
-        true => Edit::insert(last.end, more),
-        false => source.insert_below(&last, &items),
-    }])
 }
 
 fn add_listener(source: &Source, types: &str) -> Result<Vec<Edit>, String> {
@@ -150,11 +140,27 @@ pub(super) fn unschedule(source: &Source) -> Result<Vec<Edit>, String> {
             let mut lines = content_lines(source, &entry);
             let replaced = (count == 1).then(|| {
                 let key_line = source.line(lines.remove(0).start);
-                Edit::replace(entry.start..key_line.end, manual)
+                let comment = comment_at(&source.text()[key_line.clone()]);
+                let end = comment.map_or(key_line.end, |at| key_line.start + at - 1);
+                Edit::replace(entry.start..end, manual)
             });
-            lines.into_iter().map(|line| Edit::replace(line, "")).chain(replaced).collect()
+            lines.into_iter().map(|line| keep_comment(source, line)).chain(replaced).collect()
         }
     })
+}
+
+/// Removes a line, but for a comment at its end.
+fn keep_comment(source: &Source, line: Range<usize>) -> Edit {
+    let indent = source.indent(line.start).len();
+    match comment_at(&source.text()[line.clone()]) {
+        Some(at) => Edit::replace(line.start + indent..line.start + at, ""),
+        None => Edit::replace(line, ""),
+    }
+}
+
+/// No cron line or zone has a `#` after a blank.
+fn comment_at(line: &str) -> Option<usize> {
+    line.match_indices('#').map(|(at, _)| at).find(|at| line[..*at].ends_with([' ', '\t']))
 }
 
 /// The lines of a block entry. Comments on lines of their own are not among them.

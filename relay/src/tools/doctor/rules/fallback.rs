@@ -39,6 +39,14 @@ pub(super) fn judge(
             Err(why) => return Some(check.not_made(format!("a cron line of {file}: {why}"), fix)),
         };
         let cron = line.rule().cron.iter().next()?;
+        // A guarded workflow with a batch for each line picks by the line.
+        let is_own = |line: &_| rule.cron.iter().any(|own| own == line);
+        if workflow.guard().is_some()
+            && workflow.runner_calls().any(|call| call.has_variable_batch)
+            && !line.rule().cron.iter().all(is_own)
+        {
+            continue;
+        }
         match remote.file.pick(is_named.then_some(&*batch.name), Some(Selector::Cron(cron)), now) {
             Ok(picked) if picked.name == batch.name => lines.push(line),
             Ok(_) => {}

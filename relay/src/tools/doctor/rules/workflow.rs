@@ -162,6 +162,20 @@ pub(super) fn guard(route: Route) -> Finding {
 
 pub(super) fn gate(route: Route) -> Option<Finding> {
     let (check, file) = (route.check("workflow.gate"), sanitize(route.file));
+    if let Some(guard) = route.workflow.guard() {
+        let fix =
+            format!("Run: relay migrate .github/workflows/{file} --stage add --guard --write");
+        return Some(match (&route.job.target, guard.gaps.first()) {
+            (_, Some(gap)) => check.failed(format!("in {file}, {gap}"), fix),
+            (Target::Event { event_type, .. }, None) if guard.claims_for(event_type) => {
+                check.ok(format!("one claim covers every job of {file}"))
+            }
+            _ => check.failed(
+                format!("the guard of {file} lets this job's dispatch through without a claim"),
+                "Give the job the `event_type` that `BATCH` names in the job `runner-begin`.",
+            ),
+        });
+    }
     let calls = route.workflow.runner_calls().filter(|call| call.command != "run");
     let call = calls.max_by_key(|call| call.is_ignored)?;
     let command = &call.command;

@@ -1,0 +1,14 @@
+on:
+  schedule:
+    - cron: "25 3 * * *"
+jobs:
+  east:
+    runs-on: ubuntu-latest
+    env: &env
+      TARGET: ${{ github.event_name == 'schedule' && 'prod' || 'dev' }}
+    steps: &steps
+      - run: ./sync
+  west:
+    runs-on: ubuntu-latest
+    env: *env
+    steps: *steps

@@ -1,0 +1,19 @@
+# refused: whether any job in `needs.*` succeeded
+on:
+  schedule:
+    - cron: "9 9 * * *"
+jobs:
+  primary:
+    runs-on: ubuntu-latest
+    steps:
+      - run: ./primary
+  mirror:
+    runs-on: ubuntu-latest
+    steps:
+      - run: ./mirror
+  use:
+    needs: [primary, mirror]
+    if: always() && contains(needs.*.result, 'success')
+    runs-on: ubuntu-latest
+    steps:
+      - run: ./use

@@ -1,0 +1,9 @@
+name: Collect
+on:
+  schedule:
+    - cron: "40 8 * * *"
+jobs:
+  collect:
+    runs-on: ubuntu-latest
+    steps:
+      - run: echo "started by $GITHUB_EVENT_NAME"

@@ -1,0 +1,13 @@
+on:
+  schedule:
+    - cron: "0 18 * * 1-5"
+jobs:
+  payroll:
+    runs-on: [self-hosted, linux]
+    steps:
+      - run: ./payroll
+  print:
+    needs: payroll
+    runs-on: [self-hosted, windows]
+    steps:
+      - run: ./print
