@@ -22,7 +22,9 @@ use crate::actions::base;
 /// The waits before the second and the third try.
 const BACKOFF: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
 
-/// A `[heartbeats.NAME]` table.
+/// A monitor that is told of real runs, for each slot later than the last success.
+///
+/// It is tried three times. A failure is alerted, and changes neither the exit code nor the record.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub(crate) enum HeartbeatKeys {
@@ -35,6 +37,8 @@ pub(crate) enum HeartbeatKeys {
     /// Cronitor: start, success and failure, with the run's id.
     Cronitor(PingKeys),
     /// A record for each batch in a kintone app, updated at each success.
+    ///
+    /// Set a reminder on the deadline field, which each success moves on.
     Kintone(Box<kintone::Keys>),
 }
 

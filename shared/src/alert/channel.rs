@@ -34,28 +34,58 @@ const TRY_TIMEOUT: Duration = Duration::from_secs(25);
 const HASH_BYTES: usize = 4;
 
 /// Where alerts go.
+///
+/// A channel with a mistake is reported and left out, and the others still work. A message that is
+/// too long loses detail first, and then goes on in up to ten messages. Text from GitHub or a task
+/// never becomes a mention or markup. A try takes 25 seconds at most, and follows no redirect.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum ChannelConfig {
     /// Mail, by SMTP.
+    ///
+    /// - `smtp://` needs STARTTLS, on port 587 by default. On loopback, it uses port 25 and
+    ///   STARTTLS if that is offered, unless `?tls=required` is added.
+    /// - `smtps://` is TLS from the start, on port 465.
+    /// - `smtp://…?tls=none` is plain text, on port 25. A local server with a self-signed
+    ///   certificate needs it.
+    ///
+    /// In a password, write `/` as `%2F`, `#` as `%23`, `?` as `%3F` and `%` as `%25`. A letter
+    /// counts as delivered if any recipient is accepted. Mail does not use `HTTPS_PROXY`.
     Email(Email),
     /// JSON, to a program of your own.
+    ///
+    /// The body has `kind`, `summary`, `detail`, `hint`, `slots`, `link`, `topic` and `resolved`.
+    /// `topic` is what the alert is about, such as `relay/daily`, and `resolved` is true when its
+    /// trouble ends. Later releases may add fields. Any 2xx counts as delivered.
     Webhook(Webhook),
     /// A Slack channel.
     Slack(Slack),
     /// A Discord channel.
     Discord(Discord),
     /// A Microsoft Teams channel or chat.
+    ///
+    /// The flow can still fail after it has taken the request.
     Teams(Teams),
     /// A Google Chat space.
     GoogleChat(GoogleChat),
     /// An ntfy topic.
+    ///
+    /// Anyone who knows an unprotected topic can read it, so keep it secret and hard to guess.
     Ntfy(Ntfy),
     /// A PagerDuty service: trouble opens an incident and a recovery resolves it.
+    ///
+    /// Repeats join the open incident. Resolve one by hand if its slot is never run.
     Pagerduty(PagerDuty),
     /// A Chatwork room.
+    ///
+    /// A token has full access to its account, so give the alerts an account of their own.
     Chatwork(Chatwork),
     /// A record in a kintone app for each failure.
+    ///
+    /// `fields` maps `summary`, `kind`, `topic`, `link` and `status` to text fields; `detail`,
+    /// `hint`, `slots` and `message` to text areas; and `at` to a date and time. Only with `status`
+    /// does a recovery add a record too. Do not use a Rich text field, which would read the text as
+    /// HTML. The token works only after Update App.
     Kintone(Kintone),
 }
 

@@ -67,8 +67,14 @@ impl Message {
         paragraphs([
             &self.detail,
             &labelled(crate::text!("Slots", "スロット"), &self.slots_not_in_detail().join(", ")),
+            &labelled(crate::text!("Runbook", "対応手順"), self.runbook_entry()),
             &labelled(crate::text!("Next step", "次の対応"), &self.hint),
         ])
+    }
+
+    /// The heading in `docs/runbook.md`. Good news needs none, nor does a continuation.
+    fn runbook_entry(&self) -> &str {
+        if self.resolved || self.hint.is_empty() { "" } else { &self.kind }
     }
 
     /// Compares whole words, since `daily@…` is also the end of `us-daily@…`.

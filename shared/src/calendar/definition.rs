@@ -16,11 +16,20 @@ use super::summary::Match;
 use crate::config::{Problem, Problems, Section, read_bytes};
 
 /// Which days are business days.
+///
+/// A calendar covers up to the last year of its country's data. With no country, it covers the last
+/// year that any of its files reaches. A slot that depends on a later day is held and alerted. With
+/// a country, nothing warns that a file has run out.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct CalendarKeys {
     /// Whose public holidays and weekend to use: a code such as `JP` or `DE-BY`. With a list, a day
     /// must be open in all.
+    ///
+    /// `JP`, `US` and `DE` run from 2000 to 2035, and the others from 2015 to 2035 or less. `GB`
+    /// needs a region, such as `GB-ENG`. `relay plan` marks slots near an estimated date, such as a
+    /// lunar feast. Days that are decreed year by year are known only as far as they were
+    /// announced.
     country: Option<Countries>,
     /// A state, province or nation of the one country, by code or name.
     region: Option<String>,

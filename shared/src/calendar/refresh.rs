@@ -1,4 +1,8 @@
 //! Downloading the URL sources. A download that is in any doubt never replaces a good copy.
+//!
+//! A download counts as cut off if it is the start of the last copy, has lost over half of the
+//! coming days or its last year, or is next year's list while this year's has days to come. If such
+//! a change is meant, the user deletes the copy that the message names.
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -12,6 +12,23 @@ use crate::secret::{Secret, UrlSource};
 use crate::text::sanitize;
 
 /// A holiday file: a path, a URL, or a table that also says how to read it.
+///
+/// It is CSV, text, JSON, YAML or iCalendar, of up to 8 MiB and 500,000 days. `check` prints what
+/// was read.
+///
+/// In a list, each row is a day or a range of up to a year. Titles, footnotes and `#` comments are
+/// passed over. English and Japanese headings, such as `Last day` or `休業日`, need no option. A list
+/// of most days of four weeks or more needs a column that tells the days off.
+///
+/// - Read as they stand: `2026-12-25`, `20261225`, `25-Dec-26`, `2026年12月25日(金)`, `令和8年12月25日`.
+/// - Ranges: `2026-08-10..2026-08-14`, `2026/12/29～1/3`, `24-26 Dec 2026`.
+/// - Read in the one order that fits every row, or else by `date_order`: `03/04/2026`, `3.4.26`.
+/// - Rejected: a date with no year, a spreadsheet's number, part of a day, and a wrong weekday.
+///
+/// In iCalendar, all-day events are days off, and shorter ones are left out with a warning.
+/// Repeats, exceptions and cancellations are followed. Events marked as observances or working days
+/// are not days off, unless `only` chooses them. Drop unmarked ones, such as Halloween, with
+/// `except`.
 #[derive(Clone, Debug, JsonSchema)]
 #[schemars(with = "Written")]
 pub(super) struct Source {
@@ -123,12 +140,15 @@ struct Table {
     /// The file, from the configuration's folder.
     path: Option<PathBuf>,
     /// In place of `path`: where the relay downloads it, daily.
+    ///
+    /// A download that fails or looks cut off keeps the last good copy, and is alerted after a day.
+    /// Until the first one works, the jobs of this calendar cannot run.
     url: Option<UrlSource>,
     /// Which list of a JSON or YAML file to read, such as gov.uk's `scotland`.
     division: Option<String>,
-    /// Keeps only the events or rows that contain one of these texts.
+    /// Keeps only the events or rows that contain one of these texts, in any letter case.
     only: Vec<String>,
-    /// Drops the events or rows that contain one of these texts.
+    /// Drops the events or rows that contain one of these texts, in any letter case.
     except: Vec<String>,
     /// The column of a list that has the day off, or a range's first day.
     start: Option<Column>,

@@ -22,12 +22,15 @@ const MAX_RETRIES: u32 = 10;
 /// Output is searched through a window, which the whole match must fit in.
 const MAX_EXPECTED_BYTES: usize = 4096;
 
+/// One command of a batch, which may have up to 200. See also `runner run --help`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Task {
     /// Names the task in the record and in a recovery's `target`.
     pub name: String,
     /// The command: a line for `sh -c`, or a list of arguments.
+    ///
+    /// Begin a script of several lines with `set -e`. Standard input is empty.
     pub run: Command,
     /// The command for a dry run. Without one, a dry run skips the task.
     pub dry_run: Option<Command>,
@@ -41,17 +44,19 @@ pub struct Task {
     pub env: BTreeMap<String, Value>,
     /// The months, 1 to 12, in which the task runs, by the slot's date. The default is all.
     pub months: Option<Vec<u32>>,
-    /// The limit for one try.
+    /// The limit for one try. The default is the batch's.
     pub timeout: Option<Span>,
     /// Further tries after a failure: 0 (the default) to 10.
     #[serde(default)]
     pub retries: u32,
-    /// The wait before the first retry, doubled for each one after. The default is `10s`.
+    /// The wait before the first retry, doubled for each one after up to 10m. The default is `10s`.
     pub backoff: Option<Span>,
     /// Whether running it twice is harmless. Only then is it repeated when its outcome is unknown.
     #[serde(default)]
     pub idempotent: bool,
     /// Whether its failure goes only into the digest, and leaves the slot a success.
+    ///
+    /// It still counts if a required task needs it.
     #[serde(default)]
     pub optional: bool,
     /// Text that the task must print to succeed, or `{ regex = "…" }`.
@@ -62,6 +67,8 @@ pub struct Task {
     #[serde(default)]
     pub incremental: bool,
     /// Where the first window starts: an instant, a local date, or a length of time before the slot.
+    ///
+    /// Without it, the first `BATCH_SINCE` is empty.
     pub since: Option<Since>,
     /// Whether the end of its output is kept with a failure. The default is the batch's.
     pub include_output: Option<bool>,

@@ -2,6 +2,8 @@
 //!
 //! A parsed file can take over a hundred times its size, so what costs memory is counted first, by
 //! a pass that keeps nothing. The limits leave room for 10,000 jobs of a dozen keys each.
+//!
+//! The worst files that we could make within them took 154 MB to refuse, in a debug build.
 
 use std::cell::Cell;
 

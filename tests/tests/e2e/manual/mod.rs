@@ -1,5 +1,7 @@
 //! The manual's examples are real: its configurations pass `check`, its commands exist, its links lead somewhere.
 
+mod reference;
+
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,18 +9,28 @@ use std::path::{Path, PathBuf};
 use dispatch_tests::Sandbox;
 use regex::Regex;
 
-fn pages() -> Vec<(PathBuf, String)> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let files =
-        [root.join("docs"), root].into_iter().flat_map(|folder| fs::read_dir(folder).unwrap());
-    let paths = files
-        .map(|file| file.unwrap().path())
-        .filter(|path| path.extension().is_some_and(|it| it == "md"));
+fn checkout() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+/// The READMEs, and every page under `docs/`.
+pub(crate) fn pages() -> Vec<(PathBuf, String)> {
+    let list = |folder: &Path| fs::read_dir(folder).unwrap().map(|file| file.unwrap().path());
+    let docs = checkout().join("docs");
+    let folders = list(&docs).filter(|path| path.is_dir()).chain([docs.clone(), checkout()]);
+    let files = folders.flat_map(|folder| list(&folder));
+    let paths = files.filter(|path| path.extension().is_some_and(|it| it == "md"));
     paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
+/// What GitHub makes of a heading, for links.
+fn anchor(heading: &str) -> String {
+    let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+    words.chars().filter(|c| c.is_alphanumeric() || "-_".contains(*c)).collect()
+}
+
 /// Each fenced block's label and text.
-fn blocks(page: &str) -> Vec<(&str, &str)> {
+pub(crate) fn blocks(page: &str) -> Vec<(&str, &str)> {
     let fence = Regex::new(r"(?ms)^```([^\n]*)\n(.*?)^```$").unwrap();
     fence.captures_iter(page).map(|block| block.extract().1.into()).collect()
 }
@@ -77,14 +89,7 @@ fn every_command_and_flag_in_a_shell_example_exists() {
 fn every_link_leads_to_a_file_and_a_heading() {
     let link = Regex::new(r"\]\(([^):#]*)(?:#([^)]*))?\)").unwrap();
     let anchors = |page: &str| -> BTreeSet<String> {
-        let headings = page.lines().filter(|line| line.starts_with('#'));
-        let words = headings
-            .map(|line| line.trim_start_matches('#').trim().to_lowercase().replace(' ', "-"));
-        words
-            .map(|words| {
-                words.chars().filter(|c| c.is_alphanumeric() || "-_".contains(*c)).collect()
-            })
-            .collect()
+        page.lines().filter(|line| line.starts_with('#')).map(anchor).collect()
     };
     for (path, page) in pages() {
         for found in link.captures_iter(&page) {

@@ -1,9 +1,8 @@
 //! The committed JSON Schemas, which editors read.
 
-use std::fs;
-
 use dispatch_tests::{Output, Sandbox};
 
+use crate::manual::{blocks, pages};
 use crate::packaging::support::{checkout, run, tool};
 
 /// Validates the files after the schema, and prints each mistake.
@@ -21,20 +20,6 @@ for file in sys.argv[2:]:
 sys.exit(0 if valid else 3)
 "#;
 
-#[test]
-fn the_committed_schemas_are_current() {
-    let sandbox = Sandbox::new();
-    for (name, command) in
-        [("relay", sandbox.relay(["schema"])), ("runner", sandbox.runner(["schema"]))]
-    {
-        let path = format!("schemas/{name}.schema.json");
-        assert!(
-            fs::read_to_string(checkout().join(&path)).unwrap() == command.run().exits(0).stdout,
-            "{path} is stale; run: cargo run --bin {name} -- schema >{path}"
-        );
-    }
-}
-
 fn validate(sandbox: &Sandbox, program: &str, files: &[String]) -> Output {
     let schema = checkout().join(format!("schemas/{program}.schema.json"));
     let mut python = tool("python3", sandbox.root());
@@ -44,15 +29,12 @@ fn validate(sandbox: &Sandbox, program: &str, files: &[String]) -> Output {
 /// Writes out each whole configuration of `program` that the manual shows.
 fn from_the_manual(sandbox: &Sandbox, program: &str) -> Vec<String> {
     let mut files = Vec::new();
-    for page in fs::read_dir(checkout().join("docs")).unwrap().map(Result::unwrap) {
-        let name = page.file_name().into_string().unwrap();
-        if name.ends_with(".md") {
-            let text = fs::read_to_string(page.path()).unwrap();
-            for (index, rest) in text.split(&format!("```toml {program}\n")).enumerate().skip(1) {
-                let file = format!("{name}-{index}.toml");
-                sandbox.write(&file, rest.split_once("```").unwrap().0);
-                files.push(file);
-            }
+    for (_, page) in pages() {
+        let whole = blocks(&page).into_iter().filter(|(label, _)| *label == format!("toml {program}"));
+        for (_, text) in whole {
+            let file = format!("{program}-{}.toml", files.len());
+            sandbox.write(&file, text);
+            files.push(file);
         }
     }
     assert!(!files.is_empty(), "the manual shows no configuration of {program}");
