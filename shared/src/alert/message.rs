@@ -121,12 +121,12 @@ mod tests {
     fn a_message_reads_the_same_in_both_languages() {
         assert_eq!(
             message().text(),
-            format!("daily failed\n\n401\n\nSlots: {SLOT}\n\nNext step: Renew it.\n\n{LINK}")
+            format!("daily failed\n\n401\n\nSlots: {SLOT}\n\nRunbook: dispatch_failed\n\nNext step: Renew it.\n\n{LINK}")
         );
         assert_eq!(
             Message::new(&alert(), Language::Ja).text(),
             format!(
-                "daily が失敗\n\n401\n\nスロット: {SLOT}\n\n次の対応: 更新してください。\n\n{LINK}"
+                "daily が失敗\n\n401\n\nスロット: {SLOT}\n\n対応手順: dispatch_failed\n\n次の対応: 更新してください。\n\n{LINK}"
             )
         );
     }

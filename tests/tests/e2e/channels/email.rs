@@ -33,7 +33,7 @@ fn a_letter_arrives_whole_in_japanese() {
     assert!(mail.header("message-id").unwrap().ends_with("@example.com>"));
     assert!(
         mail.text()
-            .contains(&format!("スロット: {SLOT}\n\n次の対応: トークンを更新してください。"))
+            .contains(&format!("スロット: {SLOT}\n\n対応手順: dispatch_failed\n\n次の対応: トークンを更新してください。"))
     );
 }
 
