@@ -6,6 +6,7 @@ CONDA_TOOLS=(
   shellcheck=0.11.0 zizmor=1.23.1
 )
 PYTHON_PACKAGES=(holidays==0.111 jsonschema==4.26.0)
+NPM_PACKAGES=(axe-core@4.14.1 playwright-core@1.66.1)
 DEBIAN_PACKAGES=(busybox-static chromium cron curl dpkg-dev git iproute2 jq systemd)
 
 install_tools() {
@@ -27,6 +28,20 @@ install_tools() {
     echo "$wanted" >"$home/installed"
   fi
   export PATH=$home/python/bin:$home/conda/bin:$home/usr/bin:$PATH:/usr/sbin
+}
+
+# What drives Debian's Chromium over the status page, and checks its accessibility.
+install_browser_tools() {
+  local home=${XDG_CACHE_HOME:-$HOME/.cache}/relay-and-runner/browser
+  if [[ ! -f $home/installed || $(<"$home/installed") != "${NPM_PACKAGES[*]}" ]]; then
+    if ! command -v npm >/dev/null; then
+      echo "npm is not on PATH; install Node.js 20 or later, which drives the browser" >&2
+      return 1
+    fi
+    npm install --silent --ignore-scripts --no-audit --save-exact --prefix "$home" "${NPM_PACKAGES[@]}"
+    echo "${NPM_PACKAGES[*]}" >"$home/installed"
+  fi
+  export NODE_PATH=$home/node_modules
 }
 
 install_debian_packages() {
