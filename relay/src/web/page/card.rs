@@ -1,69 +1,35 @@
 //! A job at a glance.
 
-use chrono::TimeDelta;
-use relay_core::{SlotRow, Status};
-use shared::text::Language;
-use shared::time::{Span, Timestamp, iso};
+use relay_core::{Pause, SlotRow};
+use shared::text;
+use shared::text::sanitize;
+use shared::time::Timestamp;
 use shared::zone::Zone;
 
-use crate::engine::status::{JobReport, State, words};
+use super::act::{Act, Button};
+use super::frame::Frame;
+use super::locale::Locale;
+use super::markup::slot_path;
+use super::tone::{Badge, Tone};
+use crate::engine::status::{JobReport, words};
+use crate::ledger::{Ledger, SlotFilter};
 
-/// How a status is drawn. Each has a shape and a sign of its own, besides its colour.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Tone {
-    Good,
-    Sent,
-    Busy,
-    Off,
-    Paused,
-    Bad,
-}
-
-impl Tone {
-    pub(super) const LEGEND: [(Self, &str); 6] = [
-        (Self::Good, "succeeded"),
-        (Self::Sent, "sent"),
-        (Self::Busy, "under way"),
-        (Self::Bad, "trouble"),
-        (Self::Paused, "paused"),
-        (Self::Off, "skipped"),
-    ];
-
-    pub(super) fn of(row: &SlotRow) -> Self {
-        match row.status() {
-            status if status.is_trouble() => Self::Bad,
-            Status::Succeeded => Self::Good,
-            Status::Paused => Self::Paused,
-            Status::Skipped | Status::Yielded => Self::Off,
-            _ if row.is_active() || row.status() == Status::Running => Self::Busy,
-            _ => Self::Sent,
-        }
-    }
-
-    pub(super) fn class(self) -> &'static str {
-        match self {
-            Self::Good => "good",
-            Self::Sent => "sent",
-            Self::Busy => "busy",
-            Self::Off => "off",
-            Self::Paused => "paused",
-            Self::Bad => "bad",
-        }
-    }
-}
+/// A month of a daily job.
+const STRIP_SLOTS: u32 = 30;
 
 pub(super) struct Card<'a> {
     pub(super) name: &'a str,
-    pub(super) state: &'static str,
-    pub(super) tone: Tone,
+    pub(super) badge: Badge,
     /// `None` for a broken job, which has no page.
     pub(super) setup: Option<Setup>,
     pub(super) pause: Option<String>,
-    last: Option<Fact>,
-    next: Option<Fact>,
-    pub(super) strip: Vec<Cell>,
-    /// The slot that the page shows in full.
-    pub(super) chosen: Option<Timestamp>,
+    /// The oldest slot that waits for other jobs: its page, and what it waits for.
+    pub(super) blocked: Option<(String, String)>,
+    pub(super) facts: [(&'static str, Option<Fact>); 2],
+    /// Oldest first, each with its title.
+    pub(super) strip: Vec<(Tone, String)>,
+    /// The strip in a sentence.
+    pub(super) tally: String,
 }
 
 pub(super) struct Setup {
@@ -78,79 +44,91 @@ pub(super) struct Fact {
     pub(super) detail: String,
 }
 
-/// One slot of a strip.
-pub(super) struct Cell {
-    pub(super) at: Timestamp,
-    pub(super) tone: Tone,
-    pub(super) title: String,
-}
-
 impl<'a> Card<'a> {
-    pub(super) fn new(report: &JobReport<'a>, rows: &[SlotRow], now: Timestamp) -> Self {
-        let zone = report.job.map_or(Zone::UTC, |job| job.zone().clone());
-        let last = |row: &SlotRow| Fact {
-            when: local(&zone, row.slot.at),
+    pub(super) fn new(
+        locale: Locale,
+        report: &JobReport<'a>,
+        ledger: &Ledger,
+        now: Timestamp,
+    ) -> anyhow::Result<Self> {
+        let zone = &report.job.map_or(Zone::UTC, |job| job.zone().clone());
+        let rows = recent(ledger, report.name, STRIP_SLOTS)?;
+        let last = report.last.map(|row| Fact {
+            when: locale.when(zone, row.slot.at),
             detail: match row.lateness() {
-                Some(late) => {
-                    format!("{} · {}", words::status(row.status(), Language::En), signed(late))
-                }
-                None => words::status(row.status(), Language::En),
+                Some(late) => format!("{} · {}", locale.status(row.status()), locale.signed(late)),
+                None => locale.status(row.status()),
             },
+        });
+        let next = report.next.map(|at| Fact {
+            when: locale.when(zone, at),
+            detail: words::relative(at, now, locale.0),
+        });
+        let cell = |row: &SlotRow| {
+            let (when, what) =
+                (locale.when(zone, row.slot.at), words::what_happened(row, locale.0));
+            (Tone::of(row), format!("{when}, {what}"))
         };
-        Self {
+        let pause = report.pause.map(|pause| paused(locale, report.name, zone, pause, ledger));
+        Ok(Self {
             name: report.name,
-            state: report.state.word(Language::En),
-            tone: match report.state {
-                State::Broken | State::Trouble => Tone::Bad,
-                State::Paused => Tone::Paused,
-                State::Ok => Tone::Good,
-            },
+            badge: Badge::of_job(locale, report.state),
             setup: report.job.map(|job| Setup {
                 description: job.description.clone(),
                 repo: job.repo.to_string(),
-                cron: job.schedule.rule().describe(),
+                cron: job.schedule.rule().cron.to_string(),
                 zone: zone.name().to_owned(),
             }),
-            pause: report
-                .pause
-                .map(|pause| words::pause(pause, |at| local(&zone, at), Language::En)),
-            last: report.job.and(report.last).map(last),
-            next: report.next.map(|at| Fact {
-                when: local(&zone, at),
-                detail: words::relative(at, now, Language::En),
-            }),
-            strip: rows.iter().map(|row| Cell::new(&zone, row)).collect(),
-            chosen: None,
-        }
+            pause: pause.transpose()?,
+            blocked: report
+                .blocked
+                .first()
+                .map(|row| (slot_path(&row.slot), locale.note(row.note()))),
+            facts: [(locale.say("Last", "前回"), last), (locale.say("Next", "次回"), next)],
+            strip: rows.iter().map(cell).collect(),
+            tally: tally(locale, &rows),
+        })
     }
 
-    pub(super) fn facts(&self) -> [(&'static str, Option<&Fact>); 2] {
-        [("Last", self.last.as_ref()), ("Next", self.next.as_ref())]
-    }
-
-    pub(super) fn is_chosen(&self, cell: &Cell) -> bool {
-        self.chosen == Some(cell.at)
+    pub(super) fn buttons(&self, frame: &Frame) -> Vec<Button> {
+        let pause = if self.pause.is_some() { Act::Resume } else { Act::Pause };
+        let skip = Button::new(frame, Act::Skip, self.name, "")
+            .map(|it| Button { label: frame.say("Skip dates", "日付をスキップ"), ..it });
+        Button::new(frame, pause, self.name, "").into_iter().chain(skip).collect()
     }
 }
 
-impl Cell {
-    pub(super) fn new(zone: &Zone, row: &SlotRow) -> Self {
-        let title =
-            format!("{}, {}", local(zone, row.slot.at), words::what_happened(row, Language::En));
-        Self { at: row.slot.at, tone: Tone::of(row), title }
-    }
-
-    pub(super) fn query(&self) -> String {
-        format!("?at={}", iso(self.at))
-    }
+/// `Paused by ana until Mon 27 Jul 2026, 00:00: stocktaking`
+fn paused(
+    locale: Locale,
+    job: &str,
+    zone: &Zone,
+    pause: &Pause,
+    ledger: &Ledger,
+) -> anyhow::Result<String> {
+    let acts = ledger.steering(&SlotFilter { from: Some(pause.since), ..SlotFilter::job(job) })?;
+    let user = acts.into_iter().find(|act| act.command == "pause").and_then(|act| act.user);
+    let terms = words::pause(pause, |at| locale.when(zone, at), locale.0);
+    Ok(locale.pick(&match user.as_deref().map(sanitize) {
+        Some(user) => text!("Paused by {user} {terms}", "{user} が一時停止。{terms}"),
+        None => text!("Paused {terms}", "一時停止中。{terms}"),
+    }))
 }
 
-/// `Mon 13 Jul, 21:15`
-pub(super) fn local(zone: &Zone, at: Timestamp) -> String {
-    zone.local(at).format("%a %-d %b, %H:%M").to_string()
+/// `Recent slots: 28 succeeded, 2 trouble`
+fn tally(locale: Locale, rows: &[SlotRow]) -> String {
+    let counts = Tone::ALL.into_iter().filter_map(|tone| {
+        let (name, count) =
+            (tone.name(&locale), rows.iter().filter(|it| Tone::of(it) == tone).count());
+        (count > 0).then(|| locale.pick(&text!("{count} {name}", "{name} {count} 件")))
+    });
+    let counts = Vec::from_iter(counts).join(locale.say(", ", "、"));
+    locale.pick(&text!("Recent slots: {counts}", "最近のスロット: {counts}"))
 }
 
-/// `+12ms`
-pub(super) fn signed(length: TimeDelta) -> String {
-    format!("{}{}", if length < TimeDelta::zero() { "" } else { "+" }, Span(length))
+/// Oldest first.
+pub(super) fn recent(ledger: &Ledger, job: &str, count: u32) -> anyhow::Result<Vec<SlotRow>> {
+    let mut rows = ledger.slots(&SlotFilter { limit: Some(count), ..SlotFilter::job(job) })?;
+    rows.reverse();
+    Ok(rows)
 }

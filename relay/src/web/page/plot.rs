@@ -3,10 +3,11 @@
 
 use chrono::TimeDelta;
 use relay_core::SlotRow;
+use shared::text;
 use shared::time::Span;
 use shared::zone::Zone;
 
-use super::card;
+use super::locale::Locale;
 
 /// The lines that the scale may have, in milliseconds.
 const GRID: [i64; 8] = [1, 10, 100, 1000, 10_000, 60_000, 600_000, 3_600_000];
@@ -31,7 +32,7 @@ pub(super) struct Point {
 
 impl Plot {
     /// `rows` are oldest first. `None` if none of them was sent.
-    pub(super) fn new(zone: &Zone, rows: &[SlotRow]) -> Option<Self> {
+    pub(super) fn new(locale: Locale, zone: &Zone, rows: &[SlotRow]) -> Option<Self> {
         let rows: Vec<&SlotRow> = rows.iter().filter(|row| row.sent_at().is_some()).collect();
         let mut sorted: Vec<TimeDelta> = rows.iter().filter_map(|row| row.lateness()).collect();
         sorted.sort();
@@ -47,8 +48,8 @@ impl Plot {
                     y: scale.y(late.num_milliseconds()),
                     title: format!(
                         "{}: {verb} {}",
-                        card::local(zone, row.slot.at),
-                        card::signed(late)
+                        locale.when(zone, row.slot.at),
+                        locale.signed(late)
                     ),
                 })
             };
@@ -56,17 +57,17 @@ impl Plot {
         };
         let line =
             |millis: &i64| (scale.y(*millis), Span(TimeDelta::milliseconds(*millis)).to_string());
+        let [median, worst] = [median, worst].map(|late| locale.span(late));
         Some(Self {
             grid: scale.lines.iter().map(line).collect(),
-            sent: series("sent", SlotRow::lateness),
-            started: series("started", start_delay),
-            first: card::local(zone, rows.first()?.slot.at),
-            last: card::local(zone, rows.last()?.slot.at),
-            summary: format!(
-                "Sent {} after due at the median, {} at worst",
-                Span(median),
-                Span(worst)
-            ),
+            sent: series(locale.say("sent", "送信"), SlotRow::lateness),
+            started: series(locale.say("started", "開始"), start_delay),
+            first: locale.when(zone, rows.first()?.slot.at),
+            last: locale.when(zone, rows.last()?.slot.at),
+            summary: locale.pick(&text!(
+                "Sent {median} after due at the median, {worst} at worst",
+                "予定から送信まで: 中央値 {median}、最大 {worst}"
+            )),
         })
     }
 }

@@ -1,20 +1,21 @@
-//! One slot, from due to finished.
+//! One slot as the ledger has it, from due to finished.
 
 use relay_core::SlotRow;
-use shared::text::Language;
-use shared::time::Timestamp;
+use shared::text;
 
-use super::{Tone, card};
+use super::locale::Locale;
+use super::markup::{link, slot_path};
+use super::tone::Badge;
 use crate::config::Job;
-use crate::engine::status::words;
 
 pub(super) struct Timeline {
     pub(super) slot: String,
+    pub(super) path: String,
     pub(super) when: String,
-    pub(super) status: String,
-    pub(super) tone: Tone,
+    pub(super) badge: Badge,
     pub(super) note: String,
-    pub(super) attempts: u32,
+    /// Empty unless there were several.
+    pub(super) attempts: String,
     pub(super) steps: Vec<Step>,
     pub(super) run: Option<String>,
 }
@@ -27,50 +28,37 @@ pub(super) struct Step {
 }
 
 impl Timeline {
-    pub(super) fn new(job: &Job, row: &SlotRow) -> Self {
-        let zone = job.zone();
-        let clock = |at: Timestamp| {
-            let format = if zone.date(at) == zone.date(row.slot.at) {
-                "%H:%M:%S"
-            } else {
-                "%-d %b %H:%M:%S"
-            };
-            zone.local(at).format(format).to_string()
-        };
+    pub(super) fn new(locale: Locale, job: &Job, row: &SlotRow) -> Self {
+        let clock = |at| locale.moment(job.zone(), at, Some(row.slot.at));
         let absent = match (row.is_active(), row.sent_at()) {
-            (true, _) => "not yet",
-            (false, Some(_)) if job.follow.is_none() => "not followed",
+            (true, _) => locale.say("not yet", "まだ"),
+            (false, Some(_)) if job.follow.is_none() => locale.say("not followed", "追跡なし"),
             (false, _) => "",
         };
         let mut before = row.slot.at;
-        let mut steps =
-            vec![Step { name: "Due", time: Some(clock(before)), detail: row.date.to_string() }];
+        let (name, time) = (locale.say("Due", "予定"), Some(clock(before)));
+        let mut steps = vec![Step { name, time, detail: row.date.to_string() }];
         for (name, at) in [
-            ("Sent", row.sent_at()),
-            ("Started", row.run().started_at),
-            ("Finished", row.run().finished_at),
+            (locale.say("Sent", "送信"), row.sent_at()),
+            (locale.say("Started", "開始"), row.run().started_at),
+            (locale.say("Finished", "終了"), row.run().finished_at),
         ] {
-            let detail = at.map_or_else(|| absent.to_owned(), |at| card::signed(at - before));
+            let detail = at.map_or_else(|| absent.to_owned(), |at| locale.signed(at - before));
             steps.push(Step { name, time: at.map(clock), detail });
             before = at.unwrap_or(before);
         }
         Self {
             slot: row.slot.to_string(),
-            when: card::local(zone, row.slot.at),
-            status: words::status(row.status(), Language::En),
-            tone: Tone::of(row),
-            note: row.note().to_owned(),
-            attempts: row.attempts,
+            path: slot_path(&row.slot),
+            when: locale.when(job.zone(), row.slot.at),
+            badge: Badge::of_slot(locale, row),
+            note: locale.note(row.note()),
+            attempts: match row.attempts {
+                0 | 1 => String::new(),
+                count => locale.pick(&text!("{count} attempts", "試行 {count} 回")),
+            },
             steps,
             run: row.run().url.as_deref().and_then(link),
         }
     }
-}
-
-/// A run's address comes from a record that any workflow can write, so it may not be a web page.
-pub(super) fn link(address: &str) -> Option<String> {
-    url::Url::parse(address)
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"))
-        .map(String::from)
 }

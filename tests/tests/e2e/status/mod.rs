@@ -1,10 +1,13 @@
 //! `relay status`, `relay history` and the status page, over ledgers that real passes wrote.
 
 mod access;
+mod buttons;
 mod command;
 mod conformance;
 mod history;
+mod night;
 mod page;
+mod sign_in;
 mod steering;
 
 use std::io::{Read, Write};
@@ -56,6 +59,11 @@ impl Relay {
         );
     }
 
+    fn speak_japanese(&self) {
+        let text = self.sandbox.read("relay.toml");
+        self.sandbox.write("relay.toml", format!("language = 'ja'\n{text}"));
+    }
+
     /// `words`, split at spaces, at a time in July 2026 (UTC) such as `16T12:15`.
     fn at(&self, time: &str, words: &str) -> Cmd {
         let mut words = words.split(' ');
@@ -101,10 +109,15 @@ impl Site {
         self.send(&format!("GET {path}"), "host: localhost")
     }
 
-    /// A plain socket, so that any `Host` can be sent.
     fn send(&self, route: &str, headers: &str) -> Reply {
+        self.send_body(route, headers, "")
+    }
+
+    /// A plain socket, so that any `Host` can be sent.
+    fn send_body(&self, route: &str, headers: &str, body: &str) -> Reply {
         let mut stream = TcpStream::connect(&self.address).unwrap();
-        stream.write_all(format!("{route} HTTP/1.1\r\n{headers}\r\n\r\n").as_bytes()).unwrap();
+        let head = format!("{route} HTTP/1.1\r\n{headers}\r\ncontent-length: {}", body.len());
+        stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes()).unwrap();
         let mut text = String::new();
         stream.read_to_string(&mut text).unwrap();
         let (head, body) = text.split_once("\r\n\r\n").unwrap();
@@ -117,5 +130,23 @@ impl Reply {
     fn has(self, text: &str) -> Self {
         assert!(self.body.contains(text), "expected {text:?} in {}\n{}", self.head, self.body);
         self
+    }
+
+    #[track_caller]
+    fn lacks(self, text: &str) -> Self {
+        assert!(!self.body.contains(text), "did not expect {text:?} in {}", self.body);
+        self
+    }
+
+    #[track_caller]
+    fn is(self, status: u16) -> Self {
+        assert_eq!(self.status, status, "{}\n{}", self.head, self.body);
+        self
+    }
+
+    #[track_caller]
+    fn header(&self, name: &str) -> &str {
+        let value = self.head.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "));
+        value.unwrap_or_else(|| panic!("no {name} in {}", self.head))
     }
 }
