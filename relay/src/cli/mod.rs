@@ -40,7 +40,7 @@ use self::global::Global;
 
 /// Starts GitHub Actions batches on time and on business days, and alerts when it cannot.
 #[derive(Debug, Parser)]
-#[command(name = "relay", version)]
+#[command(name = "relay", version, after_long_help = include_str!("../../help/relay.txt"))]
 struct Cli {
     #[command(flatten)]
     global: Global,
@@ -60,20 +60,26 @@ enum Command {
     /// List the coming slots
     Plan(plan::Args),
     /// Make one pass: send what is due, follow what was sent, deliver alerts
+    #[command(after_long_help = include_str!("../../help/tick.txt"))]
     Tick(tick::Args),
     /// Stay resident, and make each pass on the second
+    #[command(after_long_help = include_str!("../../help/daemon.txt"))]
     Daemon(daemon::Args),
     /// Send a test dispatch, or a real slot by hand
     Send(send::Args),
     /// Reach each job's repository
     Ping(ping::Args),
     /// Check the whole path, and say how to fix it
+    #[command(after_long_help = include_str!("../../help/doctor.txt"))]
     Doctor(doctor::Args),
     /// Show how each job stands
+    #[command(after_long_help = include_str!("../../help/status.txt"))]
     Status(status::Args),
     /// List past slots and steering commands
+    #[command(after_long_help = include_str!("../../help/history.txt"))]
     History(history::Args),
     /// Tell why a day has a slot or none
+    #[command(after_long_help = include_str!("../../help/explain.txt"))]
     Explain(explain::Args),
     /// Record a job's slots without sending them
     Pause(pause::Args),
@@ -94,16 +100,20 @@ enum Command {
     /// Send past slots, oldest first
     Backfill(backfill::Args),
     /// Set up the timer: systemd or cron
+    #[command(after_long_help = include_str!("../../help/install.txt"))]
     Install(install::Args),
     /// Remove the timer
     Uninstall(uninstall::Args),
     /// Report how late a workflow's `schedule` runs have started
+    #[command(after_long_help = include_str!("../../help/drift.txt"))]
     Drift(drift::Args),
     /// Move a workflow from `schedule` to the relay
     Migrate(migrate::Args),
     /// Take in overlapping fetches, with nothing lost and nothing doubled
+    #[command(after_long_help = include_str!("../../help/inbox.txt"))]
     Inbox(inbox::Args),
     /// Print the JSON Schema of the configuration
+    #[command(after_long_help = include_str!("../../help/schema.txt"))]
     Schema,
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },

@@ -21,7 +21,7 @@ const LOG_WAIT: Duration = Duration::from_secs(5);
 
 /// Checks an event against an allowlist, runs a batch once per slot, and keeps its record.
 #[derive(Debug, Parser)]
-#[command(name = "runner", version)]
+#[command(name = "runner", version, after_long_help = include_str!("../../help/runner.txt"))]
 struct Cli {
     #[command(flatten)]
     global: Global,
@@ -35,8 +35,10 @@ struct Cli {
 #[command(defer = true)]
 enum Command {
     /// Check the event and print what it asks for, without network or state
+    #[command(after_long_help = include_str!("../../help/derive.txt"))]
     Derive(Trigger),
     /// Claim the event's slot, run the batch's tasks and record the outcome
+    #[command(after_long_help = include_str!("../../help/run.txt"))]
     Run(Trigger),
     /// Claim the event's slot for the workflow's own steps
     Begin(run::BeginArgs),
@@ -45,6 +47,7 @@ enum Command {
     /// Exit 1 and alert if a batch is overdue or has never succeeded
     Health(records::HealthArgs),
     /// Show past slots
+    #[command(after_long_help = include_str!("../../help/history.txt"))]
     History(records::HistoryArgs),
     /// Send one message for everything that failed since the last digest
     Digest(records::DigestArgs),

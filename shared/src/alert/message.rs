@@ -121,7 +121,9 @@ mod tests {
     fn a_message_reads_the_same_in_both_languages() {
         assert_eq!(
             message().text(),
-            format!("daily failed\n\n401\n\nSlots: {SLOT}\n\nRunbook: dispatch_failed\n\nNext step: Renew it.\n\n{LINK}")
+            format!(
+                "daily failed\n\n401\n\nSlots: {SLOT}\n\nRunbook: dispatch_failed\n\nNext step: Renew it.\n\n{LINK}"
+            )
         );
         assert_eq!(
             Message::new(&alert(), Language::Ja).text(),

@@ -133,7 +133,18 @@ impl<'de> Deserialize<'de> for SlotRow {
                 "{slot} is `{status}`, but lacks the times that go with that"
             ))
         })?;
-        Ok(Self { slot, date, attempts, earlier, repeats, by_hand, released_at, problem, repairs, phase })
+        Ok(Self {
+            slot,
+            date,
+            attempts,
+            earlier,
+            repeats,
+            by_hand,
+            released_at,
+            problem,
+            repairs,
+            phase,
+        })
     }
 }
 

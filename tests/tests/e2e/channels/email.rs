@@ -31,10 +31,9 @@ fn a_letter_arrives_whole_in_japanese() {
     assert_eq!(mail.header("date").unwrap(), "Mon, 13 Jul 2026 12:15:00 +0000");
     assert_eq!(mail.header("content-type").unwrap(), "text/plain; charset=utf-8");
     assert!(mail.header("message-id").unwrap().ends_with("@example.com>"));
-    assert!(
-        mail.text()
-            .contains(&format!("スロット: {SLOT}\n\n対応手順: dispatch_failed\n\n次の対応: トークンを更新してください。"))
-    );
+    assert!(mail.text().contains(&format!(
+        "スロット: {SLOT}\n\n対応手順: dispatch_failed\n\n次の対応: トークンを更新してください。"
+    )));
 }
 
 #[test]

@@ -57,7 +57,13 @@ fn the_pages_of_commands_are_current() {
 }
 
 /// Adds the help of each command that `help` lists, without the options that all commands have.
-fn add_commands(page: &mut String, program: &str, path: &[&str], help: &str, common: &HashSet<&str>) {
+fn add_commands(
+    page: &mut String,
+    program: &str,
+    path: &[&str],
+    help: &str,
+    common: &HashSet<&str>,
+) {
     let Some((_, list)) = help.split_once("\nCommands:\n") else { return };
     let lines = list.lines().take_while(|line| !line.is_empty());
     for name in lines.filter_map(|line| line.split_whitespace().next()).filter(|it| *it != "help") {
@@ -78,7 +84,8 @@ fn options(help: &str) -> Vec<(&str, &str)> {
 }
 
 fn tidy(help: &str) -> String {
-    let replace = |text: &str, pattern, by| Regex::new(pattern).unwrap().replace_all(text, by).into_owned();
+    let replace =
+        |text: &str, pattern, by| Regex::new(pattern).unwrap().replace_all(text, by).into_owned();
     let text = replace(help, r"(?m) +$", "");
     let text = replace(&text, r"(?m)^Options:\n+(\S|\z)", "$1");
     let text = replace(&text, r"\n\n+( {10}|  -| {6}-)", "\n$1");
@@ -111,7 +118,8 @@ impl<'a> KeysPage<'a> {
     }
 
     fn body(&mut self, node: &'a Value, path: &str) -> String {
-        let mut text = node["description"].as_str().map(|it| format!("\n{it}\n")).unwrap_or_default();
+        let mut text =
+            node["description"].as_str().map(|it| format!("\n{it}\n")).unwrap_or_default();
         let keys = node["properties"].as_object().into_iter().flatten();
         let keys = keys.filter(|(_, key)| key.get("const").is_none());
         let mut list: String = keys.map(|(name, key)| self.key(node, name, key, path)).collect();

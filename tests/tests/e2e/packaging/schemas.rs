@@ -30,7 +30,8 @@ fn validate(sandbox: &Sandbox, program: &str, files: &[String]) -> Output {
 fn from_the_manual(sandbox: &Sandbox, program: &str) -> Vec<String> {
     let mut files = Vec::new();
     for (_, page) in pages() {
-        let whole = blocks(&page).into_iter().filter(|(label, _)| *label == format!("toml {program}"));
+        let whole =
+            blocks(&page).into_iter().filter(|(label, _)| *label == format!("toml {program}"));
         for (_, text) in whole {
             let file = format!("{program}-{}.toml", files.len());
             sandbox.write(&file, text);
