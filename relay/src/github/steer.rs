@@ -183,7 +183,7 @@ impl Clients {
     async fn post(&self, job: &Job, tail: &str) -> Result<Reply, Failure> {
         let _turn = self.dispatches.take(&job.repo).await;
         let (path, body): (_, Value) = (format!("/repos/{}/actions/{tail}", job.repo), json!({}));
-        Ok(self.client(job).await?.send(Method::POST, &path, &body).await?)
+        self.request(job, async |client| client.send(Method::POST, &path, &body).await).await
     }
 
     /// GitHub also answers 403 for a run that is unfinished or too old.
