@@ -50,7 +50,7 @@ impl Frame {
         self.visitor.as_ref()?.name.as_deref()
     }
 
-    pub(super) fn as_of(self, now: Timestamp, zone: &Zone) -> Self {
+    pub(super) fn dated(self, now: Timestamp, zone: &Zone) -> Self {
         let time = self.locale.moment(zone, now, None);
         Self {
             as_of: Some(self.locale.pick(&text!("As of {time} {zone}", "{time} {zone} 時点"))),

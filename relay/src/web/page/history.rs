@@ -109,7 +109,7 @@ pub(crate) fn history(
         HistoryLine { job: Some(line.job().to_owned()), ..shown }
     };
     let page = HistoryPage {
-        frame: frame.as_of(now, &usual),
+        frame: frame.dated(now, &usual),
         lines: shown.iter().map(line).collect(),
         is_cut: has_more && page == MAX_PAGES,
         filter,

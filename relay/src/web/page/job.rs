@@ -81,7 +81,7 @@ pub(crate) fn job(
         plot: Plot::new(locale, job.zone(), &recent(ledger, name, PLOT_SLOTS)?),
         month: Month::new(locale, &job.schedule, standing.pause, &skips, now),
         lines: lines.iter().map(|line| HistoryLine::new(locale, job.zone(), line)).collect(),
-        frame: frame.as_of(now, job.zone()),
+        frame: frame.dated(now, job.zone()),
     };
     Ok(Some(page.render()?))
 }

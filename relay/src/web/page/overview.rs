@@ -103,7 +103,7 @@ pub(crate) fn overview(
     filter: &JobFilter,
     page: usize,
 ) -> anyhow::Result<Option<String>> {
-    let (frame, now) = (as_of(frame, &report), report.now);
+    let (frame, now) = (dated(frame, &report), report.now);
     let locale = frame.locale;
     report.jobs.sort_by_key(|job| !job.state.needs_person());
     let jobs = Vec::from_iter(report.jobs.iter().filter(|job| filter.admits(job)));
@@ -153,7 +153,7 @@ pub(crate) fn problems(
     filter: &JobFilter,
     page: usize,
 ) -> anyhow::Result<Option<String>> {
-    let frame = as_of(frame, report);
+    let frame = dated(frame, report);
     let jobs: HashSet<_> =
         report.jobs.iter().filter(|it| filter.admits(it)).map(|it| it.name).collect();
     let found = report.problems.iter().filter(|it| it.job.is_none_or(|job| jobs.contains(job)));
@@ -166,8 +166,8 @@ pub(crate) fn problems(
     Ok(Some(Problems { frame, filter, concerns, pager }.render()?))
 }
 
-fn as_of(frame: Frame, report: &Report) -> Frame {
-    frame.as_of(report.now, &usual_zone(report.jobs.iter().filter_map(|it| it.job)))
+fn dated(frame: Frame, report: &Report) -> Frame {
+    frame.dated(report.now, &usual_zone(report.jobs.iter().filter_map(|it| it.job)))
 }
 
 /// The zone that most jobs have.

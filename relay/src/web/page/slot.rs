@@ -99,7 +99,7 @@ pub(crate) fn slot(
         tasks: tasks.iter().map(|it| task(locale, it)).collect(),
         events: moments.iter().map(|it| event(locale, job, slot, it)).collect(),
         timeline: row.filter(|_| detail.is_none()).map(|row| Timeline::new(locale, job, row)),
-        frame: frame.as_of(report.now, job.zone()),
+        frame: frame.dated(report.now, job.zone()),
     };
     Ok(Some(page.render()?))
 }
