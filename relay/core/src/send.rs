@@ -88,6 +88,10 @@ impl Decision<'_> {
             } else if row.tries().is_none() && gives_way && now + LAST_TURN < self.last_chance(row)
             {
                 self.state.open[index].wake(Some(now + GIVE_WAY));
+                // The end of a repair shows only in a poll, and this slot is already late.
+                if self.state.is_repairing() {
+                    self.state.recheck.at = Some(now);
+                }
             } else if row.tries().is_none() && self.job.yield_to_schedule.is_some() {
                 self.check_schedule(index);
             } else {

@@ -153,8 +153,8 @@ impl Compiler<'_> {
         let schedule = self.schedule(&keys);
         let (catch_up, early) = self.window(&keys);
         self.channels(keys.alerts.as_deref());
+        self.rerun(&keys, follow.is_some());
         let follow = follow.and_then(|section| self.follow(section, &keys));
-        self.rerun(&keys);
         let credential = Credential::from_keys(keys.token, keys.app, self.section, self.problems);
         let alert_after = keys.alert_after.unwrap_or(1);
         if !(1..=MAX_ALERT_AFTER).contains(&alert_after) {
@@ -200,12 +200,12 @@ impl Compiler<'_> {
         })
     }
 
-    fn rerun(&mut self, keys: &JobKeys) {
+    fn rerun(&mut self, keys: &JobKeys, is_followed: bool) {
         if keys.rerun > MAX_RERUNS {
             self.error("rerun", format!("write 0 to {MAX_RERUNS}"));
         } else if keys.rerun > 0 && keys.guard != Guard::Claim {
             self.error("rerun", "only a claim makes a re-run safe; set `guard = \"claim\"`");
-        } else if keys.rerun > 0 && !self.section.has("follow") {
+        } else if keys.rerun > 0 && !is_followed {
             self.error("rerun", "the relay must see the run fail; add `follow`");
         }
     }
