@@ -52,7 +52,6 @@ impl World {
                 let rows: Vec<_> = ledger.open().filter(|row| row.is_problem()).cloned().collect();
                 for mut row in rows {
                     row.problem = Some(Problem::Acknowledged);
-                    ledger.last_acked = ledger.last_acked.max(Some(row.slot.at));
                     ledger.put(row);
                 }
             }

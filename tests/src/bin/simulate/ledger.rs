@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use relay_core::{JobState, Pace, SlotRow};
+use relay_core::{JobState, Pace, Problem, SlotRow};
 use shared::time::Timestamp;
 
 #[derive(Clone, Default)]
@@ -17,8 +17,8 @@ pub(crate) struct Ledger {
     open: BTreeMap<Timestamp, Rc<SlotRow>>,
     /// For the checks: the newest slot that has ever ended well.
     pub(crate) last_good: Option<Timestamp>,
-    /// For the checks: the newest slot that a person has ever acknowledged.
-    pub(crate) last_acked: Option<Timestamp>,
+    /// For the checks: the newest problem that a person has ever closed, by `ack` or by `skip`.
+    pub(crate) last_closed: Option<Timestamp>,
     /// For the checks: when it last took in the newest record, by the true clock.
     pub(crate) read_at: Option<Timestamp>,
 }
@@ -27,6 +27,11 @@ impl Ledger {
     pub(crate) fn put(&mut self, row: SlotRow) {
         let (at, row) = (row.slot.at, Rc::new(row));
         self.last_good = self.last_good.max(row.ended_well().then_some(at));
+        let was_problem = self.open.get(&at).is_some_and(|old| old.is_problem());
+        if was_problem && (row.is_skipped_by_person() || row.problem == Some(Problem::Acknowledged))
+        {
+            self.last_closed = self.last_closed.max(Some(at));
+        }
         if row.is_open() {
             self.open.insert(at, row.clone());
         } else {

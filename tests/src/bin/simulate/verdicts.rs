@@ -38,8 +38,10 @@ impl World {
         let hidden = if job.keep_open {
             changed.iter().map(|at| &*ledger.rows[at]).find(is_hidden)
         } else {
+            // Only the newest bad slot is marked. Once that is skipped, `status` finds the one
+            // before it by itself, as the last to have ended.
             let unsettled =
-                ledger.since(ledger.last_good.max(ledger.last_acked).unwrap_or_default());
+                ledger.since(ledger.last_good.max(ledger.last_closed).unwrap_or_default());
             let newest_bad = unsettled.rev().find(|row| row.status().is_trouble());
             newest_bad.filter(|row| is_hidden(row) && !ledger.open().any(SlotRow::is_problem))
         };
