@@ -9,6 +9,7 @@ use super::global::Global;
 use super::time::Now;
 use crate::config::Config;
 use crate::engine::When;
+use crate::engine::control::Control;
 use crate::engine::control::backfill::{Line, Plan};
 
 #[derive(Debug, clap::Args)]
@@ -23,13 +24,16 @@ pub(crate) struct Args {
     /// Send them; without this they are only listed
     #[arg(long)]
     yes: bool,
+    /// Also send those that wait for slots of the jobs in `after`
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     now: Now,
 }
 
 pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let config = Arc::new(Config::load_usable(&global.config)?);
-    let control = args.now.control(&config, &args.job)?;
+    let control = Control { force: args.force, ..args.now.control(&config, &args.job)? };
     let progress = |number, count, line: &Line| {
         let text = format!("[{number}/{count}] {}  {}: {}", line.slot, line.action(), line.note);
         if global.json { tracing::info!("{text}") } else { say!("{text}") }
@@ -50,8 +54,11 @@ pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     }
     if lines.iter().any(|line| line.action == Plan::NeedsRecovery) {
         tracing::warn!(
-            "a claimed slot cannot be sent again: run the workflow by hand with mode = recovery and that slot"
+            "a claimed slot cannot be sent again: finish it with `relay recover`"
         );
+    }
+    if lines.iter().any(|line| line.action == Plan::Blocked) {
+        tracing::warn!("a blocked slot is not sent: first repair what it needs, or add --force");
     }
     Ok(exit)
 }

@@ -12,6 +12,7 @@ use crate::engine::When;
 use crate::engine::view::SlotView;
 use crate::ledger::Ledger;
 use crate::tools::planner;
+use crate::tools::planner::after::{self, Needed};
 use crate::tools::planner::day::{self, Day};
 use crate::tools::planner::why::Why;
 
@@ -35,6 +36,8 @@ struct Explanation<'a> {
     #[serde(flatten)]
     why: &'a Why,
     planned: Vec<String>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    needs: &'a [Needed],
     recorded: Vec<SlotView<'a>>,
 }
 
@@ -45,12 +48,14 @@ pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let date = job.zone().date(args.date.start(job.zone()));
     let day = day::read(&Ledger::open_to_read(&config.ledger)?, job, date, now)?;
     let Day { why, planned, recorded, .. } = &day;
+    let needs = &after::needed(&config, job, planned);
 
     if global.json {
         print_json(&Explanation {
             job: &job.name,
             date,
             why,
+            needs,
             planned: planned.iter().map(|at| job.slot(*at).to_string()).collect(),
             recorded: recorded.iter().map(SlotView::from).collect(),
         })?;
@@ -62,6 +67,7 @@ pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
         };
         say!("By its rule, {} has {slots} on {}.", job.name, date.format("%A %Y-%m-%d"));
         why.reasons.iter().for_each(|reason| say!("  {reason}"));
+        needs.iter().for_each(|needed| say!("  {needed}"));
         show_slots(job, &day);
     }
     Ok(Exit::Done)

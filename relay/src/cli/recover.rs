@@ -9,6 +9,7 @@ use shared::say;
 use super::global::Global;
 use super::time::Now;
 use crate::config::Config;
+use crate::engine::control::Control;
 use crate::engine::control::recover::{Outcome, Request};
 
 #[derive(Debug, clap::Args)]
@@ -23,6 +24,9 @@ pub(crate) struct Args {
     /// permission Actions: write
     #[arg(long)]
     yes: bool,
+    /// Send it although slots of the jobs in `after` are not done
+    #[arg(long)]
+    force: bool,
     /// Wait for the run, and exit 1 unless it did the work; needs the job's `follow`
     #[arg(long)]
     wait: bool,
@@ -35,7 +39,7 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let config = Arc::new(Config::load_usable(&global.config)?);
-    let control = args.now.control(&config, &args.job)?;
+    let control = Control { force: args.force, ..args.now.control(&config, &args.job)? };
     let (date, task, reason) = (&args.date, args.task.as_deref(), args.reason.as_deref());
     let recovery = control.plan_recovery(date, task).await?;
     let has_plan = recovery.plan.is_some();

@@ -8,6 +8,7 @@ use shared::say;
 use super::global::Global;
 use super::time::Now;
 use crate::config::Config;
+use crate::engine::control::Control;
 use crate::engine::control::send::Request;
 
 #[derive(Debug, clap::Args)]
@@ -25,6 +26,9 @@ pub(crate) struct Args {
     /// Send it although it has gone out before and no claim would turn it away
     #[arg(long, requires = "yes")]
     again: bool,
+    /// Send it although slots of the jobs in `after` are not done
+    #[arg(long, requires = "real")]
+    force: bool,
     /// Wait for the run, and print its link and outcome
     #[arg(long)]
     wait: bool,
@@ -34,7 +38,7 @@ pub(crate) struct Args {
 
 pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let config = Arc::new(Config::load_usable(&global.config)?);
-    let control = args.now.control(&config, &args.job)?;
+    let control = Control { force: args.force, ..args.now.control(&config, &args.job)? };
     let Args { yes: confirmed, again, wait, .. } = args;
     let outcome = match args.real {
         true => {

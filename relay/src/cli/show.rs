@@ -39,6 +39,10 @@ fn print(detail: &Detail, zone: &Zone) {
         .map_or_else(|| "no trace of it".to_owned(), |it| words::status(it, Language::En));
     let colon = if detail.note.is_empty() { "" } else { ": " };
     say!("{}  {status}{colon}{}", detail.slot, detail.note);
+    let needs = detail.waits_for.describe().en;
+    if !detail.note.contains(&needs) {
+        say!("It needs {needs}.");
+    }
     detail.run_url.iter().for_each(|url| say!("{url}"));
     detail.repair.iter().for_each(|repair| say!("{}", repair.note));
     let moments = detail

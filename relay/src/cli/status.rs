@@ -1,5 +1,6 @@
 //! `relay status`
 
+use relay_core::alerts::step_for_needs;
 use shared::cli::{Exit, table};
 use shared::say;
 use shared::text;
@@ -57,6 +58,10 @@ fn print(report: &Report) {
     for job in &report.jobs {
         for row in &job.blocked {
             say!("\n{}: {}", job.name, words::blocked(row, |at| show(job, at), language));
+            let step = step_for_needs(row.needs()).pick(language);
+            if !step.is_empty() {
+                say!("  {step}");
+            }
         }
         if let Some(pause) = job.pause {
             let (name, until) = (job.name, words::pause(pause, |at| show(job, at), language));

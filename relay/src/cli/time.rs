@@ -41,6 +41,6 @@ impl Now {
         job: &'a Job,
     ) -> Result<Control<'a>, Stop> {
         let user = ["SUDO_USER", "USER"].into_iter().find_map(|name| std::env::var(name).ok());
-        Ok(Control { config, job, clock: self.for_writing(config)?, user })
+        Ok(Control { config, job, clock: self.for_writing(config)?, user, force: false })
     }
 }

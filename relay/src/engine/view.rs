@@ -1,8 +1,8 @@
 //! A slot as commands show it. These JSON fields are public; the ledger's own are not.
 
 use chrono::NaiveDate;
-use relay_core::{Job, Need, Problem, Purpose, Repair, SlotRow, Stage, Status};
-use serde::Serialize;
+use relay_core::{Job, Need, Needs, Problem, Purpose, Repair, SlotRow, Stage, Status};
+use serde::{Serialize, Serializer};
 use shared::slot::Slot;
 use shared::text::Language;
 use shared::time::{Span, Timestamp};
@@ -40,9 +40,13 @@ pub(crate) struct NeedView<'a> {
 }
 
 impl<'a> From<&'a Need> for NeedView<'a> {
-    fn from(Need { job, at, status }: &'a Need) -> Self {
+    fn from(Need { job, at, status, .. }: &'a Need) -> Self {
         Self { job, slot: at.map(|at| Slot::new(job, at)), status: *status }
     }
+}
+
+pub(crate) fn needs<S: Serializer>(needs: &Needs, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(needs.named.iter().map(NeedView::from))
 }
 
 impl<'a> From<&'a SlotRow> for SlotView<'a> {

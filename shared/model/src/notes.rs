@@ -7,7 +7,7 @@
 use crate::text::Text;
 
 /// Longer text is not one of ours.
-const MAX_BYTES: usize = 1000;
+const MAX_BYTES: usize = 4000;
 
 /// In the English, `{}` stands for any text; the Japanese has those as `{0}`, `{1}`…, each translated
 /// in turn. The first entry that fits is taken.
@@ -21,6 +21,7 @@ pub const NOTES: &[(&str, &str)] = &[
     ("its run has not ended", "実行がまだ終了していません"),
     ("job `{}` was stopped midway", "ジョブ `{0}` は途中で停止しています"),
     ("the job is not followed", "ジョブに `follow` がありません"),
+    ("{}. Give the credential the permission Actions: write on this repository (a classic token: the scope `repo`).", "{0}。認証情報にこのリポジトリの Actions: write 権限（classic トークンではスコープ `repo`）を付与してください。"),
     // Why a slot was not sent
     ("no pass came within `catch_up` ({})", "`catch_up`（{0}）以内に relay が起動しませんでした"),
     ("a newer slot was due", "次のスロットの時刻になりました"),
@@ -55,7 +56,26 @@ pub const NOTES: &[(&str, &str)] = &[
     ("it still needed {}", "未完了の先行スロット: {0}"),
     ("it could not leave in time, though it needs nothing more", "先行スロットは完了していますが、期限内に送信できませんでした"),
     ("it was due before the relay knew the job, and the record has no claim for it", "relay への登録前のスロットで、レコードにクレームがありません"),
+    ("and {} more", "ほか {0} 件"),
     ("{}; then {}", "{0}。その後、{1}"),
+    // How a slot stands that another waits for
+    ("not yet known", "状態未確認"),
+    ("waiting", "送信待ち"),
+    ("checking", "確認中"),
+    ("sending", "送信中"),
+    ("sent", "送信済み"),
+    ("unknown", "送信結果不明"),
+    ("refused", "送信拒否"),
+    ("gave up", "送信断念"),
+    ("cancelled", "キャンセル"),
+    ("never started", "未開始"),
+    ("overdue", "時間超過"),
+    ("dry run", "ドライラン"),
+    ("turned away", "実行拒否"),
+    ("yielded", "schedule に委任"),
+    ("missed", "未送信"),
+    ("held", "保留"),
+    ("blocked", "先行待ち"),
     // Why a request failed
     ("no connection ({})", "接続できません（{0}）"),
     ("no answer ({})", "応答がありません（{0}）"),
@@ -113,8 +133,12 @@ pub const NOTES: &[(&str, &str)] = &[
     ("`slot`: {} is over an hour ahead; check the date, and the sender's clock", "`slot`: {0} は 1 時間以上先です。日付と送信元の時計を確認してください"),
     ("{} is older than the claims that the record keeps, so it may have run; if it did not, run its tasks by name with `mode = recovery`", "{0} はレコードが保持するクレームより古く、実行済みの可能性があります。未実行であれば、`mode = recovery` でタスクを 1 つずつ指定してください"),
     // The loosest come last
+    ("{} (the job has a mistake), {}", "{0}（ジョブの設定に誤りあり）、{1}"),
+    ("{}@{} ({}), {}", "{0}@{1}（{2}）、{3}"),
+    ("{} (the job has a mistake)", "{0}（ジョブの設定に誤りあり）"),
     ("{} (by {})", "{0}（{1}）"),
     ("{} (needs {})", "{0}（必要な権限: {1}）"),
+    ("{}@{} ({})", "{0}@{1}（{2}）"),
     ("cannot read {}: {}", "{0} を読めません: {1}"),
 ];
 

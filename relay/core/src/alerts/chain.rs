@@ -39,10 +39,10 @@ pub(crate) fn wait_ran_out(job: &Job, row: &SlotRow, needs: &Needs) -> Alert {
             Text::join([&text!("It still needs:", "未完了の先行スロット:"), &needs.describe()], " ")
         }
     };
-    let (name, slot) = (&job.name, &row.slot);
+    let (name, slot) = (&job.name, job.slot_argument(row.slot.at));
     let send = text!(
-        "It will not leave by itself. To send it: relay recover {name} {slot} --yes",
-        "自動では送信されません。送信する場合: relay recover {name} {slot} --yes"
+        "It will not leave by itself. To send it: relay recover {name} {slot}",
+        "自動では送信されません。送信する場合: relay recover {name} {slot}"
     );
     Alert {
         hint: Text::join([&step_for_needs(needs), &send], "\n"),

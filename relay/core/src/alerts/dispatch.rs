@@ -5,6 +5,7 @@ use model::text;
 use model::text::Text;
 use model::time::Timestamp;
 
+use super::next_step::show;
 use super::{About, RECOVERED, about_slot, next_step};
 use crate::answer::{Cause, Failure};
 use crate::job::{Credential, Job, Target};
@@ -42,9 +43,12 @@ pub(crate) fn dispatch_failed(job: &Job, row: &SlotRow, failure: &Failure, next:
             text!("It is too late to send it again.", "期限を過ぎるため、再送しません。")
         }
     };
-    let step = if matches!(next, Next::RetryAt(_)) { Text::default() } else { next_step(job, row) };
+    let step = match next {
+        Next::RetryAt(_) => show(job, row.slot.at),
+        _ => next_step(job, row),
+    };
     Alert {
-        hint: Text::join([&likely_cause(job, failure.cause), &step, &accepted_is_not_run()], "\n"),
+        hint: Text::join([&likely_cause(job, failure.cause), &accepted_is_not_run(), &step], "\n"),
         ..about_slot(job, row, About::Dispatch, "dispatch_failed", summary, &[&what, &outlook])
     }
 }
@@ -56,7 +60,7 @@ pub(crate) fn gave_up(job: &Job, row: &SlotRow, cause: Option<Cause>) -> Alert {
     let detail = text!("Requests made: {attempts}.", "送信回数: {attempts}。");
     let cause = cause.map(|cause| likely_cause(job, cause)).unwrap_or_default();
     Alert {
-        hint: Text::join([&cause, &next_step(job, row), &accepted_is_not_run()], "\n"),
+        hint: Text::join([&cause, &accepted_is_not_run(), &next_step(job, row)], "\n"),
         ..about_slot(job, row, About::Dispatch, "dispatch_gave_up", summary, &[&detail])
     }
 }

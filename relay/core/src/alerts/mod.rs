@@ -15,7 +15,7 @@ pub use dispatch::likely_cause;
 pub(crate) use dispatch::{Next, dispatch_failed, dispatch_recovered, gave_up};
 pub use fold::fold;
 pub(crate) use fold::with_repeats;
-pub use next_step::{next_step, step_for_needs};
+pub use next_step::{next_step, next_step_or_ack, step_for_needs};
 pub(crate) use relay::job_removed;
 pub use relay::{Condition, ledger_lost, relay_failed, relay_recovered};
 pub(crate) use repair::repair_failed;

@@ -1,133 +1,180 @@
-//! What a person should do about a bad slot. Alerts and `status` give the same advice.
+//! What a person should do about a bad slot. Alerts and `status` give the same advice, and it ends
+//! in the one command to type.
 
-use model::allowlist::is_reserved;
+use chrono::TimeDelta;
+use model::schedule::Entry;
 use model::text;
-use model::text::{Text, sanitize};
-use model::verdict::recovery_form;
+use model::text::Text;
+use model::time::{Timestamp, iso};
 
 use super::SlotList;
 use crate::job::{Guard, Job};
 use crate::slot::{Needs, SlotRow, Status};
 
+impl Job {
+    /// The slot as a command takes it: its local date where that names it alone, else its instant.
+    pub fn slot_argument(&self, at: Timestamp) -> String {
+        let (zone, date) = (self.zone(), self.zone().date(at));
+        let [start, end] = [date, date + TimeDelta::days(1)]
+            .map(|date| zone.start_of(date) - TimeDelta::seconds(1));
+        let entries = self.schedule.entries(start, end);
+        let mut slots = entries.filter(|entry| !matches!(entry, Entry::DayOff { .. }));
+        match (slots.next(), slots.next()) {
+            (Some(Entry::Due(due)), None) if due.at == at => date.to_string(),
+            _ => iso(at),
+        }
+    }
+}
+
 pub fn next_step(job: &Job, row: &SlotRow) -> Text {
-    let (name, slot, is_guarded) = (&job.name, &row.slot, job.guard == Guard::Claim);
-    let first = match row.status() {
-        Status::Failed | Status::Cancelled if is_guarded && row.run().is_unclaimed => text!(
-            "The run ended before it claimed the slot, so no task has run. Read its log, and fix the cause.",
-            "スロットをクレームする前に実行が終了したため、タスクは実行されていません。実行ログを確認し、原因を解消してください。"
+    let (first, command) = advice(job, row);
+    Text::join([&first, &command], "\n")
+}
+
+/// The same, with the way to close the problem unrepaired.
+pub fn next_step_or_ack(job: &Job, row: &SlotRow) -> Text {
+    let ((first, command), name) = (advice(job, row), &job.name);
+    let slot = job.slot_argument(row.slot.at);
+    let ack = text!(
+        "To leave it undone: relay ack {name} {slot}",
+        "未完了のままにする場合: relay ack {name} {slot}"
+    );
+    Text::join([&first, &ack, &command], "\n")
+}
+
+/// What to look at first, and the line with the command.
+fn advice(job: &Job, row: &SlotRow) -> (Text, Text) {
+    let (name, at, is_guarded) = (&job.name, row.slot.at, job.guard == Guard::Claim);
+    let slot = job.slot_argument(at);
+    let cancel = text!("To stop it: relay cancel {name} {slot}", "停止する場合: relay cancel {name} {slot}");
+    // `recover` refuses to send what may have run, unless a claim would turn the second away.
+    let send_in_doubt = match is_guarded {
+        true => send_by_hand(job, at),
+        false => text!(
+            "If it has not run: relay send {name} --real --slot {slot} --yes",
+            "実行されていない場合: relay send {name} --real --slot {slot} --yes"
         ),
-        Status::Failed | Status::Cancelled
-            if is_guarded || (job.reads_record() && !row.run().is_unclaimed) =>
-        {
-            return recover(job, row);
-        }
-        Status::Failed | Status::Cancelled => {
-            return text!(
-                "Read the run's log, and see what it has already written. To run all of it again: relay send {name} --real --slot {slot} --again --yes",
-                "実行ログと書き込み済みの内容を確認してください。全体を再実行する場合: relay send {name} --real --slot {slot} --again --yes"
-            );
-        }
-        Status::Blocked => {
-            let itself = text!(
+    };
+    let under_way = text!("It is under way. Wait for its end.", "実行中です。終了を待ってください。");
+    match row.status() {
+        _ if row.repairs.pending().is_some() => (under_way, show(job, at)),
+        Status::Failed | Status::Cancelled if is_guarded && row.run().is_unclaimed => (
+            text!(
+                "The run ended before it claimed the slot, so no task has run. Fix the cause that its log shows: relay logs {name} {slot}",
+                "スロットをクレームする前に実行が終了したため、タスクは実行されていません。ログで原因を確認してください: relay logs {name} {slot}"
+            ),
+            send_by_hand(job, at),
+        ),
+        Status::Failed | Status::Cancelled => (
+            text!(
+                "Fix the cause, and see what the run has written: relay logs {name} {slot}",
+                "原因と書き込み済みの内容を確認してください: relay logs {name} {slot}"
+            ),
+            match job.reads_record() && row.run().is_unclaimed {
+                true => text!(
+                    "To run all of it again: relay send {name} --real --slot {slot} --again --yes",
+                    "全体を再実行する場合: relay send {name} --real --slot {slot} --again --yes"
+                ),
+                false => text!(
+                    "To run what is not done: relay recover {name} {slot}",
+                    "未完了の処理を実行する場合: relay recover {name} {slot}"
+                ),
+            },
+        ),
+        Status::Blocked => (
+            text!(
                 "It leaves by itself once they are done.",
                 "先行スロットが完了すると自動で送信されます。"
-            );
-            return Text::join([&itself, &step_for_needs(row.needs())], "\n");
-        }
-        Status::Overdue => {
-            return text!(
+            ),
+            step_for_needs(row.needs()),
+        ),
+        Status::Overdue => (
+            text!(
                 "Open the run and see whether it is stuck. If it needs longer, raise `finish_within`.",
                 "実行が止まっていないか確認してください。時間が足りない場合は `finish_within` を延ばしてください。"
-            );
-        }
-        Status::NeverStarted if row.run().id.is_some() => {
-            return text!(
+            ),
+            cancel,
+        ),
+        Status::NeverStarted if row.run().id.is_some() => (
+            text!(
                 "Its run is still in GitHub's queue. Open it and see what it waits for: relay doctor {name}",
                 "実行が GitHub のキューで待機中です。何を待っているか確認してください: relay doctor {name}"
-            );
-        }
-        Status::TurnedAway if row.is_displaced() => {
-            return text!(
+            ),
+            cancel,
+        ),
+        Status::NeverStarted => (
+            text!(
+                "See that an enabled workflow on the default branch listens for this event, and that no run is stuck in the queue: relay doctor {name}",
+                "デフォルトブランチの有効なワークフローがこのイベントを受けているか、実行がキューで止まっていないか確認してください: relay doctor {name}"
+            ),
+            send_in_doubt,
+        ),
+        Status::Unknown => (
+            text!(
+                "A run may have started all the same: look for it first.",
+                "実行が始まっている可能性があります。先に実行履歴を確認してください。"
+            ),
+            send_in_doubt,
+        ),
+        Status::TurnedAway if row.is_displaced() => (
+            Text::default(),
+            text!(
                 "Sending it again cannot help. Give this job a batch of its own, or give the batch the job's schedule: relay doctor {name}",
                 "再送しても実行されません。このジョブ専用のバッチを作るか、バッチの schedule をジョブに合わせてください: relay doctor {name}"
-            );
-        }
-        Status::NeverStarted => text!(
-            "See that an enabled workflow on the default branch listens for this event, and that no run is stuck in the queue: relay doctor {name}",
-            "デフォルトブランチの有効なワークフローがこのイベントを受けているか、実行がキューで止まっていないか確認してください: relay doctor {name}"
+            ),
         ),
-        Status::DryRun => text!(
-            "The record has no claim for this slot. Check what the workflow passes to the runner, and `follow.batch`.",
-            "レコードにこのスロットのクレームがありません。ワークフローが runner に渡す値と `follow.batch` を確認してください。"
+        Status::DryRun => (
+            text!(
+                "The record has no claim for this slot. Check what the workflow passes to the runner, and `follow.batch`.",
+                "レコードにこのスロットのクレームがありません。ワークフローが runner に渡す値と `follow.batch` を確認してください。"
+            ),
+            send_by_hand(job, at),
         ),
-        Status::Unknown => text!(
-            "A run may have started all the same: look for it first.",
-            "実行が始まっている可能性があります。先に実行履歴を確認してください。"
-        ),
-        status if !status.is_trouble() => {
-            return text!(
-                "It is under way. Wait for its end.",
-                "実行中です。終了を待ってください。"
-            );
-        }
-        _ => Text::default(),
-    };
-    Text::join([&first, &send_by_hand(job, slot)], "\n")
+        status if status.is_trouble() => (Text::default(), send_by_hand(job, at)),
+        _ => (under_way, show(job, at)),
+    }
 }
 
 /// What to do about the first need that will not end well by itself, if there is one.
 pub fn step_for_needs(needs: &Needs) -> Text {
-    let Some(need) = needs.named.iter().find(|need| need.is_stuck()) else {
-        return Text::default();
-    };
-    let job = &need.job;
-    let Some(at) = need.at.map(model::time::iso) else {
-        return text!("Fix {job}: relay check", "{job} の設定を修正してください: relay check");
-    };
-    text!(
-        "Repair or skip what it needs: relay recover {job} {at}",
-        "先行スロットを修復またはスキップしてください: relay recover {job} {at}"
-    )
+    let Some(command) = needs.repair_command() else { return Text::default() };
+    text!("Repair what it needs: {command}", "先行ジョブの修復: {command}")
 }
 
-fn recover(job: &Job, row: &SlotRow) -> Text {
-    let (name, slot) = (&job.name, &row.slot);
-    // If the run failed before its claim, the form must bring the params.
-    let params = job.target.params().into_iter().filter(|(key, _)| !is_reserved(key));
-    let params = params
-        .filter(|_| !job.reads_record())
-        .map(|(key, value)| sanitize(&format!("{key} = {value}")));
-    let form = [recovery_form(slot, job.target.environment())].into_iter().chain(params);
-    let form = Vec::from_iter(form).join(", ");
-    let step = text!(
-        "Read the run's log, and see what the task has written. Then press Run workflow with {form}. What has succeeded is not repeated.",
-        "実行ログとタスクが書き込んだ内容を確認し、Run workflow を {form} で実行してください。成功済みのタスクは繰り返されません。"
-    );
-    let unseen = text!(
-        "Without `follow.batch` the relay cannot see that repair, so afterwards: relay ack {name} {slot}",
-        "`follow.batch` がないと relay は修復を検知できません。完了後: relay ack {name} {slot}"
-    );
-    Text::join([&step].into_iter().chain((!job.reads_record()).then_some(&unseen)), "\n")
+pub(super) fn show(job: &Job, at: Timestamp) -> Text {
+    let (name, slot) = (&job.name, job.slot_argument(at));
+    text!("See how it stands: relay show {name} {slot}", "状況の確認: relay show {name} {slot}")
 }
 
-pub(super) fn send_by_hand(job: &Job, slot: &dyn std::fmt::Display) -> Text {
-    let name = &job.name;
+/// For a slot that has not run.
+pub(super) fn send_by_hand(job: &Job, at: Timestamp) -> Text {
+    let (name, slot) = (&job.name, job.slot_argument(at));
     text!(
-        "If it should still run: relay send {name} --real --slot {slot} --yes",
-        "実行が必要な場合: relay send {name} --real --slot {slot} --yes"
+        "If it should still run: relay recover {name} {slot}",
+        "実行が必要な場合: relay recover {name} {slot}"
     )
 }
 
 pub(super) fn send_all(job: &Job, slots: &SlotList) -> Text {
+    let Some((first, last)) = slots.span() else { return Text::default() };
+    if first == last {
+        return send_by_hand(job, first);
+    }
+    let (name, [from, to]) = (&job.name, [first, last].map(|at| job.slot_argument(at)));
+    text!(
+        "If they should still run: relay backfill {name} --from {from} --to {to}",
+        "実行が必要な場合: relay backfill {name} --from {from} --to {to}"
+    )
+}
+
+/// For slots that may each be bad in another way.
+pub(super) fn repair_all(job: &Job, slots: &SlotList) -> Text {
     let name = &job.name;
-    let instant = |id: Option<&String>| Some(id?.split_once('@')?.1.to_owned());
-    let [from, to] =
-        [slots.ids().first(), slots.ids().last()].map(|id| instant(id).unwrap_or_default());
-    match slots.only() {
-        Some(slot) => send_by_hand(job, &slot),
-        None => text!(
-            "If they should still run: relay backfill {name} --from {from} --to {to} --yes",
-            "実行が必要な場合: relay backfill {name} --from {from} --to {to} --yes"
+    match slots.span() {
+        Some((first, last)) if first == last => send_by_hand(job, first),
+        _ => text!(
+            "To see how to repair them: relay status {name}",
+            "修復方法の確認: relay status {name}"
         ),
     }
 }

@@ -4,12 +4,13 @@ use model::alert::Alert;
 use model::text;
 use model::text::Text;
 
+use super::next_step::show;
 use super::{About, about_slot, next_step};
 use crate::job::Job;
 use crate::slot::{Purpose, Repair, SlotRow, Stage};
 
 pub(crate) fn repair_failed(job: &Job, row: &SlotRow, repair: &Repair) -> Alert {
-    let (count, name, slot) = (repair.attempt, &job.name, &row.slot);
+    let count = repair.attempt;
     // With `rerun`, this is the first that anyone hears of the failure.
     let (kind, summary) = match repair.purpose {
         Purpose::Rerun => ("run_failed", text!("the run failed", "実行が失敗しました")),
@@ -28,10 +29,7 @@ pub(crate) fn repair_failed(job: &Job, row: &SlotRow, repair: &Repair) -> Alert 
     };
     let hint = match row.status().is_trouble() {
         true => next_step(job, row),
-        false => text!(
-            "See how it stands: relay show {name} {slot}",
-            "状況の確認: relay show {name} {slot}"
-        ),
+        false => show(job, row.slot.at),
     };
     Alert { hint, ..about_slot(job, row, About::Run, kind, summary, &[&detail]) }
 }

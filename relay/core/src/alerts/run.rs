@@ -6,6 +6,7 @@ use model::text;
 use model::text::Text;
 use model::time::Timestamp;
 
+use super::next_step::{repair_all, show};
 use super::{About, RECOVERED, SlotList, about_job, about_slot, next_step};
 use crate::answer::Failure;
 use crate::job::{Follow, Job};
@@ -63,17 +64,13 @@ pub(crate) fn run_recovered(job: &Job, row: &SlotRow, still_open: &SlotList) -> 
     if still_open.is_empty() {
         return alert;
     }
-    let name = &job.name;
     let lead = text!("Still not done:", "未完了のスロット:");
     Alert {
         detail: Text::join(
             [&alert.detail, &Text::join([&lead, &still_open.describe()], " ")],
             "\n",
         ),
-        hint: text!(
-            "To see how to repair them: relay status {name}",
-            "修復方法の確認: relay status {name}"
-        ),
+        hint: repair_all(job, still_open),
         ..alert
     }
 }
@@ -92,11 +89,12 @@ pub(crate) fn skip_ignored(job: &Job, row: &SlotRow, skip: &Skip, url: Option<St
     let note = Text::of_note(&skip.note());
     let why = text!("It was skipped: {note}.", "スキップの理由: {note}", note = note);
     let alert = about_slot(job, row, About::Skip, "skip_ignored", summary, &[&why]);
+    let upgrade = text!(
+        "See what the run has written. A runner that is too old knows nothing of skips: upgrade it.",
+        "実行が書き込んだ内容を確認してください。古い runner はスキップに対応していないため、更新してください。"
+    );
     Alert {
-        hint: text!(
-            "See what the run has written. A runner that is too old knows nothing of skips: upgrade it.",
-            "実行が書き込んだ内容を確認してください。古い runner はスキップに対応していないため、更新してください。"
-        ),
+        hint: Text::join([&upgrade, &show(job, row.slot.at)], "\n"),
         link: url.or(alert.link),
         ..alert
     }

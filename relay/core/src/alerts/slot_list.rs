@@ -3,6 +3,7 @@
 use model::slot::Slot;
 use model::text;
 use model::text::Text;
+use model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
 /// Up to this many are named one by one.
@@ -57,6 +58,12 @@ impl SlotList {
     /// The one slot, if there is just one.
     pub(super) fn only(&self) -> Option<&str> {
         self.ids.first().filter(|_| self.ids.len() == 1).map(String::as_str)
+    }
+
+    /// The instants of the first and the last.
+    pub(super) fn span(&self) -> Option<(Timestamp, Timestamp)> {
+        let at = |id: &String| Some(id.parse::<Slot>().ok()?.at);
+        Some((at(self.ids.first()?)?, at(self.ids.last()?)?))
     }
 
     pub(super) fn describe(&self) -> Text {

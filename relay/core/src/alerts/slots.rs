@@ -6,7 +6,7 @@ use model::text;
 use model::text::Text;
 use model::time::{Span, Timestamp};
 
-use super::next_step::{send_all, send_by_hand};
+use super::next_step::{repair_all, send_all, send_by_hand};
 use super::{About, RECOVERED, SlotList, about_job, about_slot};
 use crate::answer::Failure;
 use crate::job::Job;
@@ -63,7 +63,7 @@ pub(crate) fn skip_undone(job: &Job, slots: &SlotList) -> Alert {
     let which = Text::join([&text!("Not done:", "未完了:"), &slots.describe()], " ");
     Alert {
         detail: Text::join([&alert.detail, &which], "\n"),
-        hint: send_all(job, slots),
+        hint: repair_all(job, slots),
         slots: slots.ids().to_vec(),
         ..alert
     }
@@ -89,7 +89,7 @@ pub(crate) fn moved(job: &Job, row: &SlotRow) -> Alert {
         "カレンダーかスケジュールの変更でスロットが過去に移動しました"
     );
     Alert {
-        hint: send_by_hand(job, &row.slot),
+        hint: send_by_hand(job, row.slot.at),
         ..about_slot(job, row, About::Unsent, "moved", summary, &[])
     }
 }
@@ -100,7 +100,7 @@ pub(crate) fn schedule_unknown(job: &Job, row: &SlotRow) -> Alert {
         "保留しました: GitHub の `schedule` が残っているか確認できません"
     );
     Alert {
-        hint: Text::join([&look_for_scheduled_run(), &send_by_hand(job, &row.slot)], "\n"),
+        hint: Text::join([&look_for_scheduled_run(), &send_by_hand(job, row.slot.at)], "\n"),
         ..about_slot(
             job,
             row,
@@ -129,7 +129,7 @@ pub(crate) fn left_behind(job: &Job, row: &SlotRow, unread: Option<&Failure>) ->
         ),
     };
     Alert {
-        hint: Text::join([&look_for_scheduled_run(), &send_by_hand(job, &row.slot)], "\n"),
+        hint: Text::join([&look_for_scheduled_run(), &send_by_hand(job, row.slot.at)], "\n"),
         ..about_slot(job, row, About::Unsent, "schedule_gone", summary, &[&detail])
     }
 }

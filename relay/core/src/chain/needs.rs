@@ -54,19 +54,17 @@ pub struct Lacking {
 }
 
 pub fn needs<U: Upstreams>(job: &Job, at: Timestamp, upstreams: &U) -> Result<Lacking, U::Error> {
-    let previous = latest_of(&job.schedule, at - SECOND);
     let mut lacking = Lacking::default();
     for name in &job.after {
         let Some(upstream) = upstreams.job(name) else {
-            lacking.needs.push(Need { job: name.clone(), at: None, status: None });
+            lacking.needs.push(Need { job: name.clone(), at: None, status: None, argument: None });
             continue;
         };
         let latest = latest_of(&upstream.schedule, at);
-        let starts = previous.into_iter().chain(latest.map(|at| at - SECOND));
         let mut search = Search {
             upstreams,
             job: upstream,
-            span: (starts.min().unwrap_or(at - SECOND), at),
+            span: (job.needs_since(at, upstream), at),
             undone: BTreeMap::new(),
         };
         let state = upstreams.state(upstream)?;
@@ -82,11 +80,22 @@ pub fn needs<U: Upstreams>(job: &Job, at: Timestamp, upstreams: &U) -> Result<La
             .to_read
             .extend(search.add_earlier(rows_since, &state.skips)?.map(|it| (name.clone(), it)));
         for (at, status) in search.undone {
-            lacking.needs.push(Need { job: name.clone(), at: Some(at), status });
+            let mut need = Need { job: name.clone(), at: Some(at), status, argument: None };
+            need.argument = need.is_stuck().then(|| upstream.slot_argument(at));
+            lacking.needs.push(need);
         }
         lacking.latest.push(latest);
     }
     Ok(lacking)
+}
+
+impl Job {
+    /// Its slot `at` needs the slots of `upstream` that are due after this instant, up to `at`.
+    pub fn needs_since(&self, at: Timestamp, upstream: &Self) -> Timestamp {
+        let previous = latest_of(&self.schedule, at - SECOND);
+        let before_latest = latest_of(&upstream.schedule, at).map(|latest| latest - SECOND);
+        previous.into_iter().chain(before_latest).min().unwrap_or(at - SECOND)
+    }
 }
 
 /// Past the end of its calendar, that is where a slot is held.

@@ -13,7 +13,7 @@ use super::call::{Call, Form, Order};
 use super::progress::is_settled;
 use crate::job::{Guard, Job};
 use crate::poll::{PollResult, Source};
-use crate::slot::{Purpose, SlotRow, Status};
+use crate::slot::{Needs, Purpose, SlotRow, Status};
 use crate::state::JobState;
 
 /// GitHub re-runs no older run.
@@ -87,6 +87,11 @@ pub enum Obstacle {
     CouldRunTwice,
     /// A person has said that it is not to run.
     Skipped,
+    /// Slots of the jobs in `after` are not done.
+    Blocked {
+        #[serde(skip)]
+        needs: Needs,
+    },
     Displaced,
     TooOld,
     /// A task was named, and there is no claim to look it up in.

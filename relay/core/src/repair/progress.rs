@@ -67,17 +67,17 @@ impl Job {
         }
         let follow = self.follow.clone().unwrap_or_default();
         let (limit, what) = match repair.stage {
-            _ if poll.record.failure().is_some() => (follow.finish_within, "was not seen to end"),
-            Stage::Running => (follow.finish_within, "did not end"),
+            _ if poll.record.failure().is_some() => (follow.finish_within, "it was not seen to end within"),
+            Stage::Running => (follow.finish_within, "it did not end within"),
             // A guarded workflow's re-run shows in the record only as it ends.
-            Stage::Taken if repair.target.is_none() => (follow.finish_within, "did not end"),
-            _ if run.is_some() => (follow.finish_within, "did not start"),
-            _ => (follow.start_within, "did not start"),
+            Stage::Taken if repair.target.is_none() => (follow.finish_within, "it did not end within"),
+            _ if run.is_some() => (follow.finish_within, "it did not start within"),
+            _ => (follow.start_within, "it did not start within"),
         };
         if repair.is_pending() && now >= repair.at + limit.0 {
             let stage = if repair.stage == Stage::Running { Stage::Failed } else { Stage::NotRun };
             let cause = Some(&repair.note).filter(|it| !it.is_empty()).map(|it| format!("; {it}"));
-            repair.end(stage, format!("it {what} within {limit}{}", cause.unwrap_or_default()));
+            repair.end(stage, format!("{what} {limit}{}", cause.unwrap_or_default()));
         }
         row.repairs.last = Some(repair);
     }

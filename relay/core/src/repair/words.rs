@@ -7,6 +7,7 @@ use model::text::{Text, sanitize, suggest};
 
 use super::call::Form;
 use super::plan::{Method, Obstacle, Plan, PlannedTask};
+use crate::alerts::step_for_needs;
 use crate::job::Job;
 
 impl Plan {
@@ -134,6 +135,15 @@ impl Obstacle {
                 "It is skipped. If it is to run after all, first: relay skip {name} {slot} --undo",
                 "スキップ済みです。実行する場合は、先に: relay skip {name} {slot} --undo"
             ),
+            Self::Blocked { needs } => {
+                let slot = job.slot_argument(slot.at);
+                let what = text!(
+                    "It needs {needs}.\nTo send it without that: relay recover {name} {slot} --force",
+                    "先行スロットが未完了です: {needs}\n待たずに送信する場合: relay recover {name} {slot} --force",
+                    needs = needs.describe()
+                );
+                Text::join([&what, &step_for_needs(needs)], "\n")
+            }
             Self::Displaced => text!(
                 "Other work has its claim, so the runner would turn it away. Give this job a batch of its own: relay doctor {name}",
                 "別の処理がクレーム済みのため、実行されません。このジョブ専用のバッチを作ってください: relay doctor {name}"

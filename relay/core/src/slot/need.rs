@@ -18,6 +18,9 @@ pub struct Need {
     pub at: Option<Timestamp>,
     /// `None` while the ledger has no row for it.
     pub status: Option<Status>,
+    /// The slot as a command takes it.
+    #[serde(default)]
+    pub(crate) argument: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,6 +57,15 @@ impl Needs {
 
     pub(crate) fn push(&mut self, need: Need) {
         if self.named.len() < MAX_NAMED { self.named.push(need) } else { self.more += 1 }
+    }
+
+    /// What to type about the first that will not end well by itself, if there is one.
+    pub fn repair_command(&self) -> Option<String> {
+        let Need { job, at, argument, .. } = self.named.iter().find(|need| need.is_stuck())?;
+        Some(match argument.clone().or(at.map(iso)) {
+            Some(slot) => format!("relay recover {job} {slot}"),
+            None => "relay check".to_owned(),
+        })
     }
 
     /// `extract@2026-07-13T17:00:00Z (failed), and 3 more`

@@ -13,7 +13,7 @@ use super::known::{Eligibility, KnownSlot};
 use super::{Control, slots, wait};
 use crate::config::Job;
 use crate::engine::{Relay, When, view};
-use crate::github::Observer;
+use crate::github::{Clients, Observer};
 use crate::ledger::Ledger;
 
 /// Over a year of daily slots, and inside GitHub's 500 writes an hour.
@@ -31,6 +31,8 @@ pub(crate) enum Plan {
     NeedsRecovery,
     /// The runner would refuse it, or turn it away.
     NotPossible,
+    /// Slots of the jobs in `after` are not done.
+    Blocked,
 }
 
 #[derive(Serialize)]
@@ -54,6 +56,7 @@ impl Line {
         let action = match known.eligibility {
             Eligibility::NeedsRecovery => Plan::NeedsRecovery,
             Eligibility::Succeeded | Eligibility::Skipped => Plan::Skip,
+            Eligibility::Blocked => Plan::Blocked,
             Eligibility::Displaced | Eligibility::TooOld => Plan::NotPossible,
             // A run that was killed leaves its claim open.
             Eligibility::UnderWay if has_ended => Plan::NeedsRecovery,
@@ -81,6 +84,7 @@ impl Line {
             Plan::Skip => "skip",
             Plan::NeedsRecovery => "needs recovery",
             Plan::NotPossible => "not possible",
+            Plan::Blocked => "blocked",
         }
     }
 }
@@ -90,7 +94,11 @@ impl Control<'_> {
     pub(crate) async fn plan_backfill(&self, from: When, to: When) -> anyhow::Result<Vec<Line>> {
         let (job, slots) = (self.job, self.past_slots(from, to)?);
         let (ledger, record) = (Ledger::open_to_read(&self.config.ledger)?, self.record().await);
-        let line = |due| Ok(Line::new(job, &slots::look_up(&ledger, job, due, &record)?));
+        let upstreams = self.upstreams(&Clients::new(self.config, self.clock), &ledger).await;
+        let line = |due| {
+            let known = slots::look_up(&ledger, job, due, &record)?;
+            Ok(Line::new(job, &self.with_needs(known, &upstreams)?))
+        };
         slots.into_iter().map(line).collect()
     }
 
@@ -118,10 +126,13 @@ impl Control<'_> {
                 Err(Stop { exit: failure.cause.exit(), message })?;
             }
             let known = slots::look_up(&relay.ledger, job, due, &record)?;
+            let upstreams = self.upstreams(&relay.clients, &relay.ledger).await;
+            let known = self.with_needs(known, &upstreams)?;
             let mut line = Line::new(job, &known);
             let stopped = match line.action {
                 Plan::Send | Plan::Wait => self.send_and_wait(relay, &known, &mut line).await?,
                 Plan::NeedsRecovery | Plan::NotPossible | Plan::Skip => Exit::Done,
+                Plan::Blocked => Exit::Failed,
             };
             let needs_person = matches!(line.action, Plan::NeedsRecovery | Plan::NotPossible);
             exit = exit.max(if needs_person { Exit::Failed } else { stopped });

@@ -1,6 +1,6 @@
 //! Whether a slot may be sent by hand.
 
-use relay_core::{SlotRow, Source, Status};
+use relay_core::{Needs, SlotRow, Source, Status};
 use serde::Serialize;
 use shared::record::Record;
 use shared::schedule::Due;
@@ -28,6 +28,8 @@ pub(crate) enum Eligibility {
     TooOld,
     /// A person has said that it is not to run.
     Skipped,
+    /// Slots of the jobs in `after` are not done.
+    Blocked,
 }
 
 #[derive(Debug)]
@@ -37,6 +39,8 @@ pub(crate) struct KnownSlot {
     pub(crate) row: Option<SlotRow>,
     pub(crate) verdict: Option<Verdict>,
     pub(crate) eligibility: Eligibility,
+    /// What it lacks of the jobs in `after`, if nothing else keeps it from being sent.
+    pub(crate) needs: Needs,
 }
 
 impl KnownSlot {
@@ -67,10 +71,20 @@ impl KnownSlot {
             Eligibility::Sendable if record.is_some_and(is_too_old) => Eligibility::TooOld,
             other => other,
         };
-        Self { due, row, verdict, eligibility }
+        Self { due, row, verdict, eligibility, needs: Needs::default() }
     }
 
     pub(crate) fn describe(&self) -> String {
+        let (own, needs) = (self.describe_own(), self.needs.describe().en);
+        match self.eligibility {
+            _ if needs.is_empty() => own,
+            Eligibility::Blocked if own.contains(&needs) => own,
+            Eligibility::Blocked => format!("{own}; it needs {needs}"),
+            _ => format!("{own}; with --force it goes without {needs}"),
+        }
+    }
+
+    fn describe_own(&self) -> String {
         let ledger = match &self.row {
             None => "not in the ledger".to_owned(),
             Some(row) if row.slot.at == self.due.at => match row.deciding_status() {

@@ -38,6 +38,7 @@ impl Look<'_> {
             Eligibility::Succeeded => Some(Obstacle::Succeeded),
             Eligibility::Displaced => Some(Obstacle::Displaced),
             Eligibility::Skipped => Some(Obstacle::Skipped),
+            Eligibility::Blocked => Some(self.known.blocked()),
             Eligibility::TooOld => Some(Obstacle::TooOld),
             Eligibility::Doubtful | Eligibility::AlreadySent | Eligibility::NeedsRecovery => {
                 Some(Obstacle::CouldRunTwice)
@@ -99,6 +100,7 @@ impl<'a> Control<'a> {
         let now = self.clock.now();
         let record = Observer::new(clients, None).record(job).await;
         let known = KnownSlot::new(job, due, row, &record);
+        let known = self.with_needs(known, &self.upstreams(clients, ledger).await)?;
         let claims = record.seen().and_then(Option::as_ref);
         let claim = claims.and_then(|record| job.claim_on(&due, known.row.as_ref(), record));
         let ids = run_ids(claim, known.row.as_ref(), &state);

@@ -9,6 +9,7 @@ mod known;
 mod logs;
 mod look;
 pub(crate) mod many;
+mod needs;
 pub(crate) mod pause;
 pub(crate) mod recover;
 pub(crate) mod send;
@@ -35,6 +36,8 @@ pub(crate) struct Control<'a> {
     pub(crate) clock: Clock,
     /// Who the history names.
     pub(crate) user: Option<String>,
+    /// Whether a slot may be sent without what it needs of the jobs in `after`.
+    pub(crate) force: bool,
 }
 
 impl Control<'_> {

@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use chrono::NaiveDate;
-use relay_core::{Event, Method, Obstacle, Plan, Purpose, SlotRow, Stage, Status};
+use relay_core::{Event, Method, Needs, Obstacle, Plan, Purpose, SlotRow, Stage, Status};
 use serde::Serialize;
 use shared::batch::ALL_FAILED;
 use shared::cli::{Exit, Stop};
@@ -11,6 +11,7 @@ use shared::slot::{Slot, check_name};
 use shared::text::{Text, sanitize};
 
 use super::look::{Look, unread};
+use super::needs::goes_without;
 use super::{Control, slots, wait};
 use crate::config::Job;
 use crate::engine::{Relay, view};
@@ -26,6 +27,9 @@ pub(crate) struct Recovery {
     /// Exactly one of these two is set.
     pub(crate) plan: Option<Plan>,
     pub(crate) obstacle: Option<Obstacle>,
+    /// What it lacks of the jobs in `after`.
+    #[serde(serialize_with = "view::needs")]
+    pub(crate) waits_for: Needs,
     /// Differs once anything has been asked for the slot, or has run.
     #[serde(skip)]
     pub(crate) stamp: String,
@@ -35,7 +39,8 @@ impl Recovery {
     /// What would run, or why nothing can.
     pub(crate) fn describe(&self, job: &Job) -> Text {
         let obstacle = self.obstacle.as_ref().map(|it| it.describe(job, &self.slot));
-        obstacle.or_else(|| self.plan.as_ref().map(Plan::describe)).unwrap_or_default()
+        let plan = |it: &Plan| Text::join([&it.describe(), &goes_without(&self.waits_for)], "\n");
+        obstacle.or_else(|| self.plan.as_ref().map(plan)).unwrap_or_default()
     }
 }
 
@@ -149,7 +154,7 @@ impl Control<'_> {
         }
         let plan = look.facts(form.as_ref()).plan(task, purpose);
         // A plain dispatch needs no permission on Actions, and the claim turns a second one away.
-        if !matches!(plan, Ok(Plan { method: Method::Send, .. }))
+        if !matches!(plan, Ok(Plan { method: Method::Send, .. }) | Err(Obstacle::Blocked { .. }))
             && !matches!(&plan, Err(why) if why.is_passing() || *why == Obstacle::Succeeded)
         {
             look.require_runs()?;
@@ -163,6 +168,7 @@ impl Control<'_> {
             status: row.map(|row| row.status()),
             obstacle: plan.as_ref().err().cloned(),
             plan: plan.ok(),
+            waits_for: look.known.needs.clone(),
             stamp: format!("{:016x}", hasher.finish()),
         })
     }

@@ -89,6 +89,8 @@ impl Control<'_> {
         let ledger = Ledger::open_to_read(&config.ledger)?;
         let due = slots::choose(request.slot, job, &ledger, clock.now())?;
         let known = slots::look_up(&ledger, job, due, &self.record().await)?;
+        let upstreams = self.upstreams(&Clients::new(config, clock), &ledger).await;
+        let known = self.with_needs(known, &upstreams)?;
         let (slot, obstacle) = (job.slot(known.due.at), obstacle(job, &known, request.again));
         let seen = format!("due {}; {}", job.zone().show(slot.at), known.describe());
         let mut outcome = Outcome::new(job, slot.clone(), Some(known.eligibility), seen.clone());
@@ -133,6 +135,7 @@ fn obstacle(job: &Job, known: &KnownSlot, again: bool) -> Option<&'static str> {
     match known.eligibility {
         Eligibility::Sendable | Eligibility::Doubtful => None,
         Eligibility::Skipped => Some("It is skipped: first undo that with `relay skip --undo`."),
+        Eligibility::Blocked => Some("To send it without what it needs, add --yes --force."),
         Eligibility::Displaced => {
             Some("The runner would turn it away: it needs a batch of its own.")
         }
@@ -140,10 +143,10 @@ fn obstacle(job: &Job, known: &KnownSlot, again: bool) -> Option<&'static str> {
             "The runner would refuse it. If it has not run, run each task by hand with mode = recovery and its name as target.",
         ),
         Eligibility::UnderWay => {
-            Some("It is under way: wait for it to end. If its run has died, use mode = recovery.")
+            Some("It is under way: wait for it to end. If its run has died, use `relay recover`.")
         }
         Eligibility::NeedsRecovery | Eligibility::Succeeded if claimed => Some(
-            "It is claimed, so a dispatch would be turned away: run the workflow by hand with mode = recovery.",
+            "It is claimed, so a dispatch would be turned away: finish it with `relay recover`.",
         ),
         _ if again => None,
         _ => Some(

@@ -158,6 +158,10 @@ impl Control<'_> {
         // Otherwise the slot would wait for a token, and a pass would send it after this had failed.
         credential::check(&job.credential, &relay.config.base)?;
         let slot = job.slot(known.due.at);
+        let line = match known.needs.is_empty() {
+            true => line,
+            false => format!("{line}, forced without {}", known.needs.describe().en),
+        };
         let taken = |row: &Option<SlotRow>| {
             row.as_ref().filter(|row| row.is_taken()).map(|row| (row.slot.at, row.attempts))
         };

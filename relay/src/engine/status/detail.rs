@@ -1,7 +1,7 @@
 //! One slot in full, for `relay show` and the page. These JSON fields are public.
 
 use chrono::NaiveDate;
-use relay_core::{Facts, Problem, Purpose, SlotRow, Stage, Status};
+use relay_core::{Facts, Needs, Obstacle, Problem, Purpose, SlotRow, Stage, Status};
 use serde::Serialize;
 use shared::record::{Entry, Record, TaskState};
 use shared::slot::Slot;
@@ -19,6 +19,9 @@ pub(crate) struct Detail {
     pub(crate) status: Option<Status>,
     pub(crate) note: String,
     pub(crate) problem: Option<Problem>,
+    /// What it lacks of the jobs in `after`, while it is not sent.
+    #[serde(serialize_with = "crate::engine::view::needs")]
+    pub(crate) waits_for: Needs,
     /// The latest recovery, redo or re-run that this relay asked for.
     pub(crate) repair: Option<RepairLine>,
     /// Oldest first.
@@ -99,6 +102,10 @@ impl Detail {
             stage: repair.stage,
             note: crate::engine::view::repair(job, repair),
         });
+        let waits_for = match &facts.cannot_send {
+            Some(Obstacle::Blocked { needs }) => needs.clone(),
+            _ => Needs::default(),
+        };
         Self {
             job: job.name.clone(),
             date: facts.due.date,
@@ -109,7 +116,8 @@ impl Detail {
             timeline,
             tasks: tasks.unwrap_or_default(),
             run_url: row.and_then(|row| row.run().url.as_deref()).map(sanitize),
-            next: next_command(facts, row, &slot),
+            next: waits_for.repair_command().or_else(|| next_command(facts, row, &slot)),
+            waits_for,
             unread: None,
             slot,
         }
@@ -182,8 +190,5 @@ fn next_command(facts: &Facts, row: Option<&SlotRow>, slot: &Slot) -> Option<Str
         None if slot.at <= facts.now => "recover",
         _ => return None,
     };
-    let job = facts.job;
-    let is_alone = job.schedule.has_one_time_of_day();
-    let date = if is_alone { facts.due.date.to_string() } else { slot.to_string() };
-    Some(format!("relay {verb} {} {date}", job.name))
+    Some(format!("relay {verb} {} {}", facts.job.name, facts.job.slot_argument(slot.at)))
 }

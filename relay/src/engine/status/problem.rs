@@ -3,7 +3,7 @@
 use std::fmt;
 
 use chrono::TimeDelta;
-use relay_core::alerts::{Condition, ledger_lost, next_step};
+use relay_core::alerts::{Condition, ledger_lost, next_step_or_ack};
 use relay_core::{JobState, MARK_TOLERANCE, POLL_FAILURE_LIMIT, SlotRow, Status};
 use serde::Serialize;
 use shared::config::Problem;
@@ -266,12 +266,7 @@ fn in_trouble(job: &Job, rows: &[&SlotRow], reading: Reading) -> Vec<OpenProblem
     let name = &job.name;
     let problem = |row: &&SlotRow| {
         let (slot, what) = (&row.slot, words::what_happened(row, reading.language));
-        let ack = text!(
-            "To leave it undone: relay ack {name} {slot}",
-            "未完了のままにする場合: relay ack {name} {slot}"
-        );
-        let (due, hint) =
-            (job.zone().show(slot.at), Text::join([&next_step(job, row), &ack], "\n"));
+        let (due, hint) = (job.zone().show(slot.at), next_step_or_ack(job, row));
         let message = text!("Slot of {due}: {what}", "{due} のスロット: {what}");
         OpenProblem { slot: Some(slot.clone()), ..reading.problem(Kind::Slot, message, hint) }
     };
@@ -284,8 +279,8 @@ fn in_trouble(job: &Job, rows: &[&SlotRow], reading: Reading) -> Vec<OpenProblem
             "ほかに {since} 以降の {count} 件のスロットが未完了です。"
         );
         let hint = text!(
-            "To list them: relay history {name} --trouble\nTo leave them all undone: relay ack {name}",
-            "一覧の表示: relay history {name} --trouble\nすべて未完了のままにする場合: relay ack {name}"
+            "To leave them all undone: relay ack {name}\nTo list them: relay history {name} --trouble",
+            "すべて未完了のままにする場合: relay ack {name}\n一覧の表示: relay history {name} --trouble"
         );
         reading.problem(Kind::Slot, message, hint)
     });

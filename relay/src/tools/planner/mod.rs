@@ -1,5 +1,6 @@
 //! Showing a schedule: months, calendar files, and why a day has a slot or none.
 
+pub(crate) mod after;
 pub(crate) mod day;
 pub(crate) mod ics;
 pub(crate) mod months;
