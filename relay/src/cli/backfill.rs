@@ -53,9 +53,7 @@ pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
         say!("Nothing was sent. To send {count} of these, add --yes.");
     }
     if lines.iter().any(|line| line.action == Plan::NeedsRecovery) {
-        tracing::warn!(
-            "a claimed slot cannot be sent again: finish it with `relay recover`"
-        );
+        tracing::warn!("a claimed slot cannot be sent again: finish it with `relay recover`");
     }
     if lines.iter().any(|line| line.action == Plan::Blocked) {
         tracing::warn!("a blocked slot is not sent: first repair what it needs, or add --force");

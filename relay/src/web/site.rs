@@ -95,7 +95,13 @@ impl Site {
         let (job, user) = (job.to_owned(), user.map(str::to_owned));
         let acting = spawn_blocking(move || {
             let job = config.job(&job).map_err(|_| Refusal::NotFound)?;
-            Handle::current().block_on(act(Control { config: &config, job, clock, user, force: false }))
+            Handle::current().block_on(act(Control {
+                config: &config,
+                job,
+                clock,
+                user,
+                force: false,
+            }))
         });
         acting.await.map_err(anyhow::Error::from)?
     }

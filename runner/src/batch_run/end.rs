@@ -81,7 +81,8 @@ impl BatchRun<'_> {
         let now = entry.finished_at.unwrap_or_else(|| self.clock().now());
         let plan = telling::of_failure(before, &self.batch, entry, is_watched, now);
         let alert = self.with_unfinished(self.subject().failed(&held.claim), held);
-        let alert = Alert { heard: plan.told.heard.clone(), ..alert };
+        let hint = next_step::or_at_relay(&alert.hint, &self.request);
+        let alert = Alert { hint, heard: plan.told.heard.clone(), ..alert };
         let occasion = match (plan.is_repeat, plan.reopens_issue) {
             (true, _) => Occasion::Repeat,
             (false, true) => Occasion::Relapse,

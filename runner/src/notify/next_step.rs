@@ -35,6 +35,18 @@ pub(crate) fn after_failure(entry: &Entry, environment: Environment) -> Text {
     }
 }
 
+/// Adds the relay's command. A channel that hears of a failure from the runner gets no alert of
+/// it from the relay.
+pub(crate) fn or_at_relay(step: &Text, request: &Request) -> Text {
+    let Some(slot) = &request.from_relay else { return step.clone() };
+    let (job, at) = (&slot.job, shared::time::iso(slot.at));
+    let command = text!(
+        "Or, at a relay that follows this batch: relay recover {job} {at}",
+        "このバッチを追跡している relay から復旧する場合: relay recover {job} {at}"
+    );
+    Text::join([step, &command], "\n")
+}
+
 /// For a guarded workflow, whose manual form is not the runner's.
 pub(crate) fn rerun_failed_jobs() -> Text {
     text!(

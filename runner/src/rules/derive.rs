@@ -6,6 +6,7 @@ use chrono::SubsecRound;
 use shared::allowlist::{self, Fields, Mode, NamedSlot, Params, Refusal};
 use shared::batch::{ALL_FAILED, Batch, NoBatch, RunnerFile, Selector};
 use shared::record::Environment;
+use shared::slot::Slot;
 use shared::text::suggest;
 use shared::time::Timestamp;
 
@@ -29,6 +30,8 @@ pub struct Request {
     pub(super) insisted: BTreeMap<String, String>,
     /// GitHub may have taken an earlier dispatch of this slot.
     pub(super) resent: bool,
+    /// The slot, under the name that the relay which sent it has for the job.
+    pub(crate) from_relay: Option<Slot>,
 }
 
 impl Request {
@@ -125,6 +128,10 @@ pub fn derive(
         // A recovery goes on with the slot's own values.
         insisted: if order.mode == Mode::Recovery { order.params } else { all.clone() },
         params: all,
+        from_relay: match &order.slot {
+            Some(NamedSlot::Relay(envelope)) => Some(envelope.slot.clone()),
+            _ => None,
+        },
         resent: matches!(order.slot, Some(NamedSlot::Relay(it))
             if it.resent.unwrap_or(it.attempt > Some(1))),
     })

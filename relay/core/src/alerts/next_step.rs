@@ -46,7 +46,8 @@ pub fn next_step_or_ack(job: &Job, row: &SlotRow) -> Text {
 fn advice(job: &Job, row: &SlotRow) -> (Text, Text) {
     let (name, at, is_guarded) = (&job.name, row.slot.at, job.guard == Guard::Claim);
     let slot = job.slot_argument(at);
-    let cancel = text!("To stop it: relay cancel {name} {slot}", "停止する場合: relay cancel {name} {slot}");
+    let cancel =
+        text!("To stop it: relay cancel {name} {slot}", "停止する場合: relay cancel {name} {slot}");
     // `recover` refuses to send what may have run, unless a claim would turn the second away.
     let send_in_doubt = match is_guarded {
         true => send_by_hand(job, at),
@@ -55,7 +56,8 @@ fn advice(job: &Job, row: &SlotRow) -> (Text, Text) {
             "実行されていない場合: relay send {name} --real --slot {slot} --yes"
         ),
     };
-    let under_way = text!("It is under way. Wait for its end.", "実行中です。終了を待ってください。");
+    let under_way =
+        text!("It is under way. Wait for its end.", "実行中です。終了を待ってください。");
     match row.status() {
         _ if row.repairs.pending().is_some() => (under_way, show(job, at)),
         Status::Failed | Status::Cancelled if is_guarded && row.run().is_unclaimed => (

@@ -67,10 +67,14 @@ impl Job {
         }
         let follow = self.follow.clone().unwrap_or_default();
         let (limit, what) = match repair.stage {
-            _ if poll.record.failure().is_some() => (follow.finish_within, "it was not seen to end within"),
+            _ if poll.record.failure().is_some() => {
+                (follow.finish_within, "it was not seen to end within")
+            }
             Stage::Running => (follow.finish_within, "it did not end within"),
             // A guarded workflow's re-run shows in the record only as it ends.
-            Stage::Taken if repair.target.is_none() => (follow.finish_within, "it did not end within"),
+            Stage::Taken if repair.target.is_none() => {
+                (follow.finish_within, "it did not end within")
+            }
             _ if run.is_some() => (follow.finish_within, "it did not start within"),
             _ => (follow.start_within, "it did not start within"),
         };

@@ -23,7 +23,9 @@ impl<'a> Control<'a> {
             let Some(job) = upstreams.find(name) else { continue };
             match Observer::new(clients, None).record(job).await {
                 Source::Seen(record) => drop(upstreams.records.insert(&job.name, record)),
-                Source::Failed(it) => tracing::warn!("cannot read the record of {name}: {}", it.what),
+                Source::Failed(it) => {
+                    tracing::warn!("cannot read the record of {name}: {}", it.what)
+                }
                 Source::Unused => {}
             }
         }

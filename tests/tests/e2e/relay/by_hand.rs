@@ -90,7 +90,7 @@ fn a_claimed_slot_needs_recovery() {
         .relay("send daily --real --yes --again", "13 13:00")
         .run()
         .exits(2)
-        .stderr_has("recovery");
+        .stderr_has("relay recover");
     assert_eq!(world.posts(), 0);
 }
 
@@ -138,7 +138,7 @@ fn backfill_lists_first_then_sends_oldest_first_waiting_for_each() {
         .run()
         .exits(1)
         .stderr_has("[5/5]")
-        .stderr_has("mode = recovery");
+        .stderr_has("relay recover");
     assert_eq!(world.sent(), [slot("11 12:15"), slot("13 12:15"), slot("14 12:15")]);
 }
 

@@ -108,6 +108,67 @@ fn one_alert_names_all_that_a_failure_holds_up_and_its_repair_releases_the_chain
 }
 
 #[test]
+fn nothing_sends_a_slot_by_hand_without_what_it_needs_unless_forced() {
+    let need = format!("{} (failed)", id("extract", "13 02:00"));
+    let commands = [
+        ("recover load 2026-07-13", 2),
+        ("send load --real", 2),
+        ("backfill load --from 2026-07-13 --to 2026-07-13", 1),
+    ];
+    // While it waits, and after its `wait` has run out.
+    for ((command, refusal), now) in
+        commands.into_iter().flat_map(|it| [(it, "13 04:00"), (it, "13 20:00")])
+    {
+        let keys = "after = ['extract']\ntimezone = 'UTC'";
+        let world =
+            World::new(&(followed("extract", "0 2 * * *", "") + &job("load", "0 3 * * *", keys)));
+        world.tick("13 02:00").exits(0);
+        world.record("extract", &[("13 02:00", "failed")]);
+        world.ticks(&["13 02:10", "13 03:00", now]);
+        let run = |flags: &str| world.relay(&format!("{command}{flags}"), now).run();
+        run("").exits(0).stdout_has(&need);
+        let refused = run(" --yes").exits(refusal);
+        assert_has(&(refused.stdout + &refused.stderr), &[&need, "--force"]);
+        run(" --force").exits(0).stdout_has(&format!("without {need}"));
+        assert_eq!(world.sent_of("load"), [""; 0]);
+
+        run(" --force --yes").exits(0);
+        world.sandbox.relay(["history"]).run().stdout_has(&format!("forced without {need}"));
+        world.record("extract", &[("13 02:00", "succeeded")]);
+        world.ticks(&["13 20:10", "13 20:20"]);
+        assert_eq!(world.sent_of("load"), [id("load", "13 03:00")]);
+    }
+}
+
+#[test]
+fn show_and_status_lead_to_the_upstream_and_a_repair_that_no_pass_has_seen_counts() {
+    let world = World::held_up("wait = '1h'");
+    let repair = "relay recover extract 2026-07-13";
+    world.relay("status load", "13 03:10").run().exits(0).stdout_has(repair);
+    world.tick("13 04:10").exits(0);
+    assert!(
+        world.hook.messages()[1]["hint"].as_str().unwrap().ends_with("recover load 2026-07-13")
+    );
+    let shown = world.relay("show load --json", "13 04:20").run().exits(0).json();
+    assert_eq!(shown["waits_for"][0]["slot"], id("extract", "13 02:00"));
+    assert_eq!(shown["next"], repair);
+
+    world.record("extract", &[("13 02:00", "succeeded")]);
+    world.relay("show load", "13 04:30").run().stdout_has("Next: relay recover load 2026-07-13");
+    world.relay("recover load 2026-07-13 --yes", "13 04:30").run().exits(0);
+    assert_eq!(world.sent_of("load"), [id("load", "13 03:00")]);
+}
+
+#[test]
+fn explain_says_what_a_coming_slot_will_wait_for() {
+    let close = job("close", "0 8 1 * *", "after = ['extract']");
+    let world = World::new(&(followed("extract", "0 2 * * 1-5", "") + &close));
+    let (first, last) = (id("extract", "01 02:00"), id("extract", "31 02:00"));
+    let explained = world.relay("explain close 2026-08-01", "13 00:00").run().exits(0);
+    explained.stdout_has(&format!("It waits for 23 slots of extract, from {first} to {last}."));
+}
+
+#[test]
 fn an_acknowledged_or_paused_slot_is_not_done_and_a_wait_that_runs_out_is_a_problem() {
     let acknowledged = World::held_up("wait = '2h'");
     acknowledged.relay("ack extract", "13 03:10").run().exits(0);

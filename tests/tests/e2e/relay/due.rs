@@ -46,7 +46,7 @@ fn a_late_timer_catches_up_and_a_later_one_reports_the_miss() {
     assert_eq!(world.kinds(), ["missed"]);
     assert_has(
         &world.said(0),
-        &["2026-07-14 21:15 Asia/Tokyo", "catch_up", "relay send daily --real --slot"],
+        &["2026-07-14 21:15 Asia/Tokyo", "catch_up", "relay recover daily 2026-07-14"],
     );
 }
 

@@ -323,7 +323,7 @@ fn a_slot_that_the_runner_turns_away_is_alerted_and_can_be_sent_again() {
     }
     world.tick("13 13:16").exits(0);
     assert_eq!(world.statuses(), ["running", "turned_away"]);
-    assert_has(&world.said(0), &[&format!("relay send daily --real --slot {}", slot("13 13:15"))]);
+    assert_has(&world.said(0), &["relay recover daily 2026-07-13T13:15:00Z"]);
 
     // The older slot's success mends nothing, and the old refusal is no answer to the new request.
     runner(&world, "finish --outcome success", 0, "13 13:20");

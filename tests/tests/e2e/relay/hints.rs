@@ -6,9 +6,10 @@ use std::path::Path;
 use dispatch_tests::{Fault, Sandbox};
 use regex::Regex;
 use relay_core::Status;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use crate::relay::follow::{BOTH, WORKFLOW, claim, put_record};
+use crate::relay::follow::{BOTH, claim, put_record};
+use crate::relay::repair::{FORM, TRIGGER};
 use crate::relay::with_runner::FOLLOW;
 use crate::relay::world::{SLOT, World, daily, job};
 
@@ -19,26 +20,28 @@ const LATER: &str = "13 15:00";
 type Trouble = (Status, &'static str, fn(&World));
 
 /// Each way in which the slot of the 13th can go wrong, with the job's keys.
-const TROUBLES: [Trouble; 16] = [
+const TROUBLES: [Trouble; 19] = [
     (Status::Refused, "", |world| fail_once(world, 404)),
     (Status::Unknown, "", |world| fail_once(world, 502)),
+    (Status::NeverStarted, "follow = { batch = 'daily' }", lose_run),
     (Status::GaveUp, "", |world| {
         drop(world.relay("tick", "13 12:15").env_remove("GITHUB_TOKEN").run())
     }),
     (Status::Missed, FOLLOW, |_| ()),
     (Status::Held, "yield_to_schedule = 'absent.yml'", |world| drop(world.tick("13 12:15"))),
-    (Status::NeverStarted, FOLLOW, |world| drop(world.tick("13 12:15"))),
+    (Status::NeverStarted, FOLLOW, lose_run),
+    (Status::NeverStarted, BOTH, |world| drop(world.tick("13 12:15"))),
     (Status::Failed, RUNS, |world| conclude(world, "failure")),
     (Status::Cancelled, RUNS, |world| conclude(world, "cancelled")),
     (Status::DryRun, BOTH, |world| conclude(world, "success")),
-    (Status::Failed, FOLLOW, |world| world.run_day(13, false)),
+    (Status::Failed, FOLLOW, fail_task),
     (Status::Cancelled, FOLLOW, |world| recorded(world, "cancelled")),
     // The run fails before it claims the slot, and the batch has no record yet.
     (Status::Failed, BOTH, |world| conclude(world, "failure")),
-    (Status::Failed, "follow = { batch = 'daily' }", |world| world.run_day(13, false)),
-    (Status::Failed, "guard = 'claim'\nfollow = { workflow = 'daily.yml' }", |world| {
-        world.run_day(13, false);
-        conclude(world, "failure");
+    (Status::Failed, "follow = { batch = 'daily' }", fail_task),
+    (Status::Failed, "guard = 'claim'\nfollow = { workflow = 'daily.yml' }", fail_task),
+    (Status::Failed, "follow = { batch = 'daily', workflow = 'daily.yml' }", |world| {
+        conclude(world, "failure")
     }),
     (Status::Overdue, FOLLOW, |world| recorded(world, "running")),
     (Status::TurnedAway, FOLLOW, |world| {
@@ -46,13 +49,26 @@ const TROUBLES: [Trouble; 16] = [
         running["holder"]["expires_at"] = "2026-07-13T13:00:00Z".into();
         put_record(&world.repo(), &[running]);
         world.tick("13 12:15");
-        world.run_dispatch(0, "13 12:15:20").exits(0);
+        world.work("13 12:15:20").exits(0);
     }),
 ];
 
 fn fail_once(world: &World, status: u16) {
     world.github.fail(Fault::status(status).once());
     world.tick("13 12:15");
+}
+
+fn lose_run(world: &World) {
+    world.repo().add_workflow("daily.yml", "on: push");
+    world.tick("13 12:15");
+    world.repo().add_workflow("daily.yml", &format!("{TRIGGER}{FORM}"));
+}
+
+fn fail_task(world: &World) {
+    world.set_broken(true);
+    world.tick("13 12:15");
+    world.work("13 12:15:20").exits(1);
+    world.set_broken(false);
 }
 
 fn conclude(world: &World, conclusion: &str) {
@@ -62,7 +78,11 @@ fn conclude(world: &World, conclusion: &str) {
 
 fn recorded(world: &World, state: &str) {
     world.tick("13 12:15");
-    let mut claim = claim("13 12:15", state, 1);
+    let (run, _) = world.start_queued("13 12:15:20");
+    if state != "running" {
+        world.repo().finish_run(run, state);
+    }
+    let mut claim = claim("13 12:15", state, run);
     claim["tasks"] = serde_json::json!({ "load": { "state": "interrupted" } });
     put_record(&world.repo(), &[claim]);
 }
@@ -70,7 +90,7 @@ fn recorded(world: &World, state: &str) {
 /// The world after that trouble, with the hints of its last alert and of `status`.
 fn troubled((status, keys, spoil): Trouble) -> (World, [String; 2]) {
     let world = World::with_batch(&daily(keys), "schedule = '15 21 * * *'");
-    world.repo().add_workflow("daily.yml", WORKFLOW);
+    world.repo().add_workflow("daily.yml", &format!("{TRIGGER}{FORM}"));
     world.tick("13 12:00").exits(0);
     spoil(&world);
     world.tick(LATER);
@@ -86,25 +106,24 @@ fn commands(hint: &str) -> impl Iterator<Item = &str> {
     hint.lines().filter_map(|line| Some(line.split_once(": relay ")?.1))
 }
 
-/// Does what a hint says to get the work done, and plays GitHub's part in that.
-fn repair(world: &World, hint: &str, keys: &str) {
-    world.set_broken(false);
-    if let Some((_, form)) = hint.split_once("Run workflow with ") {
-        let fields =
-            form.split_once(". ").unwrap().0.split(", ").map(|it| it.split_once(" = ").unwrap());
-        let inputs: Map<_, _> = fields.map(|(key, value)| (key.to_owned(), value.into())).collect();
-        let job = dispatch_tests::Job::workflow_dispatch(inputs.into()).run_id(77);
-        world.run_batch(&job, "13 15:01").exits(0);
-        commands(hint).for_each(|then| drop(world.relay(then, "13 15:02").run().exits(0)));
-        return;
+fn last_command(hint: &str) -> &str {
+    commands(hint.lines().last().unwrap()).next().unwrap_or_else(|| panic!("{hint}"))
+}
+
+/// Types a command, agrees to what it shows, and plays GitHub's part in that.
+fn follow_advice(world: &World, command: &str, keys: &str) {
+    let yes = (!command.ends_with("--yes")).then_some("--yes");
+    if yes.is_some() {
+        world.relay(command, "13 15:01").run().exits(0).stdout_has("add --yes");
     }
-    let (sent, send) = (world.sent().len(), commands(hint).find(|it| it.starts_with("send")));
-    world.relay(send.unwrap_or_else(|| panic!("{hint}")), "13 15:01").run().exits(0);
-    assert_eq!(world.sent()[sent..], [SLOT]);
-    if keys.contains("claim") {
-        world.run_dispatch(sent, "13 15:01:20").exits(0);
+    world.relay(command, "13 15:01").args(yes).run().exits(0);
+    if command.starts_with("cancel") {
+        world.repo().finish_run(world.repo().runs()[0].id, "cancelled");
+    } else if keys.contains("batch") || keys.contains("claim") {
+        world.work("13 15:01:20").exits(0);
+    } else {
+        world.repo().finish_run(world.start_queued("13 15:01:20").0, "success");
     }
-    world.repo().finish_run(world.github.dispatches()[sent].runs[0], "success");
 }
 
 #[test]
@@ -112,18 +131,44 @@ fn the_advice_on_each_bad_status_ends_it() {
     let covered = BTreeSet::from_iter(TROUBLES.map(|(status, ..)| status));
     assert_eq!(covered, Status::all().filter(|status| status.is_trouble()).collect());
     for trouble @ (status, keys, _) in TROUBLES {
+        println!("{status} with {keys}");
         let (world, [of_alert, of_status]) = troubled(trouble);
-        let (advice, ack) = of_status.rsplit_once('\n').unwrap();
-        if status == Status::Overdue {
-            // Only a person who has seen the run can say what is to be done.
-            world.relay(commands(ack).next().unwrap(), "13 15:01").run().exits(0);
-        } else {
-            assert!(of_alert.contains(advice), "{of_alert}\n{advice}");
-            repair(&world, &of_alert, keys);
+        let command = last_command(&of_alert);
+        assert_eq!(command, last_command(&of_status));
+        world.configure("language = 'ja'", &daily(keys));
+        let japanese = world.relay("status", LATER).run().stdout;
+        assert_eq!(last_command(japanese.trim_end()), command);
+
+        follow_advice(&world, command, keys);
+        // A stuck run is stopped first, and then the next advice holds.
+        if command.starts_with("cancel") {
+            let status = world.tick("13 15:01").exits(0);
+            let hint = world.hook.messages().pop().unwrap()["hint"].take();
+            let command = last_command(hint.as_str().unwrap());
+            assert!(command.starts_with("recover"), "{command}\n{}", status.stdout);
+            follow_advice(&world, command, keys);
         }
         world.tick("13 15:05").exits(0);
-        assert_eq!(world.problems("13 15:05"), [""; 0], "{status} with {keys}");
+        assert_eq!(world.problems("13 15:05"), [""; 0]);
     }
+}
+
+#[test]
+fn the_runners_alert_names_the_relays_command_if_a_relay_sent_the_slot() {
+    let alert =
+        |world: &World| format!("[alerts.hook]\nkind = 'webhook'\nurl = '{}'", world.hook.url());
+    let world = World::of_daily_batch("");
+    let file = std::fs::read_to_string(world.sandbox.path(".github/runner.toml")).unwrap();
+    world.sandbox.write(".github/runner.toml", format!("{file}\n{}", alert(&world)));
+    world.repo().add_workflow("daily.yml", &format!("{TRIGGER}{FORM}"));
+    fail_task(&world);
+    let hint = world.hook.messages()[0]["hint"].take();
+    follow_advice(&world, last_command(hint.as_str().unwrap()), FOLLOW);
+    assert_eq!(world.sandbox.lines("ran"), ["ran"]);
+
+    world.set_broken(true);
+    world.run_form(9, serde_json::json!({}), "14 12:20").exits(1);
+    assert!(!world.said(world.kinds().len() - 1).contains("relay"));
 }
 
 #[test]
@@ -134,7 +179,7 @@ fn the_advice_on_several_missed_slots_sends_just_those() {
     }
     let hint = world.hook.messages()[0]["hint"].as_str().unwrap().to_owned();
     let backfill = commands(&hint).find(|command| command.starts_with("backfill")).unwrap();
-    world.relay(backfill, "13 15:01").run().exits(0);
+    world.relay(backfill, "13 15:01").arg("--yes").run().exits(0);
     assert_eq!((world.sent().len(), world.problems("13 15:02")), (3, vec![]));
 }
 

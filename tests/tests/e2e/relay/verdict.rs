@@ -70,7 +70,10 @@ fn a_newer_slot_that_is_merely_sent_hides_no_trouble() {
 fn a_failed_day_stays_in_sight_until_it_is_repaired() {
     let world = World::of_daily_batch("description = 'Posts the sales'");
     world.run_day(13, false);
-    assert_has(&world.said(0), &["Posts the sales", "task `load` failed", "confirm_dml = true"]);
+    assert_has(
+        &world.said(0),
+        &["Posts the sales", "task `load` failed", "relay recover daily 2026-07-13"],
+    );
     world.run_day(14, true);
     assert_has(&world.said(1), &["Still not done", SLOT]);
     assert_eq!(world.problems("14 12:17"), [SLOT]);
@@ -199,7 +202,7 @@ fn an_edit_that_leaves_a_month_without_its_slot_is_told() {
         (vec![slot("20 09:00")], vec!["moved".into()])
     );
     let hint = world.hook.messages()[0]["hint"].as_str().unwrap().to_owned();
-    world.relay(hint.split_once("relay ").unwrap().1, "22 00:05").run().exits(0);
+    world.relay(hint.split_once("relay ").unwrap().1, "22 00:05").arg("--yes").run().exits(0);
     assert_eq!((world.problems("22 00:05"), world.sent()), (vec![], vec![slot("20 09:00")]));
 }
 

@@ -4,6 +4,8 @@ use std::path::Path;
 
 use dispatch_tests::Fault;
 use regex::Regex;
+use relay_core::Status;
+use shared::text::Text;
 
 use crate::relay::hints::sources;
 use crate::relay::with_runner::FOLLOW;
@@ -54,6 +56,21 @@ fn status_and_alerts_are_japanese_and_json_is_not() {
     assert!(world.relay("status --json", "15 12:20").run().stdout.is_ascii());
 }
 
+#[test]
+fn what_a_slot_waits_for_is_japanese_in_its_note_too() {
+    for Text { en, .. } in Status::all().map(Status::words) {
+        let needs = format!("x (the job has a mistake), {SLOT} ({en}), {SLOT} ({en}), and 3 more");
+        for note in
+            [format!("waits for {needs}"), format!("`wait` (1h) ran out; it still needed {needs}")]
+        {
+            let japanese = Text::of_note(&note).ja;
+            let is_english =
+                [&en, "mistake", "more", "needed"].iter().any(|it| japanese.contains(it));
+            assert!(!is_english, "{japanese}");
+        }
+    }
+}
+
 /// A note is found by its English, so rewording one must not lose its translation unnoticed.
 #[test]
 fn each_translated_note_is_still_written_somewhere() {
@@ -62,9 +79,14 @@ fn each_translated_note_is_still_written_somewhere() {
     ["relay", "runner", "shared"].into_iter().for_each(|part| sources(&root.join(part), &mut text));
     let text =
         Regex::new(r#"\\\n\s*|(?m)^    \(".*\p{Hiragana}.*"\),$"#).unwrap().replace_all(&text, "");
-    for (english, _) in shared::notes::NOTES.iter().filter(|(it, _)| *it != "{} (weekend)") {
+    let statuses = Vec::from_iter(Status::all().map(|status| status.words().en));
+    let is_made_up = |note: &str| note == "{} (weekend)" || statuses.iter().any(|it| it == note);
+    for (english, _) in shared::notes::NOTES.iter().filter(|(it, _)| !is_made_up(it)) {
         for part in english.split("{}") {
-            assert!(text.contains(part.trim_matches([' ', ',', ';'])), "`{part}` of `{english}`");
+            assert!(
+                text.contains(part.trim_matches([' ', ',', ';', '.'])),
+                "`{part}` of `{english}`"
+            );
         }
     }
 }

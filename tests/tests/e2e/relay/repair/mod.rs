@@ -10,11 +10,12 @@ use dispatch_tests::{Job, Output};
 use crate::relay::world::{World, daily, instant};
 
 const FOLLOW: &str = "guard = 'claim'\nfollow = { batch = 'daily', workflow = 'daily.yml' }";
-const TRIGGER: &str = "run-name: daily ${{ github.event.client_payload.relay.slot || inputs.slot }}
+pub(super) const TRIGGER: &str =
+    "run-name: daily ${{ github.event.client_payload.relay.slot || inputs.slot }}
 on:
   repository_dispatch: {types: [daily]}
 ";
-const FORM: &str = "  workflow_dispatch:
+pub(super) const FORM: &str = "  workflow_dispatch:
     inputs:
       mode: {type: choice, options: [run, test, recovery], default: run}
       environment: {type: choice, options: [dev, prod], default: dev}
@@ -68,7 +69,7 @@ impl World {
     }
 
     /// Starts the oldest run that is queued.
-    fn start_queued(&self, when: &str) -> (u64, Job) {
+    pub(super) fn start_queued(&self, when: &str) -> (u64, Job) {
         self.github.set_now(instant(when).parse().unwrap());
         let id = self.repo().runs().iter().find(|run| run.status == "queued").unwrap().id;
         let dispatch = self.github.dispatches().into_iter().find(|it| it.runs == [id]).unwrap();
@@ -77,7 +78,7 @@ impl World {
     }
 
     /// Runs it to its end, with `runner run`.
-    fn work(&self, when: &str) -> Output {
+    pub(super) fn work(&self, when: &str) -> Output {
         let (id, job) = self.start_queued(when);
         let output = self.run_batch(&job, when);
         let is_green = output.code == 0;
