@@ -124,7 +124,7 @@ pub const NOTES: &[(&str, &str)] = &[
     ("the record in {}: GitHub answered {}", "{0} のレコード: GitHub の応答は {1}"),
     ("the token is wrong or has expired", "トークンが誤っているか、期限切れです"),
     ("check the repository's name, and give the job `permissions: contents: write`", "リポジトリ名を確認し、ジョブに `permissions: contents: write` を付与してください"),
-    ("{}: the record is damaged ({}); {}", "{0}: レコードが壊れています（{1}）。{2}"),
+    ("{}the record is damaged ({}); {}", "{0}レコードが壊れています（{1}）。{2}"),
     ("restore its last valid version", "直前の正常な版に戻してください"),
     ("the record was deleted or replaced during this run", "実行中にレコードが削除または置換されました"),
     ("the run was cancelled while the record was out of reach", "レコードにアクセスできない間に実行がキャンセルされました"),

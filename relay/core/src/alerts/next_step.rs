@@ -42,12 +42,15 @@ pub fn next_step_or_ack(job: &Job, row: &SlotRow) -> Text {
     Text::join([&first, &ack, &command], "\n")
 }
 
-/// What to look at first, and the line with the command.
+/// What to look at first, and what to type.
 fn advice(job: &Job, row: &SlotRow) -> (Text, Text) {
     let (name, at, is_guarded) = (&job.name, row.slot.at, job.guard == Guard::Claim);
     let slot = job.slot_argument(at);
-    let cancel =
-        text!("To stop it: relay cancel {name} {slot}", "停止する場合: relay cancel {name} {slot}");
+    // Without its runs, a run that has died looks the same as one that is stuck.
+    let cancel = text!(
+        "To stop it: relay cancel {name} {slot}\nOnce it has stopped: relay recover {name} {slot}",
+        "停止する場合: relay cancel {name} {slot}\n停止後の復旧: relay recover {name} {slot}"
+    );
     // `recover` refuses to send what may have run, unless a claim would turn the second away.
     let send_in_doubt = match is_guarded {
         true => send_by_hand(job, at),

@@ -53,6 +53,11 @@ const TROUBLES: [Trouble; 19] = [
     }),
 ];
 
+/// With the runner's form. This batch has no params.
+fn workflow() -> String {
+    format!("{TRIGGER}{FORM}").replace("      region: {default: east}\n", "")
+}
+
 fn fail_once(world: &World, status: u16) {
     world.github.fail(Fault::status(status).once());
     world.tick("13 12:15");
@@ -61,7 +66,7 @@ fn fail_once(world: &World, status: u16) {
 fn lose_run(world: &World) {
     world.repo().add_workflow("daily.yml", "on: push");
     world.tick("13 12:15");
-    world.repo().add_workflow("daily.yml", &format!("{TRIGGER}{FORM}"));
+    world.repo().add_workflow("daily.yml", &workflow());
 }
 
 fn fail_task(world: &World) {
@@ -90,7 +95,7 @@ fn recorded(world: &World, state: &str) {
 /// The world after that trouble, with the hints of its last alert and of `status`.
 fn troubled((status, keys, spoil): Trouble) -> (World, [String; 2]) {
     let world = World::with_batch(&daily(keys), "schedule = '15 21 * * *'");
-    world.repo().add_workflow("daily.yml", &format!("{TRIGGER}{FORM}"));
+    world.repo().add_workflow("daily.yml", &workflow());
     world.tick("13 12:00").exits(0);
     spoil(&world);
     world.tick(LATER);
@@ -111,18 +116,19 @@ fn last_command(hint: &str) -> &str {
 }
 
 /// Types a command, agrees to what it shows, and plays GitHub's part in that.
-fn follow_advice(world: &World, command: &str, keys: &str) {
+fn follow_advice(world: &World, command: &str, keys: &str, now: &str) {
     let yes = (!command.ends_with("--yes")).then_some("--yes");
     if yes.is_some() {
-        world.relay(command, "13 15:01").run().exits(0).stdout_has("add --yes");
+        world.relay(command, now).run().exits(0).stdout_has("add --yes");
     }
-    world.relay(command, "13 15:01").args(yes).run().exits(0);
+    world.relay(command, now).args(yes).run().exits(0);
+    let then = &format!("{now}:20");
     if command.starts_with("cancel") {
         world.repo().finish_run(world.repo().runs()[0].id, "cancelled");
     } else if keys.contains("batch") || keys.contains("claim") {
-        world.work("13 15:01:20").exits(0);
+        world.work(then).exits(0);
     } else {
-        world.repo().finish_run(world.start_queued("13 15:01:20").0, "success");
+        world.repo().finish_run(world.start_queued(then).0, "success");
     }
 }
 
@@ -139,17 +145,12 @@ fn the_advice_on_each_bad_status_ends_it() {
         let japanese = world.relay("status", LATER).run().stdout;
         assert_eq!(last_command(japanese.trim_end()), command);
 
-        follow_advice(&world, command, keys);
-        // A stuck run is stopped first, and then the next advice holds.
-        if command.starts_with("cancel") {
-            let status = world.tick("13 15:01").exits(0);
-            let hint = world.hook.messages().pop().unwrap()["hint"].take();
-            let command = last_command(hint.as_str().unwrap());
-            assert!(command.starts_with("recover"), "{command}\n{}", status.stdout);
-            follow_advice(&world, command, keys);
+        if let Some(cancel) = commands(&of_alert).find(|it| it.starts_with("cancel")) {
+            follow_advice(&world, cancel, keys, "13 15:01");
         }
-        world.tick("13 15:05").exits(0);
-        assert_eq!(world.problems("13 15:05"), [""; 0]);
+        follow_advice(&world, command, keys, "13 15:10");
+        world.tick("13 15:25").exits(0);
+        assert_eq!(world.problems("13 15:25"), [""; 0]);
     }
 }
 
@@ -160,10 +161,10 @@ fn the_runners_alert_names_the_relays_command_if_a_relay_sent_the_slot() {
     let world = World::of_daily_batch("");
     let file = std::fs::read_to_string(world.sandbox.path(".github/runner.toml")).unwrap();
     world.sandbox.write(".github/runner.toml", format!("{file}\n{}", alert(&world)));
-    world.repo().add_workflow("daily.yml", &format!("{TRIGGER}{FORM}"));
+    world.repo().add_workflow("daily.yml", &workflow());
     fail_task(&world);
     let hint = world.hook.messages()[0]["hint"].take();
-    follow_advice(&world, last_command(hint.as_str().unwrap()), FOLLOW);
+    follow_advice(&world, last_command(hint.as_str().unwrap()), FOLLOW, "13 15:01");
     assert_eq!(world.sandbox.lines("ran"), ["ran"]);
 
     world.set_broken(true);

@@ -230,3 +230,13 @@ fn a_request_that_makes_no_sense_says_why() {
     }
     assert_eq!(world.repo().file(BRANCH, SKIPS), None);
 }
+
+#[test]
+fn skipping_the_last_bad_slot_of_a_frequent_job_does_not_hide_the_one_before() {
+    let world = World::new(&job("daily", "0 * * * *", "catch_up = '5m'"));
+    world.tick("13 10:00").exits(0);
+    world.tick("13 12:30").exits(0);
+    assert_eq!(world.problems("13 12:30"), [slot("13 12:00")]);
+    world.skip(&format!("{} --reason closed --yes", instant("13 12:00")), "13 12:31").exits(0);
+    assert_eq!(world.problems("13 12:32"), [slot("13 11:00")]);
+}

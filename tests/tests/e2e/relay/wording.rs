@@ -40,7 +40,7 @@ fn status_and_alerts_are_japanese_and_json_is_not() {
     world.configure("language = 'ja'", &daily(FOLLOW));
     world.run_day(13, false);
     world.tick("14 15:00");
-    world.github.fail(Fault::status(401).once());
+    world.github.fail(Fault::status(401).on("POST", "/dispatches"));
     world.tick("15 12:15");
     world.relay("pause daily", "15 12:20").run().exits(0);
     let status = world.relay("status", "15 12:20").run().exits(1).stdout;
@@ -81,12 +81,8 @@ fn each_translated_note_is_still_written_somewhere() {
         Regex::new(r#"\\\n\s*|(?m)^    \(".*\p{Hiragana}.*"\),$"#).unwrap().replace_all(&text, "");
     let statuses = Vec::from_iter(Status::all().map(|status| status.words().en));
     let is_made_up = |note: &str| note == "{} (weekend)" || statuses.iter().any(|it| it == note);
-    for (english, _) in shared::notes::NOTES.iter().filter(|(it, _)| !is_made_up(it)) {
-        for part in english.split("{}") {
-            assert!(
-                text.contains(part.trim_matches([' ', ',', ';', '.'])),
-                "`{part}` of `{english}`"
-            );
-        }
-    }
+    let is_written = |part: &str| text.contains(part.trim_matches([' ', ',', ';', '.']));
+    let notes = shared::notes::NOTES.iter().map(|(english, _)| *english);
+    let lost = notes.filter(|it| !is_made_up(it) && !it.split("{}").all(is_written));
+    assert_eq!(Vec::from_iter(lost), [""; 0]);
 }
