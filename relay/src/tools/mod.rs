@@ -7,3 +7,4 @@ pub(crate) mod install;
 pub(crate) mod migrate;
 pub(crate) mod ping;
 pub(crate) mod planner;
+mod progress;

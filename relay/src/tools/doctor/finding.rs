@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 use shared::cli::Exit;
 use shared::text::Text;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Verdict {
     Ok,

@@ -5,6 +5,7 @@
 mod branch_rules;
 mod changes;
 mod finding;
+mod grouped;
 mod reader;
 mod rules;
 mod runner_file;
@@ -14,8 +15,10 @@ mod test_alerts;
 
 use std::collections::HashMap;
 
-pub(crate) use finding::{Finding, Verdict};
+use finding::Finding;
+pub(crate) use finding::Verdict;
 use futures_util::future::join_all;
+pub(crate) use grouped::{Group, grouped};
 use reader::Depth;
 pub(crate) use self_check::self_check;
 use serde::Serialize;
@@ -28,6 +31,10 @@ use crate::config::{Config, Job};
 use crate::github::Clients;
 use crate::ledger::{Ledger, SideFiles};
 use crate::tools::install::{self, Timers};
+use crate::tools::progress::Progress;
+
+/// Enough to keep every turn for reading in use.
+const REPOSITORIES_AT_ONCE: usize = 32;
 
 #[derive(Serialize)]
 pub(crate) struct Report {
@@ -35,6 +42,8 @@ pub(crate) struct Report {
     pub(crate) findings: Vec<Finding>,
     /// What `--fix` did.
     pub(crate) fixed: Vec<String>,
+    /// How many jobs were checked.
+    pub(crate) jobs: usize,
 }
 
 /// Checks everything, for one job or all. `fix` restores the timer first.
@@ -58,7 +67,7 @@ pub(crate) async fn examine(
         findings.extend(join_all(channels.iter().map(|it| test_alerts::test(it, clock))).await);
     }
     let exit = findings.iter().map(|finding| finding.exit).max().unwrap_or_default();
-    Ok((Report { ok: exit == Exit::Done, findings, fixed }, exit))
+    Ok((Report { ok: exit == Exit::Done, findings, fixed, jobs: jobs.len() }, exit))
 }
 
 fn fix_timer(config: &Config, now: Timestamp) -> anyhow::Result<Vec<String>> {
@@ -121,8 +130,9 @@ async fn examine_jobs(
     depth: Depth,
 ) -> Vec<Finding> {
     let groups = group(jobs, |job| (&job.repo, &job.credential));
-    let snapshots =
-        join_all(groups.iter().map(|jobs| Snapshot::take(clients, jobs, clock, depth))).await;
+    let progress = if depth == Depth::Full { Progress::OnTerminal } else { Progress::Hidden };
+    let reads = groups.iter().map(|jobs| Snapshot::take(clients, jobs, clock, depth));
+    let snapshots = progress.read_all(reads, REPOSITORIES_AT_ONCE).await;
     let now = clock.now();
 
     let mut findings = vec![rules::clock::judge(&snapshots, clock.is_set())];
