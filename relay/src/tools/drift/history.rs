@@ -1,5 +1,6 @@
 //! What GitHub remembers of a workflow's `schedule`: its runs, and the cron lines behind them.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use http::StatusCode;
@@ -53,11 +54,13 @@ impl History {
 }
 
 pub(crate) struct Reader<'a> {
-    pub(crate) client: Client,
+    pub(crate) client: &'a Client,
     pub(crate) repo: &'a Repo,
     /// Runs are wanted from `since` up to `now`.
     pub(crate) since: Option<Timestamp>,
     pub(crate) now: Timestamp,
+    /// Set once GitHub has said that it is used up. Asking on could get the token banned.
+    pub(crate) rate_limit: &'a OnceCell<Stop>,
 }
 
 impl Reader<'_> {
@@ -172,16 +175,20 @@ impl Reader<'_> {
 
     async fn get(&self, path: &str) -> Result<Option<Reply>, Stop> {
         let repo = self.repo;
+        if let Some(stop) = self.rate_limit.get() {
+            return Err(stop.clone());
+        }
         let reply = self
             .client
             .get(path)
             .await
             .map_err(|why| Stop::failed(format!("cannot read {repo}: {why}")))?;
         if let Some(wait) = reply.rate_limited(self.now) {
-            return Err(Stop::failed(format!(
+            let stop = Stop::failed(format!(
                 "GitHub's rate limit is used up; try again in {}, or set GITHUB_TOKEN if it is not set",
                 Span(wait)
-            )));
+            ));
+            return Err(self.rate_limit.get_or_init(|| stop).clone());
         }
         match reply.status {
             StatusCode::OK => Ok(Some(reply)),

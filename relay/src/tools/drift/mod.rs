@@ -3,9 +3,11 @@
 mod history;
 mod lateness;
 mod matching;
+mod org;
 mod own;
 mod report;
 
+use std::cell::OnceCell;
 use std::path::Path;
 
 use shared::cli::{Exit, Stop};
@@ -15,6 +17,8 @@ use shared::text::{sanitize, suggest};
 use shared::time::{Clock, Timestamp, parse_instant};
 
 use self::history::Reader;
+use self::org::Owner;
+pub(crate) use self::org::rank;
 use self::own::{Own, jobs_of};
 use self::report::Report;
 use crate::config::Config;
@@ -23,11 +27,14 @@ use crate::ledger::Ledger;
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// The repository. A private one needs a token in GITHUB_TOKEN or GH_TOKEN
-    #[arg(value_name = "OWNER/REPO")]
-    pub(crate) repo: Repo,
+    #[arg(value_name = "OWNER/REPO", required_unless_present = "org")]
+    pub(crate) repo: Option<Repo>,
     /// The workflow's file, such as daily.yml [default: each one that has a `schedule`]
     workflow: Option<String>,
-    /// Count only the last N days [default: as far back as the newest 2,000 runs go]
+    /// Rank the scheduled workflows of all this owner's repositories, in one table
+    #[arg(long, value_name = "OWNER", conflicts_with_all = ["repo", "workflow"])]
+    pub(crate) org: Option<Owner>,
+    /// Count only the last N days [default: 30 with --org, else as far back as the newest 2,000 runs go]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     days: Option<u16>,
     /// GitHub's API [default: the configuration's, else https://api.github.com]
@@ -38,30 +45,58 @@ pub(crate) struct Args {
     now: Option<Timestamp>,
 }
 
-/// Reports on the workflow that is named, or else on each one that has a `schedule`.
-pub(crate) async fn reports(args: &Args, config: &Path) -> anyhow::Result<Vec<Report>> {
-    let (repo, now) = (&args.repo, Clock::new(args.now).now());
-    let since = args.days.map(|days| now - chrono::TimeDelta::days(days.into()));
-    let config = configuration(config, args.api_url.is_some())?;
-    let api =
-        args.api_url.clone().or_else(|| Some(config.as_ref()?.api_url.clone())).unwrap_or_default();
-    let token = ["GITHUB_TOKEN", "GH_TOKEN"]
-        .into_iter()
-        .find_map(|name| SecretSource::Env(name.to_owned()).read(".".as_ref()).ok());
-    let reader = Reader { client: Client::new(&api, token.as_ref())?, repo, since, now };
+/// What is the same for every repository that one command reads.
+struct Survey {
+    client: Client,
+    config: Option<Config>,
+    since: Option<Timestamp>,
+    now: Timestamp,
+    rate_limit: OnceCell<Stop>,
+}
 
+/// Reports on the workflow that is named, or else on each one that has a `schedule`.
+pub(crate) async fn reports(
+    args: &Args,
+    repo: &Repo,
+    config: &Path,
+) -> anyhow::Result<Vec<Report>> {
     let named = args.workflow.as_deref().and_then(|path| path.rsplit('/').next());
-    let mut reports = Vec::new();
-    for file in files(&reader, named).await? {
-        match report(&reader, config.as_ref(), &file, named.is_some()).await {
-            Ok(report) => reports.extend(report),
-            // One broken file must not hide the others.
-            Err(stop) if named.is_none() && stop.exit == Exit::BadInput => tracing::warn!("{stop}"),
-            Err(stop) => return Err(stop.into()),
-        }
+    Ok(Survey::new(args, args.days, config)?.reports(repo, named).await?)
+}
+
+impl Survey {
+    fn new(args: &Args, days: Option<u16>, config: &Path) -> anyhow::Result<Self> {
+        let now = Clock::new(args.now).now();
+        let since = days.map(|days| now - chrono::TimeDelta::days(days.into()));
+        let config = configuration(config, args.api_url.is_some())?;
+        let api = args
+            .api_url
+            .clone()
+            .or_else(|| Some(config.as_ref()?.api_url.clone()))
+            .unwrap_or_default();
+        let token = ["GITHUB_TOKEN", "GH_TOKEN"]
+            .into_iter()
+            .find_map(|name| SecretSource::Env(name.to_owned()).read(".".as_ref()).ok());
+        let client = Client::new(&api, token.as_ref())?;
+        Ok(Self { client, config, since, now, rate_limit: OnceCell::new() })
     }
 
-    Ok(reports)
+    async fn reports(&self, repo: &Repo, named: Option<&str>) -> Result<Vec<Report>, Stop> {
+        let Self { client, config, since, now, rate_limit } = self;
+        let reader = Reader { client, repo, since: *since, now: *now, rate_limit };
+        let mut reports = Vec::new();
+        for file in files(&reader, named).await? {
+            match report(&reader, config.as_ref(), &file, named.is_some()).await {
+                Ok(report) => reports.extend(report),
+                // One broken file must not hide the others.
+                Err(stop) if named.is_none() && stop.exit == Exit::BadInput => {
+                    tracing::warn!("{repo}: {stop}")
+                }
+                Err(stop) => return Err(stop),
+            }
+        }
+        Ok(reports)
+    }
 }
 
 async fn files(reader: &Reader<'_>, named: Option<&str>) -> Result<Vec<String>, Stop> {

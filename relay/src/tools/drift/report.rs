@@ -21,7 +21,7 @@ const MISSING_SHOWN: usize = 5;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Report {
-    workflow: String,
+    pub(super) workflow: String,
     schedules: Vec<CronLine>,
     /// The first and last due instants that are counted.
     from: Option<Timestamp>,
@@ -31,7 +31,7 @@ pub(crate) struct Report {
     missing: usize,
     /// Due so recently that a run may yet come.
     pending: usize,
-    uncertain: usize,
+    pub(super) uncertain: usize,
     lateness: Option<Lateness>,
     relay: Option<Own>,
     notes: Vec<String>,
@@ -94,6 +94,10 @@ impl Report {
         };
         report.notes = report.caveats(history, matching.believable);
         Ok(report)
+    }
+
+    pub(super) fn series(&self) -> Series<'_> {
+        Series { title: "schedule: started", lateness: self.lateness.as_ref(), never: self.missing }
     }
 
     fn caveats(&self, history: &History, believable: TimeDelta) -> Vec<String> {
@@ -188,11 +192,7 @@ impl fmt::Display for Report {
             }
         }
 
-        let schedule = Series {
-            title: "schedule: started",
-            lateness: self.lateness.as_ref(),
-            never: self.missing,
-        };
+        let schedule = self.series();
         let own = self.relay.as_ref().map(Own::series).unwrap_or_default();
         if self.due > 0 || !own.is_empty() {
             let rows = std::iter::once(&schedule).chain(&own).map(figures);
@@ -210,7 +210,7 @@ impl fmt::Display for Report {
     }
 }
 
-fn figures(&Series { title, lateness, never }: &Series<'_>) -> [String; 6] {
+pub(super) fn figures(&Series { title, lateness, never }: &Series<'_>) -> [String; 6] {
     let show = |seconds| Span(TimeDelta::seconds(seconds)).to_string();
     let seconds = lateness.map(|it| [it.median_seconds, it.p95_seconds, it.worst_seconds]);
     let [median, p95, worst] = seconds.map_or(["-"; 3].map(str::to_owned), |all| all.map(show));

@@ -152,3 +152,39 @@ fn each_refusal_has_its_code_and_its_fix() {
     team.merge_text("on: push");
     with(TOKEN).arg(FILE).run().exits(2).stderr_has("no `schedule`");
 }
+
+#[test]
+fn an_organisation_is_ranked_in_one_table_whatever_one_repository_does() {
+    let team = Team::with(PLAIN);
+    team.schedule_fires(night(1, 20));
+    for (name, late) in [("slow", 90), ("quick", 5), ("old", 200), ("broken", 1)] {
+        let repo = team.github.repo(&format!("acme/{name}"));
+        repo.add_workflow(FILE, PLAIN);
+        repo.add_workflow("ci.yml", "on: push");
+        repo.add_run(Run::new(FILE, "schedule", night(1, late)));
+        repo.set(|settings| settings.archived = name == "old");
+    }
+    let org = |owner: &str| {
+        let drift = team.sandbox.relay(["drift", "--org", owner, "--now", &iso(night(1, 300))]);
+        drift.env("GITHUB_API_URL", team.github.url()).env("GH_TOKEN", TOKEN)
+    };
+    team.github.fail(Fault::status(502).on("GET", "/broken/"));
+    let text = org("acme").run().exits(1).stdout_has("Left out: acme/broken").stdout;
+    let first_words = text.lines().take(4).map(|line| line.split(' ').next().unwrap());
+    assert_eq!(Vec::from_iter(first_words), ["repository", "slow", "batch", "quick"]);
+    let json = org("acme").arg("--json").run().json();
+    assert_eq!(
+        (&json["repositories"], &json["workflows"][0]["repo"]),
+        (&json!(3), &json!("acme/slow"))
+    );
+    assert_eq!(json["workflows"][0]["lateness"]["median_seconds"], 5400);
+
+    org("acme/batch").run().exits(2).stderr_has("organisation or a user");
+    org("nobody").run().exits(2).stderr_has("check the spelling");
+
+    (0..30).for_each(|nth| drop(team.github.repo(&format!("acme/more-{nth}"))));
+    team.github.take_requests();
+    team.github.fail(Fault::rate_limit(60).on("GET", "/actions/"));
+    org("acme").run().exits(1).stdout_has("rate limit is used up");
+    assert!(team.github.requests_to("GET", "/actions/").len() < 10);
+}
