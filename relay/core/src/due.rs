@@ -11,6 +11,7 @@ use crate::alerts::{self, About, SlotList};
 use crate::decision::{Decision, Pass};
 use crate::edit::lost_by_edit;
 use crate::job::MAX_EARLY;
+use crate::pace::NO_TURN;
 use crate::slot::{SlotRow, Status, Unsent};
 use crate::state::written_rule;
 
@@ -201,12 +202,12 @@ impl Decision<'_> {
             )
         } else if !is_newest {
             (Unsent::Missed, "a newer slot was due".to_owned())
-        } else if let Some(turn) =
-            pass.pace.as_mut().map_or(Some(self.now), |pace| pace.reserve(self.now, last_chance))
-        {
+        } else if let Some(turn) = pass.pace.as_mut().map_or(Some(self.now), |pace| {
+            pace.book(self.job, self.now, self.job.last_turn(due.at))
+        }) {
             return self.enqueue(due, turn, missed);
         } else {
-            (Unsent::Missed, "more slots were due than GitHub's rate limit lets through".to_owned())
+            (Unsent::Missed, NO_TURN.to_owned())
         };
         if status == Unsent::Missed {
             missed.push(&self.job.slot(due.at));

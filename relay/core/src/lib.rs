@@ -43,7 +43,7 @@ pub use job::{
 pub use lost::doubt_after_loss;
 use model::time::Timestamp;
 pub use model::verdict::{Run, RunInfo, RunState};
-pub use pace::{BURST, PER_HOUR, Pace};
+pub use pace::{Crowd, Pace, forecast};
 pub use poll::{PollResult, ScheduleCheck, Source};
 pub use reconcile::{JobList, reconcile_jobs};
 pub use repair::{Call, CallAnswer, Facts, Form, Method, Obstacle, Order, Plan, PlannedTask};
@@ -66,6 +66,9 @@ pub fn decide(job: &Job, state: &mut JobState, mut event: Event, now: Timestamp)
         Event::Pass(mut pass) => {
             decision.take_over_dead_requests(pass.alone);
             decision.doubt_waiting_slots();
+            if let Some(pace) = &mut pass.pace {
+                decision.keep_turns(pace);
+            }
             decision.take_due(&mut pass);
             decision.end_doubt();
             decision.send_ready();

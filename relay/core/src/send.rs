@@ -33,9 +33,7 @@ impl Decision<'_> {
         }
         self.state.newest = self.state.newest.max(Some((due.at, due.date)));
         self.put(SlotRow::waiting(self.job.slot(due.at), due.date, turn));
-        if turn > self.now {
-            self.step.actions.push(Action::WakeAt(turn));
-        }
+        self.stay_for(turn);
     }
 
     pub(crate) fn send_by_hand(&mut self, due: &Due, before: Option<&SlotRow>) {
@@ -98,9 +96,13 @@ impl Decision<'_> {
                 self.dispatch(index);
             }
         }
+        self.report_given_up(&missed);
+    }
+
+    pub(crate) fn report_given_up(&mut self, missed: &SlotList) {
         if !missed.is_empty() {
             let last = self.state.open.iter().rfind(|row| row.status() == Status::Missed);
-            self.raise_from_nth(alerts::missed(self.job, &missed, last, None), "");
+            self.raise_from_nth(alerts::missed(self.job, missed, last, None), "");
         }
     }
 
@@ -217,12 +219,12 @@ impl Decision<'_> {
     }
 
     /// A slot that left at the very end of `catch_up`, or by hand, still gets its quick retries.
-    fn last_chance(&self, row: &SlotRow) -> Timestamp {
+    pub(crate) fn last_chance(&self, row: &SlotRow) -> Timestamp {
         let by_catch_up = row.slot.at.max(row.released_at.unwrap_or_default()) + self.job.catch_up;
         row.tries().map_or(by_catch_up, |tries| by_catch_up.max(tries.first_at + RETRY_WINDOW))
     }
 
-    fn give_up(&mut self, index: usize, why: &str, missed: &mut SlotList) {
+    pub(crate) fn give_up(&mut self, index: usize, why: &str, missed: &mut SlotList) {
         let row = &mut self.state.open[index];
         if row.tries().is_none() {
             row.stop_sending(Unsent::Missed, why, false);

@@ -1,5 +1,6 @@
 //! `relay check`
 
+use relay_core::Crowd;
 use serde::Serialize;
 use shared::calendar::Summary;
 use shared::cli::{Exit, Stop, print_json};
@@ -11,6 +12,9 @@ use super::global::Global;
 use super::time::Now;
 use crate::config::Config;
 use crate::github::credential;
+
+/// The worst are enough to act on.
+const CROWDS_SHOWN: usize = 5;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -26,6 +30,7 @@ struct Verdict<'a> {
     problems: &'a Problems,
     /// Warnings about the file as a whole.
     warnings: &'a [String],
+    crowded: &'a [Crowd],
     holiday_files: &'a [Summary],
     /// Tokens and keys that are at hand, and cannot be used.
     credentials: &'a [String],
@@ -35,7 +40,12 @@ struct Verdict<'a> {
 pub(crate) fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     let config = Config::for_checking(&global.config)?;
     let now = args.now.for_reading().now();
-    let (problems, warnings) = (&config.problems, config.warnings(now));
+    let (problems, mut warnings) = (&config.problems, config.warnings(now));
+    let crowded = &config.crowds(now);
+    warnings.extend(crowded.iter().take(CROWDS_SHOWN).map(ToString::to_string));
+    if crowded.len() > CROWDS_SHOWN {
+        warnings.push(format!("{} instants are crowded in all; --json lists them", crowded.len()));
+    }
     let holiday_files = &config.calendars.summaries(now.date_naive());
     let credentials = &credential::unusable(&config);
     let (ok, jobs, zone_rules) =
@@ -46,6 +56,7 @@ pub(crate) fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
             jobs,
             problems,
             warnings: &warnings,
+            crowded,
             credentials,
             holiday_files,
             zone_rules,

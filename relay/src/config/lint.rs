@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use chrono::TimeDelta;
-use relay_core::{BURST, PER_HOUR};
+use relay_core::Crowd;
 use shared::allowlist::is_reserved;
 use shared::text::Text;
 use shared::time::{Timestamp, iso};
@@ -12,11 +11,6 @@ use super::{Config, Guard, Job, Sender, Target, clashes};
 
 /// What `init` writes when it is given no repository.
 pub(crate) const PLACEHOLDER_REPO: &str = "OWNER/NAME";
-
-/// Long enough to meet every monthly slot.
-const RATE_HORIZON: TimeDelta = TimeDelta::days(32);
-/// A job that has this many slots shows its pattern within them.
-const RATE_SLOTS_PER_JOB: usize = 120;
 
 /// Says so if the job's calendar ends within 60 days.
 pub(crate) fn coverage_warning(job: &Job, now: Timestamp) -> Option<Text> {
@@ -45,10 +39,12 @@ impl Config {
         warnings.extend(self.dropped_slot_warnings(now));
         warnings.extend(self.copied_job_warnings(now));
         warnings.extend(self.clash_warnings(now));
-        if self.pace {
-            warnings.extend(self.rate_warnings(now));
-        }
         warnings
+    }
+
+    /// The instants at which pacing makes slots late, the worst first.
+    pub(crate) fn crowds(&self, now: Timestamp) -> Vec<Crowd> {
+        if self.pace { relay_core::forecast(&self.jobs, now) } else { Vec::new() }
     }
 
     pub(crate) fn dropped_slot_warnings(&self, now: Timestamp) -> Vec<String> {
@@ -95,36 +91,6 @@ impl Config {
             })
         });
         repeats.collect()
-    }
-
-    fn rate_warnings(&self, now: Timestamp) -> Vec<String> {
-        let mut due: BTreeMap<Timestamp, usize> = BTreeMap::new();
-        for job in &self.jobs {
-            let slots = job.schedule.after(now).map_while(Result::ok).take(RATE_SLOTS_PER_JOB);
-            slots
-                .take_while(|slot| slot.at <= now + RATE_HORIZON)
-                .for_each(|slot| *due.entry(slot.at).or_default() += 1);
-        }
-        let busiest = |window: TimeDelta, limit: usize| {
-            let counts = due.keys().map(|from| {
-                (due.range(*from..*from + window).map(|(_, count)| count).sum::<usize>(), *from)
-            });
-            counts.rev().max_by_key(|(count, _)| *count).filter(|(count, _)| *count > limit)
-        };
-        let burst = busiest(TimeDelta::minutes(1), BURST).map(|(count, at)| {
-            format!(
-                "{count} slots are due at {}; past {BURST} they are paced to GitHub's rate limit and leave late; spread them out",
-                iso(at)
-            )
-        });
-        let hour = busiest(TimeDelta::hours(1), PER_HOUR).map(|(count, at)| {
-            format!(
-                "{count} slots are due in the hour from {}, over GitHub's rate limit of {PER_HOUR} writes an hour for one \
-                 token; spread them out, or give jobs tokens of different accounts",
-                iso(at)
-            )
-        });
-        burst.into_iter().chain(hour).collect()
     }
 }
 

@@ -59,7 +59,7 @@ struct GitHubKeys {
     app: Option<App>,
     /// The default is https://api.github.com; on Enterprise Server, https://HOST/api/v3.
     api_url: Option<ApiUrl>,
-    /// Whether more than 60 slots at once are spread out. Turn it off only where GitHub's rate limits are off.
+    /// Whether each credential sends at most 75 slots a minute and 500 an hour. Turn it off only where GitHub's rate limits are off.
     pace: Option<bool>,
 }
 

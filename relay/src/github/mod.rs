@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 use app_token::{AppToken, Remedy};
 use http::Method;
 pub(crate) use observe::Observer;
-use relay_core::{Answer, BURST, Failure};
+use relay_core::{Answer, Failure};
 use shared::github::{ApiUrl, Client, Reply};
 use shared::http::NoReply;
 use shared::payload::Envelope;
@@ -32,8 +32,10 @@ use turns::{Limits, Turns};
 
 use crate::config::{Config, Credential, Job, Mode, Target};
 
+/// How many dispatches can be under way at once, whatever their repositories.
+pub(crate) const CONNECTIONS: usize = 60;
 /// Together these stay under GitHub's limit of 100 requests at once.
-const DISPATCHES: Limits = Limits { common: BURST, reserved: 16, reserved_each: 4 };
+const DISPATCHES: Limits = Limits { common: CONNECTIONS, reserved: 16, reserved_each: 4 };
 const READS: Limits = Limits { common: 14, reserved: 8, reserved_each: 2 };
 /// Under the three seconds by which the daemon warms up ahead of a slot.
 const WARM_UP_LIMIT: std::time::Duration = std::time::Duration::from_millis(2500);

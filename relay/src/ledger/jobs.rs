@@ -1,7 +1,8 @@
 //! The state that decisions start from.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
+use relay_core::alerts::Outages;
 use relay_core::{AlertThrottle, JobState, Pace, SlotRow};
 use rusqlite::{OptionalExtension, Result, params};
 use serde::de::DeserializeOwned;
@@ -16,7 +17,12 @@ use super::{Ledger, from_json, to_json};
 pub(crate) struct RelayState {
     #[serde(rename = "stories")]
     pub(crate) throttle: AlertThrottle,
+    /// The first release reads `pace` as one list of turns.
+    #[serde(rename = "paces")]
     pub(crate) pace: Pace,
+    /// By channel.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) outages: BTreeMap<String, Outages>,
     /// When the daily maintenance last began.
     #[serde(rename = "chores_at")]
     pub(crate) maintained_at: Option<Timestamp>,

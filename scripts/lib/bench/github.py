@@ -61,10 +61,11 @@ class GitHub(NamedTuple):
 
 
 @contextlib.contextmanager
-def standin() -> Iterator[GitHub]:
+def standin(*flags: str) -> Iterator[GitHub]:
     require(HOST_CAS.exists(), "ca-certificates is not installed")
     url, bundle = Path("url"), Path("bundle.pem").resolve()
-    with background("standin", "--url-file", "url", "--tls", "ca.pem", "--no-rate-limit") as pid:
+    flags = ("--url-file", "url", "--tls", "ca.pem", "--no-rate-limit", *flags)
+    with background("standin", *flags) as pid:
         wait_until("the stand-in", lambda: pid() and url.exists())
         bundle.write_text(HOST_CAS.read_text() + Path("ca.pem").read_text())
         os.environ.update(GITHUB_TOKEN=TOKEN, SSL_CERT_FILE=str(bundle))

@@ -123,6 +123,11 @@ impl GitHub {
         self.world().rate_limit = limit;
     }
 
+    /// From now on, refuses an account's writes past 80 a minute or 500 an hour.
+    pub fn limit_writes(&self) {
+        self.world().recent_writes.get_or_insert_default();
+    }
+
     /// What this token has spent of the current hour's limit.
     pub fn rate_used(&self, token: &str) -> u32 {
         self.world().quota(Some(token)).used

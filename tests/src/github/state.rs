@@ -30,6 +30,8 @@ pub(super) struct World {
     pub(super) new_token_delay: (TimeDelta, u16),
     pub(super) rate_limit: Option<u32>,
     quotas: HashMap<Option<String>, Quota>,
+    /// When each account wrote. `None` while writes are not limited.
+    pub(super) recent_writes: Option<HashMap<String, Vec<Timestamp>>>,
     pub(super) dispatches: Vec<Dispatch>,
 }
 
@@ -53,6 +55,7 @@ impl World {
             new_token_delay: (TimeDelta::zero(), 401),
             rate_limit: prefix.is_empty().then_some(HOURLY_LIMIT),
             quotas: HashMap::new(),
+            recent_writes: None,
             dispatches: Vec::new(),
         }
     }

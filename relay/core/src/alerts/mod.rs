@@ -4,6 +4,7 @@ mod chain;
 mod dispatch;
 mod fold;
 mod next_step;
+mod outage;
 mod relay;
 mod repair;
 mod run;
@@ -16,6 +17,7 @@ pub(crate) use dispatch::{Next, dispatch_failed, dispatch_recovered, gave_up};
 pub use fold::fold;
 pub(crate) use fold::with_repeats;
 pub use next_step::{next_step, next_step_or_ack, step_for_needs};
+pub use outage::{MANY_JOBS, Outages};
 pub(crate) use relay::job_removed;
 pub use relay::{Condition, ledger_lost, relay_failed, relay_recovered};
 pub(crate) use repair::repair_failed;
@@ -53,15 +55,29 @@ pub enum About {
 
 impl About {
     pub fn topic(self, job: &Job) -> String {
-        let suffix = match self {
+        format!("relay/{}{}", job.name, self.suffix())
+    }
+
+    /// The job and the suffix, if the topic is a job's.
+    fn split(topic: &str) -> Option<(&str, &str)> {
+        let rest = topic.strip_prefix("relay/")?;
+        Some(rest.split_at(rest.find('/').unwrap_or(rest.len())))
+    }
+
+    /// Whether a recovery ends the troubles of the topics with this suffix.
+    fn recovers(suffix: &str) -> bool {
+        [Self::Dispatch, Self::Run, Self::Polls, Self::Clock].iter().any(|it| it.suffix() == suffix)
+    }
+
+    fn suffix(self) -> &'static str {
+        match self {
             Self::Dispatch => "",
             Self::Run => "/run",
             Self::Polls => "/follow",
             Self::Clock => "/clock",
             Self::Unsent => "/unsent",
             Self::Skip => "/skip",
-        };
-        format!("relay/{}{suffix}", job.name)
+        }
     }
 }
 

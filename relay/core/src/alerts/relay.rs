@@ -5,7 +5,7 @@ use model::slot::Slot;
 use model::text;
 use model::text::Text;
 
-use super::{RECOVERED, SlotList};
+use super::{MANY_JOBS, RECOVERED, SlotList};
 
 /// Something that is wrong for a while, whatever the slots do.
 #[derive(Clone, Copy, Debug)]
@@ -69,7 +69,11 @@ impl Condition {
                 ),
             ),
         };
-        let names = jobs.join(", ");
+        // The findings come after the names, and must not be cut for them.
+        let mut names = jobs[..jobs.len().min(MANY_JOBS)].join(", ");
+        if jobs.len() > MANY_JOBS {
+            names += &format!(", … ({})", jobs.len());
+        }
         let stopped = text!("Not sent until then: {names}", "解消まで送信されないジョブ: {names}");
         let stopped = if jobs.is_empty() { Text::default() } else { stopped };
         let detail = Text::join([&stopped, &Text::of_note(&findings.join("\n"))], "\n");

@@ -6,8 +6,8 @@ use model::time::{Span, Timestamp};
 
 use super::needs::Lacking;
 use crate::alerts::{self, SlotList};
-use crate::decision::{Action, Decision};
-use crate::pace::Pace;
+use crate::decision::Decision;
+use crate::pace::{NO_TURN, Pace};
 use crate::slot::{Needs, SlotRow, Status, Unsent};
 
 /// Bounds a pass's work for a frequent job with a long `wait`. The oldest give way.
@@ -63,7 +63,7 @@ impl Decision<'_> {
             } else if self.release(index, has_waited, pace.as_deref_mut()) {
                 continue;
             } else {
-                "more slots were due than GitHub's rate limit lets through".to_owned()
+                NO_TURN.to_owned()
             };
             missed.push(&job.slot(*at));
             self.state.open[index].stop_sending(Unsent::Missed, why_missed, false);
@@ -99,11 +99,12 @@ impl Decision<'_> {
         let (now, row) = (self.now, &mut self.state.open[index]);
         let released_at = has_waited.then_some(now);
         let last_chance = row.slot.at.max(released_at.unwrap_or_default()) + self.job.catch_up;
-        let Some(turn) = pace.map_or(Some(now), |pace| pace.reserve(now, last_chance)) else {
+        let Some(turn) = pace.map_or(Some(now), |pace| pace.book(self.job, now, last_chance))
+        else {
             return false;
         };
         row.release(turn, released_at);
-        self.step.actions.extend((turn > now).then_some(Action::WakeAt(turn)));
+        self.stay_for(turn);
         true
     }
 

@@ -1,6 +1,7 @@
 //! How the relay proves itself to GitHub.
 
 use model::config::{Problems, Section};
+use model::github::Repo;
 use model::secret::SecretSource;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
@@ -68,6 +69,16 @@ impl Credential {
             );
         }
         token.map(Self::Token).or(app.map(Self::App))
+    }
+
+    /// What GitHub counts a request against, in words. Each installation of an App has its own limits.
+    pub(crate) fn account(&self, repo: &Repo) -> String {
+        let owner = || repo.owner().to_ascii_lowercase();
+        match self {
+            Self::Token(source) => format!("the token in {source}"),
+            Self::App(App { id: AppId::Number(id), .. }) => format!("the App {id} at {}", owner()),
+            Self::App(App { id: AppId::Client(id), .. }) => format!("the App {id} at {}", owner()),
+        }
     }
 
     pub fn source(&self) -> &SecretSource {

@@ -14,7 +14,6 @@ use futures_util::future::{LocalBoxFuture, join_all};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use ledger_file::LedgerFile;
-use relay_core::BURST;
 pub(crate) use reload::load;
 use reload::{Loaded, Watch};
 use sd_notify::NotifyState;
@@ -27,6 +26,7 @@ use tokio::sync::watch;
 use crate::config::Config;
 use crate::engine::pass::{SelfCheck, alert_failure, guarded};
 use crate::engine::{Driver, Relay, view};
+use crate::github::CONNECTIONS;
 use crate::ledger::Ledger;
 
 /// On SIGTERM, requests under way get this long: their time-out, and a little for the alert.
@@ -219,7 +219,7 @@ async fn warm_up(relay: Rc<Relay>, at: Timestamp) {
         .jobs
         .iter()
         .filter(|job| job.schedule.entries(at - TimeDelta::seconds(1), at).next().is_some());
-    join_all(due.take(BURST).map(|job| relay.clients.warm_up(job))).await;
+    join_all(due.take(CONNECTIONS).map(|job| relay.clients.warm_up(job))).await;
 }
 
 /// Outside systemd this does nothing.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
 use futures_util::future::try_join_all;
-use relay_core::alerts::fold;
+use relay_core::alerts::{MANY_JOBS, fold};
 use shared::alert::{Alert, Channel, Undelivered};
 use shared::time::{Span, Timestamp};
 use tokio::sync::watch;
@@ -141,6 +141,7 @@ impl Relay {
 
     async fn flush(&self, channel: &Channel) -> anyhow::Result<()> {
         let Some(_lock) = self.lock(channel).await? else { return Ok(()) };
+        self.absorb_outages(channel.name())?;
         let (mut entries, now) = (self.ledger.queued(channel.name())?, self.clock.now());
         // What stands behind a held entry of its topic waits too: a recovery must not overtake its trouble.
         let mut held = HashSet::new();
@@ -171,6 +172,28 @@ impl Relay {
             }
         }
         Ok(())
+    }
+
+    /// Replaces the waiting alerts that belong to an outage with the outage's own.
+    fn absorb_outages(&self, channel: &str) -> anyhow::Result<()> {
+        let Self { config, ledger, .. } = self;
+        let names = config.jobs.iter().map(|job| &job.name).chain(&config.broken_jobs);
+        let jobs: HashSet<&str> = names.map(String::as_str).collect();
+        if jobs.len() < MANY_JOBS && !ledger.relay_state()?.outages.contains_key(channel) {
+            return Ok(());
+        }
+        ledger.write(|| {
+            let (mut state, now) = (ledger.relay_state()?, self.clock.now());
+            let waiting = ledger.queued(channel)?.into_iter().map(|(id, entry)| (id, entry.alert));
+            let outages = state.outages.entry(channel.to_owned()).or_default();
+            let (taken, alerts) = outages.absorb(waiting.collect(), |job| jobs.contains(job), now);
+            taken.into_iter().try_for_each(|id| ledger.remove_queued(id))?;
+            for alert in alerts {
+                ledger.enqueue(channel, &QueuedAlert::new(alert, now))?;
+            }
+            state.outages.retain(|name, it| !it.is_empty() && config.channels.declares(name));
+            Ok(ledger.put_relay_state(&state)?)
+        })
     }
 
     async fn try_twice(

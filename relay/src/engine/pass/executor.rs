@@ -64,6 +64,7 @@ impl<'a> Executor<'a> {
 
     pub(super) fn begin_pass(&mut self) -> anyhow::Result<()> {
         let Relay { config, ledger, driver, .. } = self.relay;
+        let mut has_update = false;
         self.commit(|executor, now| {
             let (previous, alone) = (ledger.files.last_pass(), ledger.files.nobody_is_sending()?);
             let (mut states, before) = (ledger.job_states()?, ledger.relay_state()?);
@@ -87,13 +88,14 @@ impl<'a> Executor<'a> {
             executor.relay.enqueue(None, &alerts, now)?;
             executor.report.alerts.extend(alerts);
             executor.report.condition = exit;
+            has_update = own.outages.values().any(|outages| outages.has_update(now));
             if own != before {
                 ledger.put_relay_state(&own)?;
             }
             executor.relay.reroute()?;
             Ok(ledger.files.put_last_pass(now)?)
         })?;
-        if !ledger.backlog()?.is_empty() {
+        if has_update || !ledger.backlog()?.is_empty() {
             self.new_alerts.send_modify(|_| ());
         }
         Ok(())

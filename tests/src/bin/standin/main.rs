@@ -39,6 +39,9 @@ struct Args {
     /// Lift the limit of 5,000 requests an hour
     #[arg(long)]
     no_rate_limit: bool,
+    /// Refuse a token's writes past 80 a minute or 500 an hour
+    #[arg(long)]
+    limit_writes: bool,
     /// Start the clock at this instant
     #[arg(long, value_name = "T", value_parser = parse_instant)]
     now: Option<Timestamp>,
@@ -75,6 +78,9 @@ fn arrange(github: &GitHub, args: &Args) -> Result<()> {
     }
     if let Some(file) = &args.log {
         github.log_to(file);
+    }
+    if args.limit_writes {
+        github.limit_writes();
     }
     if args.no_rate_limit {
         github.set_rate_limit(None);

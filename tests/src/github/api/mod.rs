@@ -11,6 +11,7 @@ mod objects;
 mod owners;
 mod rules;
 mod steering;
+mod writes;
 
 use call::Call;
 use percent_encoding::percent_decode_str;
@@ -96,7 +97,7 @@ fn authenticate(world: &World, request: &Request) -> Answer<Option<Token>> {
     Ok(Some(token.clone()))
 }
 
-/// Answers within the primary rate limit. A 304 and `/rate_limit` are free.
+/// Answers within the rate limits. A 304 and `/rate_limit` are free.
 fn metered(
     world: &mut World,
     request: &Request,
@@ -104,6 +105,11 @@ fn metered(
     path: &[&str],
     stale: bool,
 ) -> Response {
+    if request.method != "GET"
+        && let Some(refusal) = writes::refusal(world, token)
+    {
+        return refusal;
+    }
     let serve = |world: &mut World| match route(world, request, token, path, stale) {
         Ok(response) => conditional(request, response),
         Err(refusal) => *refusal,

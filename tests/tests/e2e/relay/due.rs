@@ -180,24 +180,6 @@ fn a_slow_job_delays_no_other() {
 }
 
 #[test]
-fn sixty_slots_leave_at_once_and_the_rest_are_paced() {
-    let jobs: String =
-        (0..63).map(|number| job(&format!("j{number}"), "15 21 * * *", "")).collect();
-    let world = World::new(&jobs);
-    world.sandbox.relay(["check"]).run().exits(0).stderr_has("63 slots are due at");
-    let report = world.relay("tick --json", "13 12:15").run().exits(0).json();
-    let mut late: Vec<i64> = report["slots"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|slot| slot["late_ms"].as_i64().unwrap())
-        .collect();
-    late.sort_unstable();
-    assert_eq!((world.sent().len(), late[0]), (63, late[59]));
-    assert!((1..=3).all(|turn| late[59 + turn] - late[0] >= 1000 * turn as i64), "{late:?}");
-}
-
-#[test]
 fn a_dry_run_writes_and_sends_nothing() {
     let world = World::new(&daily(""));
     world.relay("tick --dry-run", "13 12:15").run().exits(0).stdout_has("would be sent");

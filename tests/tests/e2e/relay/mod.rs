@@ -14,6 +14,7 @@ mod hints;
 mod ledger;
 mod limits;
 mod losses;
+mod many_jobs;
 mod one_message;
 mod outbox;
 mod repair;
