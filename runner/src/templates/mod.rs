@@ -60,7 +60,7 @@ pub(crate) fn init(
             taken.join(", ")
         )))?;
     }
-    add(name, args, path, now)
+    write_batch(name, args, path, now)
 }
 
 /// Adds a batch to the configuration, which need not exist, and brings the workflows up to date.
@@ -70,6 +70,11 @@ pub(crate) fn add(
     path: &Path,
     now: Timestamp,
 ) -> anyhow::Result<Added> {
+    repository::check_at_root()?;
+    write_batch(name, args, path, now)
+}
+
+fn write_batch(name: &str, args: &BatchArgs, path: &Path, now: Timestamp) -> anyhow::Result<Added> {
     let config = ConfigPath(repository::plain_path(path)?);
     let old = repository::exists(config.0).then(|| repository::read(config.0)).transpose()?;
     if old.is_some() && Config::read(path)?.file.batch(name).is_ok() {
@@ -108,6 +113,7 @@ pub(crate) fn check(path: &Path) -> anyhow::Result<Changes> {
 }
 
 fn plan(path: &Path, install: &InstallArgs, consent: Consent) -> anyhow::Result<Plan> {
+    repository::check_at_root()?;
     let (config, file) = (ConfigPath(repository::plain_path(path)?), Config::read(path)?.file);
     let files = &repository::workflows()?;
     Ok(Planner { config, batches: &file.batches, files, consent }.plan(install))

@@ -100,6 +100,9 @@ impl Planner<'_> {
                 self.config.0
             ));
         }
+        if let Workflow::Batch(batch) = workflow {
+            check_listens(&filled.text, batch)?;
+        }
         if old != Some(&filled.text) {
             plan.write.insert(name.to_owned(), filled.text);
         }
@@ -195,6 +198,20 @@ fn seems_to_run(workflow: &str, batch: &Batch) -> bool {
     };
     let listens = || batch.event_types.iter().any(|it| has(r#"(types:.*[^\w.-]|- ["']?)"#, it));
     has("runner (run|begin) ", &batch.name) || (has("", "repository_dispatch") && listens())
+}
+
+/// Triggers that the user has made their own are not rewritten, but must not leave the batch unstarted.
+fn check_listens(workflow: &str, batch: &Batch) -> Result<(), String> {
+    let has = |pattern: &str| regex(&format!(r"(?m)^[^#\n]*{pattern}")).is_match(workflow);
+    let is_named = |it: &str| has(&format!(r"[^\w.#\n-]{}($|[^\w.-])", regex::escape(it)));
+    let takes_any = has("repository_dispatch") && !has("types:");
+    let is_ours = workflow.contains("# runner sync: begin events");
+    match batch.event_types.iter().find(|it| !is_ours && !takes_any && !is_named(it)) {
+        Some(event) => {
+            Err(format!("its triggers are yours, and lack `{event}`; add it to `types:`"))
+        }
+        None => Ok(()),
+    }
 }
 
 /// What is surprising about the ways in which the batch's workflow starts.

@@ -26,6 +26,19 @@ pub(super) fn plain_path(path: &Path) -> Result<&str, Stop> {
     })
 }
 
+/// Workflows that are written from any other folder would land where GitHub never looks.
+pub(super) fn check_at_root() -> Result<(), Stop> {
+    let here = std::env::current_dir().unwrap_or_default();
+    let root = here.ancestors().find(|folder| folder.join(".git").exists());
+    match root.filter(|root| *root != here && !exists(FOLDER) && root.join(FOLDER).exists()) {
+        Some(root) => Err(Stop::bad_input(format!(
+            "this is not the repository's root, where the workflows are; run it from {}",
+            root.display()
+        ))),
+        None => Ok(()),
+    }
+}
+
 pub(super) fn exists(path: &str) -> bool {
     fs::symlink_metadata(path).is_ok()
 }

@@ -75,8 +75,11 @@ fn crowds_of(account: &str, jobs: &[&Job], now: Timestamp) -> Vec<Crowd> {
     for slots in coming_slots(jobs, now).chunk_by(|one, other| one.0 == other.0) {
         let at = slots[0].0;
         turns.forget_old(at);
-        let book =
-            |(_, job): &(_, &Job)| Some((turns.book(at, job.last_turn(at))?, job.name.clone()));
+        let book = |(_, job): &(_, &Job)| {
+            // Most slots leave at once, and finding a last turn is the costly part.
+            let turn = turns.book(at, at).or_else(|| turns.book(at, job.last_turn(at)))?;
+            Some((turn, job.name.clone()))
+        };
         let booked = Vec::from_iter(slots.iter().filter_map(book));
         let (due, missed) = (slots.len(), slots.len() - booked.len());
         let last = booked.into_iter().max_by_key(|(turn, _)| *turn);

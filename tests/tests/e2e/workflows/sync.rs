@@ -281,3 +281,28 @@ fn an_old_watchdog_with_a_secret_in_it_outlives_the_adoption() {
     assert!(repository.0.exists(watchdog));
     assert_eq!(repository.workflow("daily")["on"]["schedule"], Value::Null);
 }
+
+#[test]
+fn triggers_that_the_user_took_over_must_still_start_the_batch() {
+    let repository = Repository::new();
+    let text = repository.0.read(DAILY);
+    let unmarked = text.split_inclusive('\n').filter(|line| !line.contains("# runner sync: "));
+    repository.0.write(DAILY, String::from_iter(unmarked));
+    repository.sync(&[]);
+    repository.edit(CONFIG, "daily-scheduled", "nightly");
+    repository.runner(&["sync", "--check"]).exits(1).stderr_has("lack `nightly`");
+    repository.edit(DAILY, "daily-scheduled", "nightly");
+    repository.sync(&[]);
+}
+
+#[test]
+fn nothing_is_written_from_a_folder_below_the_root() {
+    let repository = Repository::new();
+    repository.0.write(".git/HEAD", "");
+    repository.0.write("src/main.py", "");
+    for args in [["add", "report"], ["sync", "--config=../.github/runner.toml"]] {
+        let command = repository.0.runner(args).dir(repository.0.path("src"));
+        command.run().exits(2).stderr_has("not the repository's root");
+    }
+    assert!(!repository.0.exists("src/.github"));
+}
