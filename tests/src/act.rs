@@ -61,10 +61,15 @@ impl<'a> Act<'a> {
         self
     }
 
+    /// Puts an `sh` script on the steps' `PATH`.
+    pub fn add_program(&self, name: &str, script: &str) {
+        self.home.script(format!("bin/{name}"), script);
+    }
+
     /// From here on, a step that finds `runner` on its `PATH` gets it with `--now`.
     pub fn set_now(&self, now: Timestamp) {
         let (runner, now) = (runner_path(), iso(now));
-        self.home.script("bin/runner", &format!("exec '{}' \"$@\" --now {now}", runner.display()));
+        self.add_program("runner", &format!("exec '{}' \"$@\" --now {now}", runner.display()));
     }
 
     /// Runs `.github/workflows/FILE` as it is in the sandbox now, for the job's event, run id,

@@ -76,7 +76,9 @@ fn show_table(rows: &[Row]) {
         print(format_args!("\nFor relay.toml:\n\n{}", jobs.join("\n")));
     }
     if reports.clone().any(|report| report.changed && !report.written) {
-        say!("\nNothing was written. Pass --write, or give one file to see its diff.");
+        say!(
+            "\nNothing was written. Pass --write, or give one file to see its diff and the next steps."
+        );
     }
 }
 

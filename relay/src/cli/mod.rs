@@ -108,6 +108,7 @@ enum Command {
     #[command(after_long_help = include_str!("../../help/drift.txt"))]
     Drift(drift::Args),
     /// Move a workflow from `schedule` to the relay
+    #[command(after_long_help = include_str!("../../help/migrate.txt"))]
     Migrate(migrate::Args),
     /// Take in overlapping fetches, with nothing lost and nothing doubled
     #[command(after_long_help = include_str!("../../help/inbox.txt"))]

@@ -81,7 +81,14 @@ async fn find(batch_run: &BatchRun<'_>, results: &Results) -> Result<Option<Foun
         if let Some(claim) = record.and_then(|it| Claim::resume(batch, run, token, it, now)) {
             return Ok(Some(Found { held: Held::new(claim, store), was_in_doubt }));
         }
-        if record.is_some_and(|record| has_finished(batch_run, record)) {
+        if let Some(finished) = record.and_then(|record| finished_entry(run, record)) {
+            // GitHub lets a person re-run one job of a green run, and asks no claim.
+            if may_take_up && finished.jobs.is_some() && finished.holder.attempt < run.attempt {
+                batch_run.notifier.console.warning(format!(
+                    "{} had already succeeded, so each job that was re-run did its work a second time",
+                    finished.slot
+                ));
+            }
             return Ok(None);
         }
         let left = record.and_then(|record| rules::left_behind(run, record));
@@ -119,9 +126,9 @@ async fn alert_stop(batch_run: &BatchRun<'_>, results: &Results, stop: Stop) -> 
     stop
 }
 
-fn has_finished(BatchRun { run, .. }: &BatchRun, record: &Record) -> bool {
+fn finished_entry<'a>(run: &Run, record: &'a Record) -> Option<&'a Entry> {
     let mut own = record.claims.iter().filter(|entry| entry.holder.run_id == run.id);
-    own.any(|entry| match entry.state {
+    own.find(|entry| match entry.state {
         EntryState::Succeeded => true,
         EntryState::Failed | EntryState::Cancelled => entry.holder.attempt == run.attempt,
         EntryState::Running | EntryState::Interrupted => false,

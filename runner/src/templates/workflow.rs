@@ -103,7 +103,7 @@ pub(super) fn fallback(batch: &Batch) -> Result<CronLines, &'static str> {
     if !batch.after.is_empty() {
         return Err("a fallback would not wait for `after`");
     }
-    if batch.name == "TEMP" {
+    if batch.relay_calendar.is_some() {
         return Err("only the relay knows its days off");
     }
     rule.fallback_lines().ok_or("GitHub's `schedule` fires at most every five minutes")
@@ -141,7 +141,7 @@ fn params(batch: &Batch, users_text: &str) -> String {
 
 fn expectations(batch: &Batch) -> String {
     // With the relay's calendar, a run that names no slot is refused.
-    let knows_its_slots = batch.name != "TEMP";
+    let knows_its_slots = batch.relay_calendar.is_none();
     let functions =
         ["expect_allowlist"].into_iter().chain(knows_its_slots.then_some("expect_runs"));
     functions.map(|function| format!("{function} {}\n", batch.name)).collect()

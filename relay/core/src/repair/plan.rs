@@ -225,7 +225,8 @@ impl<'a> Facts<'a> {
         let (target, tasks) = choose_tasks(claim, task, purpose)?;
         let is_in_doubt = |task: &PlannedTask| task.state.is_some_and(TaskState::is_in_doubt);
         let is_steps = claim.tasks.contains_key(STEPS);
-        let form = self.form.filter(|form| form.offers_recovery() && !is_held);
+        // A guarded workflow lets a manual run through with no claim.
+        let form = self.form.filter(|it| it.offers_recovery() && !is_held && claim.jobs.is_none());
         // The form would run a workflow's own jobs from the first, those that succeeded too.
         let rerun = self.rerun(claim.holder.run_id());
         let prefers_rerun = is_steps && task.is_none() && !tasks.iter().any(is_in_doubt);

@@ -73,16 +73,29 @@ impl<'a> WorkJob<'a> {
         one_or_list(&self.keys["needs"]).contains(&BEGIN_JOB)
     }
 
-    /// What its `if` must begin with. A job that is skipped whenever those before it are needs nothing.
-    pub(crate) fn check(self) -> Option<String> {
+    /// Whether its `if` lifts GitHub's rule that a job runs only after those it needs have succeeded.
+    fn tests_status(self) -> bool {
         static STATUS: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"(?i)\b(always|cancelled|failure|success)\s*\(").expect("a valid regex")
         });
-        if STATUS.is_match(self.condition()) {
+        STATUS.is_match(self.condition())
+    }
+
+    fn is_first(self) -> bool {
+        one_or_list(&self.keys["needs"]).iter().all(|name| *name == BEGIN_JOB)
+    }
+
+    /// Such a job can succeed in a failed run, and GitHub re-runs it along with the job that failed.
+    pub(crate) fn may_follow_a_failure(self) -> bool {
+        self.tests_status() && !self.is_first()
+    }
+
+    /// What its `if` must begin with. A job that is skipped whenever those before it are needs nothing.
+    pub(crate) fn check(self) -> Option<String> {
+        if self.tests_status() {
             return Some(format!("{HAS_BEGUN} && {MAY_WORK}"));
         }
-        let is_first = one_or_list(&self.keys["needs"]).iter().all(|name| *name == BEGIN_JOB);
-        is_first.then(|| MAY_WORK.to_owned())
+        self.is_first().then(|| MAY_WORK.to_owned())
     }
 
     pub(crate) fn lacks_check(self) -> bool {

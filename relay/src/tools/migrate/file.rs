@@ -7,7 +7,7 @@ use serde::Serialize;
 use shared::cli::Stop;
 use shared::github::Repo;
 use shared::slot::check_name;
-use shared::time::Clock;
+use shared::time::{Clock, Timestamp, parse_instant};
 
 use super::checkout::{Checkout, workflows_in};
 use super::context::Context;
@@ -53,6 +53,9 @@ pub(crate) struct Args {
     /// Make a change that would otherwise be refused
     #[arg(long)]
     force: bool,
+    /// Look at the relay and the schedules as of this instant
+    #[arg(long, value_name = "T", value_parser = parse_instant)]
+    now: Option<Timestamp>,
 }
 
 #[derive(Serialize)]
@@ -191,7 +194,8 @@ impl Planner<'_> {
             && migration.objection.is_none()
             && context.workflow.has_schedule()
         {
-            match ready::look(self.config, &migration.event_types, &context).await {
+            let clock = Clock::new(args.now);
+            match ready::look(self.config, &migration.event_types, &context, clock).await {
                 Readiness::Ready => migration.notes.push("The relay is ready.".to_owned()),
                 Readiness::Unknown(why) => {
                     migration
@@ -214,7 +218,7 @@ impl Planner<'_> {
             event_type: event_type.clone(),
             job: job.clone(),
             known_jobs: known.map(|job| (job.name, job.repo)).collect(),
-            ..Context::new(path, &checkout.read(path)?, Clock::System.now())?
+            ..Context::new(path, &checkout.read(path)?, Clock::new(self.args.now).now())?
         };
         given.within(checkout)
     }

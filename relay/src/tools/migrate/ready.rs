@@ -18,15 +18,25 @@ pub(super) enum Readiness {
 }
 
 /// Looks at the jobs that send `event_types`. It only reads.
-pub(super) async fn look(path: &Path, event_types: &[String], context: &Context) -> Readiness {
+pub(super) async fn look(
+    path: &Path,
+    event_types: &[String],
+    context: &Context,
+    clock: Clock,
+) -> Readiness {
     if !path.exists() {
         return Readiness::Unknown(format!("there is no {}", path.display()));
     }
-    let found = examine(path, event_types, context).await;
+    let found = examine(path, event_types, context, clock).await;
     found.unwrap_or_else(|error| Readiness::NotReady(format!("{error:#}")))
 }
 
-async fn examine(path: &Path, types: &[String], context: &Context) -> anyhow::Result<Readiness> {
+async fn examine(
+    path: &Path,
+    types: &[String],
+    context: &Context,
+    clock: Clock,
+) -> anyhow::Result<Readiness> {
     let config = Config::for_checking(path)?;
     let mut jobs = Vec::new();
     for name in types {
@@ -51,8 +61,7 @@ async fn examine(path: &Path, types: &[String], context: &Context) -> anyhow::Re
     for job in jobs {
         let state = Ledger::open_to_read(&config.ledger)?.job_state(&job.name)?;
         anyhow::ensure!(state.pause(context.now).is_none(), "the job `{}` is paused", job.name);
-        let (report, _) =
-            doctor::examine(&config, Some(&job.name), false, false, Clock::System).await?;
+        let (report, _) = doctor::examine(&config, Some(&job.name), false, false, clock).await?;
         if let Some(finding) = report.findings.iter().find(|it| it.verdict == Verdict::Failed) {
             anyhow::bail!("`relay doctor {}` finds that {}", job.name, finding.message.en);
         }

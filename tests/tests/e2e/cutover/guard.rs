@@ -8,13 +8,14 @@ use std::path::Path;
 
 use dispatch_tests::{Output, REPO, Sandbox};
 use serde_json::{Value, json};
+use shared::time::iso;
 
 use crate::cutover::team::{CLAIMING, PATH, PLAIN, RUNNER_TOML, Team, night};
 
 pub(super) const FOLDER: &str = ".github/workflows";
 const RUNNER: &str = ".github/runner.toml";
 
-fn corpus() -> BTreeMap<String, String> {
+pub(super) fn corpus() -> BTreeMap<String, String> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/e2e/cutover/corpus");
     let files = folder.read_dir().unwrap().map(|entry| entry.unwrap());
     let read = |it: fs::DirEntry| {
@@ -39,7 +40,7 @@ pub(super) fn guard(sandbox: &Sandbox, path: &str, flags: &[&str]) -> Output {
     sandbox.relay(["migrate", path, "--repo", REPO, "--stage", "add", "--guard"]).args(flags).run()
 }
 
-fn guard_all(sandbox: &Sandbox, flags: &[&str]) -> Vec<Value> {
+pub(super) fn guard_all(sandbox: &Sandbox, flags: &[&str]) -> Vec<Value> {
     let report = guard(sandbox, FOLDER, &[&["--json"], flags].concat()).exits(2).json();
     report["files"].as_array().unwrap().clone()
 }
@@ -135,6 +136,27 @@ fn a_called_workflow_takes_each_callers_dispatch_for_the_schedule() {
 }
 
 #[test]
+fn a_job_that_a_recovery_would_repeat_is_named() {
+    let repeats = |file| {
+        let notes = one(file).1["notes"].take();
+        let notes = notes.as_array().unwrap().iter().map(|note| note.as_str().unwrap());
+        let notes = notes.filter(|note| note.contains("a recovery runs it again"));
+        notes.map(|note| note.split('`').nth(1).unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(repeats("pipeline.yml"), ["tell"]);
+    assert_eq!(repeats("on-failure.yml"), ["page", "tidy"]);
+    assert!(repeats("pages.yml").is_empty());
+}
+
+#[test]
+fn switch_keeps_the_comment_of_a_cron_line() {
+    let (sandbox, path) = (one("single.yml").0, format!("{FOLDER}/single.yml"));
+    sandbox.relay(["migrate", &path, "--stage", "switch", "--write"]).run().exits(0);
+    let switched = sandbox.read(&path);
+    assert!(switched.contains("# 21:15 in Tokyo") && !switched.contains("cron:"), "{switched}");
+}
+
+#[test]
 fn the_action_can_be_given_or_changed_later() {
     let (at_once, path) = (checkout(), format!("{FOLDER}/single.yml"));
     guard(&at_once, &path, &["--write", "--action", "acme/tools/runner@v2"]).exits(0);
@@ -150,7 +172,7 @@ fn conditions_in_other_files_are_announced() {
     let add = |file| {
         checkout().relay(["migrate", &format!("{FOLDER}/{file}"), "--stage", "add"]).run().exits(0)
     };
-    add("calls-local.yml").stdout_has("workflows/export.yml:8: - if: contains(");
+    add("calls-local.yml").stdout_has("workflows/export.yml:7: - if: contains(");
     add("listened-to.yml").stdout_has("workflows/listener.yml:7: if: github.event.workflow_run");
     let job = jobs(&one("listened-to.yml").1)["batch-listened-to"].take();
     assert_eq!(job["yield_to_schedule"], "listened-to.yml");
@@ -181,7 +203,7 @@ fn a_name_that_another_repository_has_is_not_given_again() {
     assert!(team.job_toml().starts_with("[jobs.batch-daily]"));
 }
 
-fn guarded_team() -> Team {
+pub(super) fn guarded_team() -> Team {
     let team = Team::with(&corpus()[&format!("{FOLDER}/pipeline.yml")]);
     team.add(&["--guard"]);
     team.configure(&team.job_toml());
@@ -216,7 +238,8 @@ fn doctor_finds_a_job_added_since_and_guarding_again_covers_it() {
 fn switch_waits_until_the_relay_is_ready() {
     let team = guarded_team();
     let (job, guarded) = (team.job_toml(), team.workflow());
-    let switch = || team.relay(&["migrate", PATH, "--repo", REPO, "--stage", "switch", "--write"]);
+    let args = ["migrate", PATH, "--repo", REPO, "--stage", "switch", "--write", "--now"];
+    let switch = || team.relay(&[&args[..], &[&iso(night(9, -60))]].concat());
     team.configure(&job.replace(REPO, "acme/other"));
     switch().exits(2).stderr_has("no job that sends `daily-scheduled`");
     team.configure(&job);
@@ -225,15 +248,14 @@ fn switch_waits_until_the_relay_is_ready() {
     team.tick(night(1, -60)).exits(0);
     switch().exits(2).stderr_has("no pass for");
 
-    team.github.set_now(shared::time::Clock::System.now());
-    team.relay(&["tick"]);
+    team.tick(night(9, -60));
     team.repo.add_workflow("daily.yml", PLAIN);
     switch().exits(2).stderr_has("no workflow on main listens");
     team.merge_text(&guarded);
-    team.relay(&["pause", "batch-daily"]).exits(0);
+    team.relay(&["pause", "batch-daily", "--now", &iso(night(9, -61))]).exits(0);
     switch().exits(2).stderr_has("is paused");
     assert_eq!(team.workflow(), guarded);
-    team.relay(&["resume", "batch-daily"]).exits(0);
+    team.relay(&["resume", "batch-daily", "--now", &iso(night(9, -61))]).exits(0);
     switch().exits(0).stdout_has("The relay is ready.");
 }
 
@@ -268,8 +290,9 @@ fn conformance_the_corpus_passes_actionlint_at_every_stage() {
         guard_all(&sandbox, flags);
         lint();
         // The four that were refused have no listener.
-        let switch = sandbox.relay(["migrate", FOLDER, "--stage", "switch", "--write"]).run();
-        assert_eq!(switch.exits(2).stdout.matches(" written ").count(), 26 + 1);
+        let switch = sandbox.relay(["migrate", FOLDER, "--stage", "switch", "--write", "--json"]);
+        let rows = switch.run().exits(2).json()["files"].take();
+        assert_eq!(rows.as_array().unwrap().iter().filter(|it| it["written"] == true).count(), 26);
         lint();
     }
 }

@@ -1,21 +1,34 @@
-//! Guarded workflows of the corpus, run by act. It cannot re-run only the failed jobs.
+//! The corpus, run by act before and after it is guarded.
+//!
+//! Every job runs on this machine, whatever system or container it names. act cannot re-run only the
+//! failed jobs; `guard_recovery` covers that.
+
+use std::thread;
 
 use dispatch_tests::act::Act;
-use dispatch_tests::{GitHub, Job, REPO, Sandbox};
+use dispatch_tests::{GitHub, Job, Output, REPO, Sandbox};
+use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::cutover::guard::{FOLDER, checkout, guard};
+use crate::cutover::guard::{FOLDER, checkout, corpus, guard};
 use crate::cutover::team::{CRON, night};
+use crate::workflows::support::copy;
 
-/// A checkout whose `./work NAME` notes its name, and fails if there is a file `fail-NAME`.
-fn guarded(file: &str) -> Sandbox {
-    let sandbox = checkout();
-    let root = sandbox.root().display();
-    sandbox.script("work", &format!("cd '{root}' && echo \"$1\" >> ran && test ! -e \"fail-$1\""));
-    guard(&sandbox, &format!("{FOLDER}/{file}"), &["--write"]).exits(0);
-    sandbox
-}
+const MACHINES: [&str; 6] =
+    ["ubuntu-22.04", "windows-latest", "windows-2022", "macos-latest", "macos-14", "self-hosted"];
+/// The workflow of another repository that the corpus calls.
+const ARCHIVE: &str = "on:
+  workflow_call:
+    inputs:
+      keep: { type: boolean }
+jobs:
+  archive:
+    runs-on: ubuntu-latest
+    steps:
+      - run: work archive-${{ inputs.keep }}
+";
 
+/// The runs of one workflow. Its `work NAME` notes the name, and fails if it is the broken one.
 struct Runs<'a> {
     sandbox: &'a Sandbox,
     act: Act<'a>,
@@ -25,98 +38,161 @@ struct Runs<'a> {
 
 impl<'a> Runs<'a> {
     fn of(sandbox: &'a Sandbox, file: &'a str) -> Self {
-        let act = Act::new(sandbox).with(["--platform=windows-latest=-self-hosted"]);
+        let (root, path) = (sandbox.root().display(), format!("{FOLDER}/{file}"));
+        let docker = Regex::new(r"(?m)^ +(container|services|db|image):.*\n").unwrap();
+        sandbox.write(&path, &*docker.replace_all(&sandbox.read(&path), ""));
+        sandbox.write(format!("shared/{FOLDER}/archive.yml"), ARCHIVE);
+        sandbox.write("broken", "");
+        let act = Act::new(sandbox)
+            .with(MACHINES.map(|label| format!("--platform={label}=-self-hosted")))
+            .with([format!("--local-repository=acme/shared@v2={root}/shared")]);
+        act.add_program(
+            "work",
+            &format!("cd '{root}'; echo $1 >>ran; [ $1 != \"$(cat broken)\" ]"),
+        );
+        // It is called as `pwsh -command . FILE`.
+        act.add_program("pwsh", r#"eval "$(grep '^work ' "$3")""#);
         act.set_now(night(13, 1));
         Self { sandbox, act, github: GitHub::start(), file }
     }
 
-    /// The work that the run did, sorted.
-    #[track_caller]
-    fn work(&self, job: Job, exit: i32) -> String {
-        self.sandbox.write("ran", "");
-        self.act.run(self.file, &job.api(&self.github.url())).exits(exit);
-        let mut ran = self.sandbox.lines("ran");
-        ran.sort();
-        ran.join(" ")
+    fn break_work(&self, name: &str) {
+        self.sandbox.write("broken", name);
     }
 
-    fn state(&self, batch: &str) -> Value {
-        let record = self.github.repo(REPO).json("runner-state", &format!("{batch}.prod.json"));
-        record["claims"].as_array().unwrap().last().unwrap()["state"].clone()
+    /// Gives the work that the run did, sorted.
+    fn run(&self, job: Job) -> (Output, String) {
+        self.sandbox.write("ran", "");
+        let output = self.act.run(self.file, &job.api(&self.github.url()));
+        let mut ran = self.sandbox.lines("ran");
+        ran.sort();
+        (output, ran.join(" "))
     }
+
+    #[track_caller]
+    fn work(&self, job: Job, exit: i32) -> String {
+        let (output, work) = self.run(job);
+        output.exits(exit);
+        work
+    }
+
+    fn state(&self, batch: &str, day: u32) -> Value {
+        let record = self.github.repo(REPO).json("runner-state", &format!("{batch}.prod.json"));
+        let mut claims = record["claims"].as_array().unwrap().iter();
+        let claim = claims.find(|it| it["slot"].as_str().unwrap().contains(&format!("07-{day}T")));
+        claim.unwrap()["state"].clone()
+    }
+}
+
+/// A checkout with that workflow guarded, and the names of its batches.
+fn guarded(file: &str, flags: &[&str]) -> (Sandbox, Vec<String>) {
+    let sandbox = checkout();
+    guard(&sandbox, &format!("{FOLDER}/{file}"), &[&["--write"], flags].concat()).exits(0);
+    let config: toml::Table = sandbox.read(".github/runner.toml").parse().unwrap();
+    let batches = config["batches"].as_table().unwrap().keys().cloned().collect();
+    (sandbox, batches)
 }
 
 fn dispatch(batch: &str, payload: Value, run_id: u64) -> Job {
     Job::repository_dispatch(&format!("{batch}-scheduled"), payload).run_id(run_id)
 }
 
-fn slot(batch: &str, run_id: u64) -> Job {
-    dispatch(batch, json!({"relay": {"slot": "job@2026-07-13T12:15:00Z"}}), run_id)
+fn slot(batch: &str, day: u32, run_id: u64) -> Job {
+    dispatch(batch, json!({"relay": {"slot": format!("job@2026-07-{day}T12:15:00Z")}}), run_id)
 }
 
-const EVERY_LEG: &str = "east-monday extract invoice tell west-monday";
-
-#[test]
-#[ignore = "conformance: needs act"]
-fn conformance_a_dispatch_runs_every_leg_once_and_a_duplicate_or_a_test_none() {
-    let sandbox = guarded("pipeline.yml");
-    let runs = Runs::of(&sandbox, "pipeline.yml");
-    assert_eq!(runs.work(dispatch("pipeline", json!({"mode": "test"}), 1), 0), "");
-    assert_eq!(runs.work(slot("pipeline", 2), 0), EVERY_LEG);
-    assert_eq!(runs.state("pipeline"), "succeeded");
-    assert_eq!(runs.work(slot("pipeline", 3), 0), "");
-    assert_eq!(runs.work(Job::schedule(CRON).run_id(4), 0), "");
-}
-
-#[test]
-#[ignore = "conformance: needs act"]
-fn conformance_other_events_run_as_before_and_ask_github_nothing() {
-    let sandbox = guarded("pipeline.yml");
-    let runs = Runs::of(&sandbox, "pipeline.yml");
-    for job in [
-        Job::new("push", json!({"ref": "refs/heads/main"})),
-        Job::workflow_dispatch(json!({"note": "by hand"})),
-        Job::repository_dispatch("deploy", json!({"anything": 1})),
-    ] {
-        assert_eq!(runs.work(job, 0), "east-monday extract tell west-monday");
+fn other_event(name: &str) -> Job {
+    match name {
+        "workflow_dispatch" => Job::workflow_dispatch(json!({"note": "by hand", "dry_run": false})),
+        "repository_dispatch" => Job::repository_dispatch("deploy", json!({"anything": 1})),
+        _ => Job::new(name, json!({"ref": "refs/heads/main", "action": "opened"})),
     }
-    assert!(runs.github.requests().is_empty());
+}
+
+/// What the workflow did before it was guarded is what it must do now.
+fn compare_with_the_original(file: &str, text: &str) {
+    let (original, (sandbox, batches)) = (checkout(), guarded(file, &[]));
+    let (before, after) = (Runs::of(&original, file), Runs::of(&sandbox, file));
+    let triggers = yaml_serde::from_str::<Value>(text).unwrap()["on"].take();
+
+    let others = triggers.as_object().unwrap().keys();
+    for name in others.filter(|name| !["schedule", "workflow_call"].contains(&name.as_str())) {
+        let work = before.work(other_event(name), 0);
+        assert_ne!(work, "", "{name}");
+        assert_eq!(after.work(other_event(name), 0), work, "{name}");
+    }
+    assert_eq!(after.work(dispatch(&batches[0], json!({"mode": "test"}), 1), 0), "", "a test");
+    assert_eq!(after.github.writes(), 0);
+
+    for (batch, line) in batches.iter().zip(triggers["schedule"].as_array().unwrap()) {
+        let scheduled = || Job::schedule(line["cron"].as_str().unwrap());
+        let every_leg = before.work(scheduled(), 0);
+        assert_ne!(every_leg, "");
+        assert_eq!(after.work(slot(batch, 12, 2), 0), every_leg, "a dispatch");
+        assert_eq!(after.work(slot(batch, 12, 3), 0), "", "a duplicate");
+
+        after.break_work(every_leg.split(' ').next().unwrap());
+        after.work(slot(batch, 13, 4), 1);
+        // When a called workflow fails, act ends the run without its `always()` jobs.
+        let failed = if text.contains("uses: ./") { "running" } else { "failed" };
+        assert_eq!([12, 13].map(|day| after.state(batch, day)), ["succeeded", failed]);
+        after.break_work("");
+    }
 }
 
 #[test]
 #[ignore = "conformance: needs act"]
-fn conformance_a_failed_leg_fails_the_slot_and_rerunning_all_repeats_nothing() {
-    let sandbox = guarded("pipeline.yml");
+fn conformance_each_guarded_workflow_does_its_work_once_and_other_events_run_as_before() {
+    let mut workflows = Vec::from_iter(corpus());
+    workflows.retain(|(_, text)| text.contains("cron:") && !text.starts_with("# refused"));
+    assert_eq!(workflows.len(), 26);
+    let mut failed = Vec::new();
+    for some in workflows.chunks(4) {
+        thread::scope(|scope| {
+            let threads = Vec::from_iter(some.iter().map(|(path, text)| {
+                let file = path.rsplit('/').next().unwrap();
+                let thread = thread::Builder::new().name(file.to_owned());
+                (file, thread.spawn_scoped(scope, || compare_with_the_original(file, text)))
+            }));
+            for (file, thread) in threads {
+                failed.extend(thread.unwrap().join().err().map(|_| file));
+            }
+        });
+    }
+    assert!(failed.is_empty(), "{failed:?}");
+}
+
+#[test]
+#[ignore = "conformance: needs act"]
+fn conformance_with_the_action_a_late_schedule_run_finds_the_slot_taken() {
+    let (sandbox, _) = guarded("pipeline.yml", &["--action", "./runner"]);
+    copy(&sandbox, &["Cargo.toml", "runner/action.yml", "runner/action-install.sh"]);
     let runs = Runs::of(&sandbox, "pipeline.yml");
-    sandbox.write("fail-east-monday", "");
-    assert_eq!(runs.work(slot("pipeline", 1), 1), "east-monday extract tell west-monday");
-    assert_eq!(runs.work(slot("pipeline", 1).attempt(2), 1), "");
-    assert_eq!(runs.state("pipeline"), "failed");
+    let every_leg = "east-monday extract invoice tell west-monday";
+    assert_eq!(runs.work(slot("pipeline", 13, 1), 0), every_leg);
+    assert_eq!(runs.work(Job::schedule(CRON).run_id(2), 0), "");
+    assert_eq!(runs.state("pipeline", 13), "succeeded");
+}
+
+#[test]
+#[ignore = "conformance: needs act"]
+fn conformance_rerunning_all_jobs_after_a_failed_leg_repeats_nothing() {
+    let (sandbox, _) = guarded("pipeline.yml", &[]);
+    let runs = Runs::of(&sandbox, "pipeline.yml");
+    runs.break_work("east-monday");
+    assert_eq!(runs.work(slot("pipeline", 13, 1), 1), "east-monday extract tell west-monday");
+    assert_eq!(runs.work(slot("pipeline", 13, 1).attempt(2), 1), "");
+    assert_eq!(runs.state("pipeline", 13), "failed");
 }
 
 #[test]
 #[ignore = "conformance: needs act"]
 fn conformance_a_lone_job_that_failed_runs_again() {
-    let sandbox = guarded("single.yml");
-    let (runs, fail) = (Runs::of(&sandbox, "single.yml"), sandbox.write("fail-close", ""));
+    let (sandbox, _) = guarded("single.yml", &[]);
+    let runs = Runs::of(&sandbox, "single.yml");
+    runs.break_work("close");
     assert_eq!(runs.work(Job::schedule(CRON), 1), "close");
-    std::fs::remove_file(fail).unwrap();
+    runs.break_work("");
     assert_eq!(runs.work(Job::schedule(CRON).attempt(2), 0), "close");
-    assert_eq!(runs.state("single"), "succeeded");
-}
-
-#[test]
-#[ignore = "conformance: needs act"]
-fn conformance_a_called_workflow_and_a_cron_line_see_the_schedule() {
-    let sandbox = guarded("calls-local.yml");
-    let runs = Runs::of(&sandbox, "calls-local.yml");
-    assert_eq!(runs.work(slot("calls-local", 1), 0), "export publish");
-    assert_eq!(runs.state("calls-local"), "succeeded");
-    assert_eq!(runs.work(slot("calls-local", 2), 0), "");
-
-    let sandbox = guarded("by-line.yml");
-    let runs = Runs::of(&sandbox, "by-line.yml");
-    assert_eq!(runs.work(slot("by-line-2", 1), 0), "monthly");
-    assert_eq!(runs.work(Job::schedule(CRON).run_id(2), 0), "daily");
-    assert_eq!([runs.state("by-line-1"), runs.state("by-line-2")], ["succeeded"; 2]);
+    assert_eq!(runs.state("single", 13), "succeeded");
 }

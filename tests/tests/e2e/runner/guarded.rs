@@ -61,7 +61,9 @@ fn a_rerun_of_the_failed_jobs_is_recorded_however_it_ends() {
     assert_eq!(team.record()["last_success"]["slot"], SLOT);
     assert_eq!(team.alert_kinds(), ["run_failed", "run_cancelled", "run_recovered"]);
 
-    finish(&team, &attempt(4), "a=failure b/*=success", ON_TIME).exits(0);
+    finish(&team, &attempt(4), "a=failure b/*=success", ON_TIME)
+        .exits(0)
+        .stdout_has("a second time");
     begin(&team, &attempt(5), ON_TIME).exits(0).stdout_has("real_run=false");
     assert_eq!(team.verdict(SLOT), State::Succeeded);
 }

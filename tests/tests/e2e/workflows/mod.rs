@@ -6,5 +6,5 @@ mod demo;
 mod example;
 mod init;
 mod lint;
-mod support;
+pub(crate) mod support;
 mod sync;

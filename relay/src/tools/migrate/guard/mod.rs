@@ -185,6 +185,12 @@ fn notes(tree: &Value, context: &Context, options: Options) -> Vec<String> {
                 "`{name}` has `continue-on-error`, so the slot succeeds even if that job fails."
             ));
         }
+        if job.may_follow_a_failure() {
+            notes.push(format!(
+                "`{name}` can run after a job that it needs has failed, and a recovery runs it again. \
+                 See that it is safe to repeat."
+            ));
+        }
         if job.keys.get("strategy").is_some_and(|it| it["fail-fast"] != false) {
             notes.push(format!(
                 "A failed leg of `{name}` cuts the others off, and a recovery starts those over. \

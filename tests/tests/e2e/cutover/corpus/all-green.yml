@@ -8,11 +8,11 @@ jobs:
     continue-on-error: true
     runs-on: ubuntu-latest
     steps:
-      - run: ./lint
+      - run: work lint
   audit:
     runs-on: ubuntu-latest
     steps:
-      - run: ./audit
+      - run: work audit
   green:
     needs: [lint, audit]
     if: always()

@@ -7,7 +7,7 @@ jobs:
     env: &env
       TARGET: ${{ github.event_name == 'schedule' && 'prod' || 'dev' }}
     steps: &steps
-      - run: ./sync
+      - run: work "$GITHUB_JOB-$TARGET"
   west:
     runs-on: ubuntu-latest
     env: *env

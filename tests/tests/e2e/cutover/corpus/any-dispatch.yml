@@ -7,9 +7,9 @@ jobs:
     if: github.event_name != 'repository_dispatch'
     runs-on: ubuntu-latest
     steps:
-      - run: ./index
+      - run: work index
   hook:
     if: ${{ 'repository_dispatch' == github.event_name }}
     runs-on: ubuntu-latest
     steps:
-      - run: ./hook
+      - run: work hook

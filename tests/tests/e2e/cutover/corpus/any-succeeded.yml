@@ -6,14 +6,14 @@ jobs:
   primary:
     runs-on: ubuntu-latest
     steps:
-      - run: ./primary
+      - run: work primary
   mirror:
     runs-on: ubuntu-latest
     steps:
-      - run: ./mirror
+      - run: work mirror
   use:
     needs: [primary, mirror]
     if: always() && contains(needs.*.result, 'success')
     runs-on: ubuntu-latest
     steps:
-      - run: ./use
+      - run: work use

@@ -3,4 +3,4 @@ on:
   schedule:
     - cron: "8 8 * * *"
 jobs:
-  ping: { runs-on: ubuntu-latest, steps: [{ run: ./ping }] }
+  ping: { runs-on: ubuntu-latest, steps: [{ run: work ping }] }

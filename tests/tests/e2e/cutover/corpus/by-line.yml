@@ -12,10 +12,10 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v6
-      - run: ../work daily
+      - run: work daily
   monthly:
     if: "github.event.schedule == '15 12 13 * *'"
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v6
-      - run: ../work monthly
+      - run: work monthly

@@ -7,4 +7,4 @@ jobs:
   report:
     runs-on: ubuntu-latest
     steps:
-      - run: ./report
+      - run: work report

@@ -8,13 +8,14 @@ jobs:
       shops: ${{ steps.list.outputs.shops }}
     steps:
       - id: list
-        run: echo "shops=$(./shops)" >> "$GITHUB_OUTPUT"
+        run: work list && echo 'shops=[1, 2]' >> "$GITHUB_OUTPUT"
   settle:
     needs: list
     if: needs.list.outputs.shops != '[]'
     strategy:
       matrix:
-        shop: ${{ fromJSON(needs.list.outputs.shops) }}
+        # Unlike GitHub, act expands the matrix of a job that is skipped.
+        shop: ${{ fromJSON(needs.list.outputs.shops || '[0]') }}
     runs-on: ubuntu-latest
     steps:
-      - run: ./settle "${{ matrix.shop }}"
+      - run: work "settle-${{ matrix.shop }}"

@@ -9,4 +9,4 @@ jobs:
   mirror:
     runs-on: ubuntu-latest
     steps:
-      - run: ./mirror
+      - run: work mirror

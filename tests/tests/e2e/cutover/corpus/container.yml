@@ -9,4 +9,4 @@ jobs:
       db:
         image: postgres:16
     steps:
-      - run: ./vacuum
+      - run: work vacuum

@@ -6,6 +6,6 @@ jobs:
   build:
     runs-on: ubuntu-latest
     steps:
-      - run: if [ "$EVENT" = schedule ]; then ./build --full; else ./build; fi
+      - run: if [ "$EVENT" = schedule ]; then work full-build; else work build; fi
         env:
           EVENT: ${{ github.event_name }}

@@ -3,7 +3,6 @@ jobs:
   export:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v6
-      - run: ./work export
+      - run: work export
       - if: contains(fromJSON('["schedule", "release"]'), github.event_name)
-        run: ./work publish
+        run: work publish

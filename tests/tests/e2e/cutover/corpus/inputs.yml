@@ -15,4 +15,4 @@ jobs:
     if: ${{ !inputs.dry_run || github.event_name != 'workflow_dispatch' }}
     runs-on: ubuntu-latest
     steps:
-      - run: ./bill
+      - run: work bill

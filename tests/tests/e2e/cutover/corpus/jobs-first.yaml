@@ -3,7 +3,7 @@ jobs:
     name: 集計
     runs-on: ubuntu-latest
     steps:
-      - run: ./sum
+      - run: work sum
 # 毎朝 9 時
 on:
   schedule:

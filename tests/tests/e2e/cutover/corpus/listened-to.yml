@@ -6,4 +6,4 @@ jobs:
   collect:
     runs-on: ubuntu-latest
     steps:
-      - run: echo "started by $GITHUB_EVENT_NAME"
+      - run: work collect && echo "started by $GITHUB_EVENT_NAME"

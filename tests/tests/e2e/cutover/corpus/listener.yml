@@ -7,4 +7,4 @@ jobs:
     if: github.event.workflow_run.event == 'schedule'
     runs-on: ubuntu-latest
     steps:
-      - run: ./publish
+      - run: work publish

@@ -7,4 +7,4 @@ jobs:
   notarise:
     runs-on: macos-14
     steps:
-      - run: ./notarise
+      - run: work notarise

@@ -5,20 +5,20 @@ jobs:
   fetch:
     runs-on: ubuntu-latest
     steps:
-      - run: ./fetch
+      - run: work fetch
   parse:
     runs-on: ubuntu-latest
     steps:
-      - run: ./parse
+      - run: work parse
   page:
     needs: [fetch, parse]
     if: failure() && github.event_name == 'schedule'
     runs-on: ubuntu-latest
     steps:
-      - run: ./page
+      - run: work page
   tidy:
     needs: page
     if: '!cancelled()'
     runs-on: ubuntu-latest
     steps:
-      - run: ./tidy
+      - run: work tidy

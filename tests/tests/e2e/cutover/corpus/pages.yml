@@ -7,7 +7,7 @@ jobs:
   build:
     runs-on: ubuntu-latest
     steps:
-      - run: ./build
+      - run: work build
   deploy:
     needs: build
     environment: github-pages
@@ -17,4 +17,4 @@ jobs:
       id-token: write
     runs-on: ubuntu-latest
     steps:
-      - run: ./deploy
+      - run: work deploy

@@ -22,10 +22,9 @@ jobs:
     outputs:
       day: ${{ steps.day.outputs.day }}
     steps:
-      - uses: actions/checkout@v6
       - id: day
         run: |
-          ./work extract
+          work extract
           echo day=monday >> "$GITHUB_OUTPUT"
 
   load:
@@ -37,16 +36,14 @@ jobs:
         region: [east, west]
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v6
-      - run: ./work "${{ matrix.region }}-${{ needs.extract.outputs.day }}"
+      - run: work "${{ matrix.region }}-${{ needs.extract.outputs.day }}"
 
   invoice:
     needs: [load]
     if: github.event_name == 'schedule'
     runs-on: windows-latest
     steps:
-      - uses: actions/checkout@v6
-      - run: ./work invoice
+      - run: work invoice
         shell: bash
 
   tell:
@@ -56,5 +53,4 @@ jobs:
       - invoice # last
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v6
-      - run: ./work tell
+      - run: work tell

@@ -7,4 +7,4 @@ jobs:
   build:
     runs-on: ubuntu-latest
     steps:
-      - run: if [ "$GITHUB_EVENT_NAME" = schedule ]; then ./build --full; fi
+      - run: if [ "$GITHUB_EVENT_NAME" = schedule ]; then work full-build; fi

@@ -5,9 +5,9 @@ jobs:
   payroll:
     runs-on: [self-hosted, linux]
     steps:
-      - run: ./payroll
+      - run: work payroll
   print:
     needs: payroll
     runs-on: [self-hosted, windows]
     steps:
-      - run: ./print
+      - run: work print

@@ -12,4 +12,4 @@ jobs:
             coverage: true
     runs-on: ${{ matrix.os }}
     steps:
-      - run: cargo test
+      - run: work "test-${{ matrix.os }}"

@@ -8,4 +8,4 @@ jobs:
   rates:
     runs-on: ubuntu-latest
     steps:
-      - run: ./rates
+      - run: work rates

@@ -8,4 +8,4 @@ jobs:
   open:
     runs-on: ubuntu-latest
     steps:
-      - run: ./open
+      - run: work open

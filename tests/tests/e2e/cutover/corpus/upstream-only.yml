@@ -10,4 +10,4 @@ jobs:
       github.event_name == 'issues'
     runs-on: ubuntu-latest
     steps:
-      - run: ./stale
+      - run: work stale

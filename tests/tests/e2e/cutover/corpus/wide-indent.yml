@@ -7,7 +7,7 @@ jobs: # two of them
     backup:
         runs-on: ubuntu-latest
         steps:
-        -   run: ./backup
+        -   run: work backup
     verify:
         needs:
         - backup
@@ -15,5 +15,5 @@ jobs: # two of them
         runs-on: ubuntu-latest
         steps:
         -   run: |
-                ./verify
+                work verify
                 # the file ends inside this script

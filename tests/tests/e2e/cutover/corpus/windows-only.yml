@@ -8,4 +8,4 @@ jobs:
   ledger:
     runs-on: windows-2022
     steps:
-      - run: ./Export-Ledger.ps1
+      - run: work ledger
