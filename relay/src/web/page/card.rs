@@ -11,6 +11,7 @@ use super::frame::Frame;
 use super::locale::Locale;
 use super::markup::slot_path;
 use super::tone::{Badge, Tone};
+use super::waits::short_note;
 use crate::engine::status::{JobReport, words};
 use crate::ledger::{Ledger, SlotFilter};
 
@@ -35,7 +36,7 @@ pub(super) struct Card<'a> {
 pub(super) struct Setup {
     pub(super) description: Option<String>,
     pub(super) repo: String,
-    pub(super) cron: String,
+    pub(super) schedule: String,
     pub(super) zone: String,
 }
 
@@ -55,8 +56,8 @@ impl<'a> Card<'a> {
         let rows = recent(ledger, report.name, STRIP_SLOTS)?;
         let last = report.last.map(|row| Fact {
             when: locale.when(zone, row.slot.at),
-            detail: match row.lateness() {
-                Some(late) => format!("{} · {}", locale.status(row.status()), locale.signed(late)),
+            detail: match locale.late(row) {
+                Some(late) => format!("{} · {late}", locale.status(row.status())),
                 None => locale.status(row.status()),
             },
         });
@@ -72,18 +73,18 @@ impl<'a> Card<'a> {
         let pause = report.pause.map(|pause| paused(locale, report.name, zone, pause, ledger));
         Ok(Self {
             name: report.name,
-            badge: Badge::of_job(locale, report.state),
+            badge: Badge::of_job(locale, report),
             setup: report.job.map(|job| Setup {
                 description: job.description.clone(),
                 repo: job.repo.to_string(),
-                cron: job.schedule.rule().cron.to_string(),
+                schedule: job.schedule.rule().describe(),
                 zone: zone.name().to_owned(),
             }),
             pause: pause.transpose()?,
             blocked: report
                 .blocked
                 .first()
-                .map(|row| (slot_path(&row.slot), locale.note(row.note()))),
+                .map(|row| (slot_path(&row.slot), short_note(locale, row))),
             facts: [(locale.say("Last", "前回"), last), (locale.say("Next", "次回"), next)],
             strip: rows.iter().map(cell).collect(),
             tally: tally(locale, &rows),

@@ -86,10 +86,12 @@ fn nearest<'a>(from: &'a str, neighbours: impl Fn(&str) -> &'a [String]) -> Vec<
     found.split_off(1)
 }
 
-/// Trouble and pauses first; otherwise where its latest slot stands.
+/// Trouble, a pause or a wait first; otherwise where its latest slot stands.
 fn badge(locale: Locale, report: &JobReport) -> Badge {
-    match report.blocked.first().copied().or(report.last) {
-        Some(row) if report.state == State::Ok => Badge::of_slot(locale, row),
-        _ => Badge::of_job(locale, report.state),
+    match report.last {
+        Some(row) if report.state == State::Ok && report.blocked.is_empty() => {
+            Badge::of_slot(locale, row)
+        }
+        _ => Badge::of_job(locale, report),
     }
 }

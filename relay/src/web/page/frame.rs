@@ -62,6 +62,19 @@ impl Frame {
         if self.root.is_empty() { "./" } else { &self.root }
     }
 
+    /// The site's menu: each address, its label, and whether it is this page.
+    pub(super) fn menu(&self) -> [(String, &'static str, bool); 3] {
+        let here = self.here.split('?').next();
+        [
+            ("", "#jobs", self.say("Jobs", "ジョブ")),
+            ("problems", "", self.say("Problems", "問題")),
+            ("history", "", self.say("History", "履歴")),
+        ]
+        .map(|(path, anchor, label)| {
+            (format!("{}{path}{anchor}", self.home()), label, here == Some(path))
+        })
+    }
+
     pub(super) fn has_session(&self) -> bool {
         self.visitor.as_ref().is_some_and(|visitor| visitor.has_session)
     }

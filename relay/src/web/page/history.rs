@@ -4,6 +4,7 @@ use askama::Template;
 use relay_core::{Problem, Status};
 use serde::{Deserialize, Serialize};
 use shared::cli::Stop;
+use shared::slot::Slot;
 use shared::text;
 use shared::text::sanitize;
 use shared::time::Timestamp;
@@ -15,6 +16,7 @@ use super::markup::{self, slot_path};
 use super::overview::usual_zone;
 use super::pager::Pager;
 use super::tone::Badge;
+use super::waits::short_note;
 use crate::config::Config;
 use crate::engine::status::history::{Line, Query, Zones};
 
@@ -103,9 +105,7 @@ pub(crate) fn history(
         let zone = zones.of_job(line.job());
         let mut shown = HistoryLine::new(locale, zone, line);
         shown.path = shown.path.filter(|_| config.jobs.iter().any(|job| job.name == line.job()));
-        if *zone != usual {
-            shown.when = format!("{} {zone}", shown.when);
-        }
+        shown.when = locale.when_seen_from(&usual, zone, line.at());
         HistoryLine { job: Some(line.job().to_owned()), ..shown }
     };
     let page = HistoryPage {
@@ -147,9 +147,9 @@ impl HistoryLine {
                     Some(Problem::Acknowledged) => {
                         locale.say("acknowledged", "確認済み").to_owned()
                     }
-                    _ => row.lateness().map(|late| locale.signed(late)).unwrap_or_default(),
+                    _ => locale.late(row).unwrap_or_default(),
                 },
-                note: locale.note(row.note()),
+                note: short_note(locale, row),
             },
             Line::Steering(line) => Self {
                 id: None,
@@ -158,9 +158,18 @@ impl HistoryLine {
                 job: None,
                 badge: None,
                 what: steered(locale, &line.command, line.user.as_deref()),
-                note: locale.note(&line.note),
+                note: with_day(locale, zone, &line.note),
             },
         }
+    }
+}
+
+/// A note about a slot begins with its id, which is in UTC.
+fn with_day(locale: Locale, zone: &Zone, note: &str) -> String {
+    let id = note.split([' ', ',']).next().unwrap_or_default().trim_end_matches(':');
+    match id.parse::<Slot>() {
+        Ok(slot) => locale.when(zone, slot.at) + &note[id.len()..],
+        Err(_) => locale.note(note),
     }
 }
 

@@ -1,7 +1,8 @@
 //! Words, dates and times in the reader's language.
 
 use chrono::{Datelike, NaiveDate, TimeDelta};
-use relay_core::Status;
+use relay_core::{SlotRow, Status};
+use shared::text;
 use shared::text::{Language, Text};
 use shared::time::Timestamp;
 use shared::zone::Zone;
@@ -62,6 +63,12 @@ impl Locale {
         self.with_day(zone, at, &clock(zone, at, "%H:%M"))
     }
 
+    /// With its zone, unless that is the one that the reader expects.
+    pub(super) fn when_seen_from(&self, usual: &Zone, zone: &Zone, at: Timestamp) -> String {
+        let when = self.when(zone, at);
+        if zone == usual { when } else { format!("{when} {zone}") }
+    }
+
     /// To the second, and with its day unless that is the day of `near`.
     pub(super) fn moment(&self, zone: &Zone, at: Timestamp, near: Option<Timestamp>) -> String {
         let time = clock(zone, at, "%H:%M:%S");
@@ -74,6 +81,12 @@ impl Locale {
     /// `+12ms`
     pub(super) fn signed(&self, length: TimeDelta) -> String {
         format!("{}{}", if length < TimeDelta::zero() { "" } else { "+" }, self.span(length))
+    }
+
+    /// `2m late`. Under a second is on time, and a list need not say so on every line.
+    pub(super) fn late(&self, row: &SlotRow) -> Option<String> {
+        let span = self.span(row.lateness().filter(|late| late.num_seconds() > 0)?);
+        Some(self.pick(&text!("{span} late", "{span}遅れ")))
     }
 
     pub(super) fn span(&self, length: TimeDelta) -> String {

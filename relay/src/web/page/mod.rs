@@ -18,6 +18,7 @@ mod problem;
 mod slot;
 mod timeline;
 mod tone;
+mod waits;
 
 pub(super) use self::act::Act;
 pub(super) use self::confirm::{Confirmation, Dates};

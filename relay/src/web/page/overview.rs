@@ -1,5 +1,6 @@
 //! The front page, and the whole list of problems.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
 use askama::Template;
@@ -14,7 +15,7 @@ use super::pager::Pager;
 use super::problem::Concern;
 use super::tone::Tone;
 use crate::config::Job;
-use crate::engine::status::{JobReport, Report, State};
+use crate::engine::status::{JobReport, OpenProblem, Report, State};
 use crate::ledger::Ledger;
 
 /// Keeps a page quick and small, however many jobs there are.
@@ -49,7 +50,7 @@ impl JobFilter {
             Wanted::Trouble => report.state.needs_person(),
             Wanted::Blocked => !report.blocked.is_empty(),
             Wanted::Paused => report.pause.is_some(),
-            Wanted::Ok => report.state == State::Ok,
+            Wanted::Ok => report.state == State::Ok && report.blocked.is_empty(),
         };
         is_wanted && (self.q.is_empty() || self.is_named(report))
     }
@@ -105,7 +106,7 @@ pub(crate) fn overview(
 ) -> anyhow::Result<Option<String>> {
     let (frame, now) = (dated(frame, &report), report.now);
     let locale = frame.locale;
-    report.jobs.sort_by_key(|job| !job.state.needs_person());
+    report.jobs.sort_by_key(|job| (!job.state.needs_person(), job.blocked.is_empty()));
     let jobs = Vec::from_iter(report.jobs.iter().filter(|job| filter.admits(job)));
     let Some((shown, pager)) = Pager::cut(locale, &jobs, (page, JOBS_A_PAGE), filter) else {
         return Ok(None);
@@ -123,7 +124,7 @@ pub(crate) fn overview(
             &frame,
             &report,
             ledger,
-            report.problems.iter().take(FIRST_PROBLEMS),
+            most_pressing_first(&report).into_iter().take(FIRST_PROBLEMS),
         )?,
         more: (problems > FIRST_PROBLEMS).then(|| locale.pick(&more)),
         found: locale.pick(&found),
@@ -156,14 +157,21 @@ pub(crate) fn problems(
     let frame = dated(frame, report);
     let jobs: HashSet<_> =
         report.jobs.iter().filter(|it| filter.admits(it)).map(|it| it.name).collect();
-    let found = report.problems.iter().filter(|it| it.job.is_none_or(|job| jobs.contains(job)));
-    let found = Vec::from_iter(found);
+    let mut found = most_pressing_first(report);
+    found.retain(|it| it.job.is_none_or(|job| jobs.contains(job)));
     let Some((shown, pager)) = Pager::cut(frame.locale, &found, (page, PROBLEMS_A_PAGE), filter)
     else {
         return Ok(None);
     };
     let concerns = Concern::all(&frame, report, ledger, shown.iter().copied())?;
     Ok(Some(Problems { frame, filter, concerns, pager }.render()?))
+}
+
+/// The relay's own, and then the newest slots, since one of those has woken the reader.
+fn most_pressing_first<'a>(report: &'a Report) -> Vec<&'a OpenProblem<'a>> {
+    let mut all = Vec::from_iter(&report.problems);
+    all.sort_by_key(|it| (it.job.is_some(), Reverse(it.slot.as_ref().map(|slot| slot.at))));
+    all
 }
 
 fn dated(frame: Frame, report: &Report) -> Frame {

@@ -4,6 +4,7 @@ use super::act::{Button, acts_on};
 use super::frame::Frame;
 use super::markup::{job_path, slot_path};
 use super::tone::{Badge, Tone};
+use super::waits::held_up;
 use crate::engine::status::{OpenProblem, Report};
 use crate::ledger::Ledger;
 
@@ -15,6 +16,7 @@ pub(super) struct Concern<'a> {
     pub(super) job_path: Option<String>,
     pub(super) slot: Option<BadSlot>,
     pub(super) message: String,
+    pub(super) held_up: Option<String>,
     /// What to type, where no button does it.
     pub(super) hint: &'a str,
     pub(super) buttons: Vec<Button>,
@@ -50,6 +52,7 @@ impl<'a> Concern<'a> {
             job_path: job.map(|job| job_path(&job.name)),
             slot: None,
             message: problem.message.clone(),
+            held_up: problem.slot.as_ref().and_then(|slot| held_up(locale, report, slot)),
             hint: &problem.hint,
             buttons: Vec::new(),
         };

@@ -15,6 +15,7 @@ use super::markup::{self, link};
 use super::problem::Concern;
 use super::timeline::Timeline;
 use super::tone::{Badge, Tone};
+use super::waits::{Waits, held_up};
 use crate::config::Job;
 use crate::engine::status::Report;
 use crate::engine::status::detail::{Detail, Moment, RepairLine, TaskLine, What};
@@ -29,6 +30,9 @@ struct SlotPage<'a> {
     when: String,
     badge: Badge,
     note: String,
+    /// In place of the note, while it is blocked.
+    waits: Option<Waits<'a>>,
+    held_up: Option<String>,
     /// How its problem or its repair stands.
     remarks: Vec<(Badge, String)>,
     buttons: Vec<Button>,
@@ -78,6 +82,9 @@ pub(crate) fn slot(
     });
     let repair = detail.and_then(|detail| detail.repair.as_ref()).map(|it| repair(locale, job, it));
     let (tasks, moments) = detail.map_or((&[][..], &[][..]), |it| (&it.tasks, &it.timeline));
+    // The record does not keep their order, but this is near it.
+    let mut tasks = Vec::from_iter(tasks);
+    tasks.sort_by_key(|task| (!task.state.is_done(), task.state == TaskState::Skipped));
     let relays_own = report.problems.iter().filter(|it| it.job.is_none());
     let page = SlotPage {
         job,
@@ -88,6 +95,10 @@ pub(crate) fn slot(
             None => Badge::new(Tone::Off, locale.say("no trace of it", "記録なし")),
         },
         note: locale.note(note),
+        waits: row
+            .filter(|_| status == Some(Status::Blocked))
+            .and_then(|row| Waits::of(locale, &report, job, row)),
+        held_up: held_up(locale, &report, slot).filter(|_| status != Some(Status::Succeeded)),
         remarks: acknowledged.into_iter().chain(repair).collect(),
         buttons: Button::for_slot(&frame, slot, acts),
         command: command.filter(|it| !frame.can_steer || !it.starts_with("relay recover")),
@@ -95,8 +106,8 @@ pub(crate) fn slot(
         unread: detail.map_or(Some(""), |detail| detail.unread.as_deref()),
         concerns: Concern::all(&frame, &report, ledger, relays_own)?,
         chain: Chain::around(locale, &report, &job.name)
-            .filter(|_| status == Some(Status::Blocked)),
-        tasks: tasks.iter().map(|it| task(locale, it)).collect(),
+            .filter(|_| status.is_some_and(|it| it == Status::Blocked || it.is_trouble())),
+        tasks: tasks.into_iter().map(|it| task(locale, it)).collect(),
         events: moments.iter().map(|it| event(locale, job, slot, it)).collect(),
         timeline: row.filter(|_| detail.is_none()).map(|row| Timeline::new(locale, job, row)),
         frame: frame.dated(report.now, job.zone()),

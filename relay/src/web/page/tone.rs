@@ -3,7 +3,7 @@
 use relay_core::{SlotRow, Status};
 
 use super::locale::Locale;
-use crate::engine::status::State;
+use crate::engine::status::{JobReport, State};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Tone {
@@ -79,12 +79,16 @@ impl Badge {
         Self { tone: Tone::of(row), text: locale.status(row.status()) }
     }
 
-    pub(super) fn of_job(locale: Locale, state: State) -> Self {
-        let tone = match state {
+    /// A job that waits needs nobody, but its work is not done, so it is not green.
+    pub(super) fn of_job(locale: Locale, job: &JobReport) -> Self {
+        let tone = match job.state {
             State::Broken | State::Trouble => Tone::Bad,
             State::Paused => Tone::Paused,
-            State::Ok => Tone::Good,
+            State::Ok => match job.blocked.first() {
+                Some(row) => return Self::of_slot(locale, row),
+                None => Tone::Good,
+            },
         };
-        Self::new(tone, state.word(locale.0))
+        Self::new(tone, job.state.word(locale.0))
     }
 }

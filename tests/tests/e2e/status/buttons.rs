@@ -46,8 +46,10 @@ fn without_the_file_there_is_no_button_and_no_route() {
     let relay = Relay::after_a_failed_night();
     let site = relay.serve("13T13:00");
     for path in ["/", JOB_PAGE, SLOT_PAGE] {
-        site.get(path).lacks(r#"class="button"#).lacks(r#"method="post""#).has("relay recover");
+        site.get(path).lacks(r#"class="button"#).lacks(r#"method="post""#);
     }
+    site.get("/").has("relay ack stock-sync");
+    site.get(SLOT_PAGE).has("relay recover stock-sync");
     for route in ["GET /jobs/stock-sync/pause", "POST /jobs/stock-sync/pause", "GET /sign-in"] {
         site.send(route, "host: localhost").is(404);
     }

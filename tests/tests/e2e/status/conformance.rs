@@ -2,6 +2,7 @@
 
 use dispatch_tests::{Cmd, Output, Signal, wait_until};
 
+use crate::status::fleet::CLOSING;
 use crate::status::night::{ANA, JOB_PAGE, SLOT, SLOT_PAGE, STOCK_SYNC};
 use crate::status::{DAILY, Relay, Site};
 
@@ -93,7 +94,7 @@ fn two_weeks() -> Relay {
 /// With `SCREENSHOTS=FOLDER` it also saves a picture of each page; the manual's is one of them.
 #[test]
 #[ignore = "conformance: needs chromium and axe"]
-fn conformance_axe_passes_every_page_in_both_schemes_and_languages_at_320_px() {
+fn conformance_axe_passes_every_page_in_both_schemes_and_languages() {
     let relay = two_weeks();
     let acts = ["recover", "skip"].map(|act| format!("{JOB_PAGE}/{act}?slot={SLOT}"));
     let blocked = "/jobs/sales-report/slots/sales-report@2026-07-13T12:15:00Z";
@@ -105,7 +106,18 @@ fn conformance_axe_passes_every_page_in_both_schemes_and_languages_at_320_px() {
 
     relay.speak_japanese();
     let site = relay.serve_steering("13T13:05");
-    drive(&relay, &site, "audit").args(["/", JOB_PAGE, SLOT_PAGE, &acts[0]]).run().exits(0);
+    drive(&relay, &site, "audit").args(pages).arg(&acts[0]).run().exits(0);
+}
+
+#[test]
+#[ignore = "conformance: needs chromium and axe"]
+fn conformance_axe_passes_a_fleet_with_long_names() {
+    let relay = Relay::with_a_fleet();
+    let site = relay.serve_steering("13T13:00");
+    let job = format!("/jobs/{CLOSING}");
+    let slot = format!("{job}/slots/{CLOSING}@2026-07-13T12:15:00Z");
+    let pages = ["/?q=billing-1", "/problems", "/history?status=trouble", &job, &slot];
+    drive(&relay, &site, "audit").args(pages).run().exits(0);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod access;
 mod buttons;
 mod command;
 mod conformance;
+mod fleet;
 mod history;
 mod night;
 mod page;

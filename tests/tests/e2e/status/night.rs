@@ -102,7 +102,7 @@ impl Relay {
         Site::start(self.steering_daemon(time))
     }
 
-    fn set_githubs_clock(&self, time: &str) -> String {
+    pub(super) fn set_githubs_clock(&self, time: &str) -> String {
         let now = format!("2026-07-{time}:00Z");
         self.github.set_now(now.parse().unwrap());
         now

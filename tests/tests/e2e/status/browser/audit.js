@@ -1,4 +1,4 @@
-// Holds each page to WCAG 2.2 AA with axe, in both colour schemes, and to the width of a small phone.
+// Holds each page to WCAG 2.2 AA with axe, in both colour schemes, on a small phone and on a desktop.
 const assert = require("node:assert/strict");
 const axe = require("axe-core");
 const { PHONE, paths, signIn, site, withPage } = require("./chromium");
@@ -6,35 +6,49 @@ const { PHONE, paths, signIn, site, withPage } = require("./chromium");
 const RULES = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"];
 const DESKTOP = { width: 1240, height: 760 };
 
-async function faults(page) {
-  const { violations } = await page.evaluate((runOnly) => axe.run({ runOnly, resultTypes: ["violations"], preload: false }), RULES);
-  // A panel clips what is too wide for it, so the page's own width would not tell.
-  const tooWide = await page.evaluate(() =>
-    [...document.querySelectorAll("body *")].filter((it) => it.getBoundingClientRect().right > innerWidth + 0.5).map((it) => it.outerHTML),
-  );
+// Runs in the page. A panel clips what is too wide for it, so the page's own width would not tell.
+// Axe excuses a small target that has room around it, which a thumb does not.
+function measure() {
+  const failing = (fault, selector, isBad) =>
+    [...document.querySelectorAll(selector)]
+      .filter((it) => it.checkVisibility() && isBad(it.getBoundingClientRect()))
+      .map((it) => `${fault}: ${it.outerHTML.slice(0, 200)}`);
+  const under = (size) => (box) => Math.min(box.width, box.height) < size - 0.5;
   return [
-    ...violations.flatMap((rule) => rule.nodes.map((node) => `${rule.id}: ${node.html}: ${node.failureSummary}`)),
-    ...tooWide.map((html) => `too wide: ${html.slice(0, 200)}`),
+    ...failing("too wide", "body *", (box) => box.right > innerWidth + 0.5),
+    ...failing("too small", "a, button, input", under(24)),
+    ...failing("too small", ".button, main :is(button, input, select)", under(44)),
   ];
 }
 
-async function save(page, name) {
-  const language = await page.getAttribute("html", "lang");
-  for (const size of [DESKTOP, PHONE]) {
-    await page.setViewportSize(size);
-    const file = `${language}-${size.width}-${name}`.replace(/[^\w-]+/g, "_");
-    await page.screenshot({ path: `${process.env.SCREENSHOTS}/${file}.png`, fullPage: true });
-  }
+async function faults(page) {
+  const { violations, incomplete } = await page.evaluate(
+    (runOnly) => axe.run({ runOnly, resultTypes: ["violations", "incomplete"], preload: false }),
+    RULES,
+  );
+  // What axe could not judge has not passed.
+  const lines = (rule) => rule.nodes.map((node) => `${rule.id}: ${node.html}: ${node.failureSummary}`);
+  return [...[...violations, ...incomplete].flatMap(lines), ...(await page.evaluate(measure))];
 }
 
-withPage({}, async (page) => {
+async function save(page, name) {
+  const file = `${await page.getAttribute("html", "lang")}-${name}`.replace(/[^\w-]+/g, "_");
+  await page.screenshot({ path: `${process.env.SCREENSHOTS}/${file}.png`, fullPage: true });
+}
+
+withPage(async (page) => {
   const found = [];
   const audit = async (name) => {
     await page.evaluate(axe.source);
-    for (const colorScheme of ["light", "dark"]) {
-      await page.emulateMedia({ colorScheme });
-      found.push(...(await faults(page)).map((fault) => `${name}, ${colorScheme}: ${fault}`));
-      if (process.env.SCREENSHOTS) await save(page, `${colorScheme}-${name}`);
+    for (const size of [DESKTOP, PHONE]) {
+      await page.setViewportSize(size);
+      for (const colorScheme of ["light", "dark"]) {
+        await page.emulateMedia({ colorScheme });
+        await page.evaluate(() => scrollTo(0, 0));
+        const view = `${size.width}-${colorScheme}-${name}`;
+        found.push(...(await faults(page)).map((fault) => `${view}: ${fault}`));
+        if (process.env.SCREENSHOTS) await save(page, view);
+      }
     }
   };
   await page.goto(`${site}/sign-in`);
@@ -44,13 +58,15 @@ withPage({}, async (page) => {
     await page.goto(site + path);
     await audit(path);
   }
-  await page.goto(site);
+  await page.goto(`${site}/?q=stock`);
   await page.uncheck("#follow input");
   await audit("stale");
-  assert.deepEqual(found, []);
+  assert.equal(found.join("\n"), "");
 
   await page.evaluate(() => {
-    document.querySelector("h1").style.cssText = "color: #333; width: 400px";
+    document.querySelector("h2").style.color = "#333";
+    document.querySelector(".legend").style.width = "400px";
+    document.querySelector(".main").style.cssText = "min-height: 0; padding: 0";
   });
-  assert.match((await faults(page)).join("\n"), /color-contrast[^]*too wide/, "the audit sees nothing");
+  assert.match((await faults(page)).join("\n"), /color-contrast[^]*too wide[^]*too small/, "the audit sees nothing");
 });

@@ -5,12 +5,13 @@ const { chromium } = require("playwright-core");
 const [site, token, ...paths] = process.argv.slice(2);
 const PHONE = { width: 320, height: 640 };
 
-async function withPage(options, work) {
+async function withPage(work) {
   const executablePath = execSync("command -v chromium").toString().trim();
   const browser = await chromium.launch({ executablePath });
   try {
-    const page = await browser.newPage({ baseURL: site, viewport: PHONE, hasTouch: true, ...options });
-    page.setDefaultTimeout(90_000);
+    const context = await browser.newContext({ baseURL: site, viewport: PHONE, hasTouch: true });
+    const page = await context.newPage();
+    context.setDefaultTimeout(90_000);
     const complaints = [];
     page.on("pageerror", (error) => complaints.push(error.message));
     page.on("console", (line) => line.text().includes("Content Security Policy") && complaints.push(line.text()));

@@ -2,7 +2,7 @@
 const assert = require("node:assert/strict");
 const { refreshUntil, site, withPage } = require("./chromium");
 
-withPage({}, async (page) => {
+withPage(async (page) => {
   await page.goto(site);
   assert.equal(await page.locator("article a").count(), 2, "one tab stop a job");
   await page.fill("[name=q]", "half typed");
