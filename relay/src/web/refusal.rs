@@ -88,7 +88,7 @@ impl Refusal {
                 "The address or the form has a mistake. Start again from the list of jobs.",
                 "アドレスまたはフォームに誤りがあります。ジョブ一覧からやり直してください。"
             ),
-            Self::Malformed(_, Some(why)) | Self::Fault(why) => Text::verbatim(why),
+            Self::Malformed(_, Some(why)) | Self::Fault(why) => Text::of_note(why),
         }
     }
 }

@@ -168,6 +168,6 @@ fn recovery_notice(control: &Control, outcome: &recover::Outcome) -> Notice {
             Notice::done(outcome.recovery.describe(control.job))
         }
         (false, Some(_)) => Notice::failed(outcome.recovery.describe(control.job)),
-        (false, None) => Notice::failed(Text::verbatim(&outcome.note)),
+        (false, None) => Notice::failed(Text::of_note(&outcome.note)),
     }
 }

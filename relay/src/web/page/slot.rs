@@ -40,7 +40,7 @@ struct SlotPage<'a> {
     command: Option<&'a str>,
     run: Option<String>,
     /// Why GitHub could not be read.
-    unread: Option<&'a str>,
+    unread: Option<String>,
     /// The relay's own, which may keep a repair from being followed.
     concerns: Vec<Concern<'a>>,
     chain: Option<Chain<'a>>,
@@ -103,7 +103,9 @@ pub(crate) fn slot(
         buttons: Button::for_slot(&frame, slot, acts),
         command: command.filter(|it| !frame.can_steer || !it.starts_with("relay recover")),
         run: run.and_then(link),
-        unread: detail.map_or(Some(""), |detail| detail.unread.as_deref()),
+        unread: detail
+            .map_or(Some(""), |detail| detail.unread.as_deref())
+            .map(|it| locale.note(it)),
         concerns: Concern::all(&frame, &report, ledger, relays_own)?,
         chain: Chain::around(locale, &report, &job.name)
             .filter(|_| status.is_some_and(|it| it == Status::Blocked || it.is_trouble())),

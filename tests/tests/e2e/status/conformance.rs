@@ -99,9 +99,10 @@ fn conformance_axe_passes_every_page_in_both_schemes_and_languages() {
     let acts = ["recover", "skip"].map(|act| format!("{JOB_PAGE}/{act}?slot={SLOT}"));
     let blocked = "/jobs/sales-report/slots/sales-report@2026-07-13T12:15:00Z";
     let pages = ["/", "/problems", "/history", JOB_PAGE, SLOT_PAGE, "/absent", blocked];
-    let paused = ["/jobs/ad-report", "/jobs/fx-rates/pause"];
+    let others = ["/jobs/ad-report", "/jobs/fx-rates", "/jobs/fx-rates/pause"];
     let site = relay.serve_steering("13T13:00");
-    drive(&relay, &site, "audit").args(pages).args(&acts).args(paused).run().exits(0);
+    drive(&relay, &site, "audit").args(pages).run().exits(0);
+    drive(&relay, &site, "audit").args(&acts).args(others).run().exits(0);
     site.daemon.stop(Signal::SIGTERM).exits(0);
 
     relay.speak_japanese();
@@ -116,7 +117,7 @@ fn conformance_axe_passes_a_fleet_with_long_names() {
     let site = relay.serve_steering("13T13:00");
     let job = format!("/jobs/{CLOSING}");
     let slot = format!("{job}/slots/{CLOSING}@2026-07-13T12:15:00Z");
-    let pages = ["/?q=billing-1", "/problems", "/history?status=trouble", &job, &slot];
+    let pages = ["/?q=billing&page=3", "/problems", "/history?status=trouble", &job, &slot];
     drive(&relay, &site, "audit").args(pages).run().exits(0);
 }
 

@@ -163,13 +163,15 @@ fn a_slot_is_shown_from_the_ledger_while_github_is_down() {
 fn under_japanese_no_page_has_an_english_word() {
     let relay = Relay::after_a_failed_night();
     relay.speak_japanese();
+    let pause = relay.at("13T12:30", "pause stock-sync --until 2026-07-20 --reason 棚卸");
+    pause.env("USER", "ana").run().exits(0);
     let site = relay.serve_steering("13T13:00");
-    let names = "relay stock sync acme batch Asia Tokyo JSON GitHub ana prod runner";
+    let names = "relay stock sync acme batch Asia Tokyo JSON GitHub ana prod runner schedule";
     let markup = Regex::new(r"(?s)<code.*?</code>|<[^>]*>|&#\d+;").unwrap();
     let word = Regex::new("[A-Za-z]{3,}").unwrap();
     let acts = ["recover", "skip", "ack"].map(|act| format!("{JOB_PAGE}/{act}?slot={SLOT}"));
     let others = ["pause", "resume", "skip"].map(|act| format!("{JOB_PAGE}/{act}"));
-    let pages = ["/", "/problems", JOB_PAGE, SLOT_PAGE, "/sign-in", "/absent"];
+    let pages = ["/", "/problems", "/history", JOB_PAGE, SLOT_PAGE, "/sign-in", "/absent"];
     for path in pages.into_iter().chain(acts.iter().chain(&others).map(String::as_str)) {
         let page = site.send(&format!("GET {path}"), &bearer(ANA)).has(r#"<html lang="ja">"#);
         let text = markup.replace_all(&page.body, " ");

@@ -1,7 +1,7 @@
 // Holds each page to WCAG 2.2 AA with axe, in both colour schemes, on a small phone and on a desktop.
 const assert = require("node:assert/strict");
 const axe = require("axe-core");
-const { PHONE, paths, signIn, site, withPage } = require("./chromium");
+const { PHONE, paths, save, signIn, site, withPage } = require("./chromium");
 
 const RULES = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"];
 const DESKTOP = { width: 1240, height: 760 };
@@ -31,11 +31,6 @@ async function faults(page) {
   return [...[...violations, ...incomplete].flatMap(lines), ...(await page.evaluate(measure))];
 }
 
-async function save(page, name) {
-  const file = `${await page.getAttribute("html", "lang")}-${name}`.replace(/[^\w-]+/g, "_");
-  await page.screenshot({ path: `${process.env.SCREENSHOTS}/${file}.png`, fullPage: true });
-}
-
 withPage(async (page) => {
   const found = [];
   const audit = async (name) => {
@@ -47,7 +42,7 @@ withPage(async (page) => {
         await page.evaluate(() => scrollTo(0, 0));
         const view = `${size.width}-${colorScheme}-${name}`;
         found.push(...(await faults(page)).map((fault) => `${view}: ${fault}`));
-        if (process.env.SCREENSHOTS) await save(page, view);
+        await save(page, view);
       }
     }
   };

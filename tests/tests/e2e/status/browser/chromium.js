@@ -27,6 +27,12 @@ async function signIn(page) {
   await Promise.all([page.waitForEvent("load"), page.press("[name=token]", "Enter")]);
 }
 
+async function save(page, name) {
+  if (!process.env.SCREENSHOTS) return;
+  const file = `${await page.getAttribute("html", "lang")}-${name}`.replace(/[^\w-]+/g, "_");
+  await page.screenshot({ path: `${process.env.SCREENSHOTS}/${file}.png`, fullPage: true });
+}
+
 // What the page does when it comes back into sight, so that no test waits for its timer.
 const refresh = (page) => page.evaluate(() => document.dispatchEvent(new Event("visibilitychange")));
 
@@ -35,4 +41,4 @@ async function refreshUntil(page, locator) {
   await locator.waitFor().finally(() => clearInterval(timer));
 }
 
-module.exports = { PHONE, paths, refreshUntil, signIn, site, withPage };
+module.exports = { PHONE, paths, refreshUntil, save, signIn, site, withPage };

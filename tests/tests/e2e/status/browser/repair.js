@@ -1,7 +1,7 @@
 // From the link in an alert, through signing in, to a slot that has succeeded.
 const assert = require("node:assert/strict");
 const { createServer } = require("node:http");
-const { paths, refreshUntil, signIn, site, withPage } = require("./chromium");
+const { paths, refreshUntil, save, signIn, site, withPage } = require("./chromium");
 
 // Another port of the same host is the hardest case: the browser sends it the cookie too.
 async function postFromAnotherSite(page) {
@@ -31,6 +31,8 @@ withPage(async (page) => {
     setTimeout(() => button.click(), 30);
   });
   await page.getByText("GitHub has taken the request").waitFor();
+  await save(page, "asked");
   console.log("asked");
   await refreshUntil(page, page.getByRole("heading", { name: ": succeeded" }));
+  await save(page, "repaired");
 });
