@@ -46,7 +46,9 @@ pub use model::verdict::{Run, RunInfo, RunState};
 pub use pace::{Crowd, Pace, forecast};
 pub use poll::{PollResult, ScheduleCheck, Source};
 pub use reconcile::{JobList, reconcile_jobs};
-pub use repair::{Call, CallAnswer, Facts, Form, Method, Obstacle, Order, Plan, PlannedTask};
+pub use repair::{
+    Call, CallAnswer, Facts, Form, Method, Obstacle, Order, Plan, PlannedTask, RedoRequest,
+};
 pub use run_search::{RUNS_PER_PAGE, RunSearch, RunSource};
 pub use skipping::SkipChange;
 pub use slot::{

@@ -23,7 +23,7 @@ const CREDENTIAL_WAIT: TimeDelta = TimeDelta::seconds(10);
 /// How soon a slot that waits for a backfill's run is looked at again.
 const GIVE_WAY: TimeDelta = TimeDelta::seconds(30);
 /// It waits no longer than until this is left of `catch_up`: time for a five-minute timer to come.
-const LAST_TURN: TimeDelta = TimeDelta::minutes(6);
+pub(crate) const LAST_TURN: TimeDelta = TimeDelta::minutes(6);
 
 impl Decision<'_> {
     /// Takes up a slot for sending at `turn`. Older ones that still wait give way to it.

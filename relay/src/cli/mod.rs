@@ -94,10 +94,12 @@ enum Command {
     /// Cancel a slot's run
     Cancel(cancel::Args),
     /// Finish a slot: send it if nothing has claimed it, or else run what is not done
+    #[command(after_long_help = include_str!("../../help/recover.txt"))]
     Recover(recover::Args),
     /// Close an open problem without repairing it
     Ack(ack::Args),
-    /// Send past slots, oldest first
+    /// Send past slots, oldest first; or with --redo, run them a second time
+    #[command(after_long_help = include_str!("../../help/backfill.txt"))]
     Backfill(backfill::Args),
     /// Set up the timer: systemd or cron
     #[command(after_long_help = include_str!("../../help/install.txt"))]

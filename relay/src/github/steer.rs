@@ -5,7 +5,10 @@ use relay_core::{Answer, Call, CallAnswer, Cause, Failure, Form, Run};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use shared::github::{Reply, encode};
+use shared::batch::RunnerFile;
+use shared::config::Document;
+use shared::github::{Contents, Reply, encode};
+use shared::schedule::Rule;
 use shared::text::sanitize;
 
 use super::workflow::{self, Workflow};
@@ -124,6 +127,23 @@ impl Clients {
         let workflow = Workflow::from_contents(&reply).map_err(Failure::unreadable)?;
         let fields = workflow.inputs().iter().map(|input| input.name.clone()).collect();
         Ok(Some((workflow, Form { file: file.clone(), git_ref, fields })))
+    }
+
+    /// The runner's configuration at `git_ref`.
+    pub(crate) async fn runner_file(
+        &self,
+        job: &Job,
+        path: &str,
+        git_ref: &str,
+    ) -> Result<RunnerFile<Rule>, Failure> {
+        let parts = path.split('/').filter(|part| !matches!(*part, "" | "." | ".."));
+        let place: String = parts.map(|part| format!("/{}", encode(part))).collect();
+        let contents: Contents =
+            self.json(job, &format!("/contents{place}?ref={}", encode(git_ref))).await?;
+        let bytes = contents.bytes().map_err(Failure::unreadable)?;
+        let text = String::from_utf8_lossy(&bytes);
+        RunnerFile::read_for_relay(&Document::new(path, text.trim_start_matches('\u{feff}')))
+            .map_err(|problem| Failure::unreadable(sanitize(&problem.to_string())))
     }
 
     /// The jobs of the run's latest attempt.

@@ -81,7 +81,12 @@ impl Claim {
         let is_running = |task: &Task| entry.task(&task.name) == Some(TaskState::Running);
         // What the first task had come to before a takeover is no longer known: assume the worst.
         let is_fresh = entry.holder.attempt == 1 && entry.holder.target.is_none();
-        let before = (!is_fresh).then_some(TaskRow { state: TaskState::Interrupted, since: None });
+        let row = entry.tasks.values().find(|row| row.state == TaskState::Running);
+        let before = row.filter(|_| !is_fresh).map(|row| TaskRow {
+            state: TaskState::Interrupted,
+            since: row.since.filter(|_| row.keeps_window),
+            ..*row
+        });
         let mut claim = Self {
             batch: batch.clone(),
             entry: entry.clone(),
@@ -192,7 +197,7 @@ impl Claim {
             if entry.task(&task.name).is_none() {
                 let due = task.is_due(entry.date);
                 let state = if due { TaskState::Skipped } else { TaskState::NotDue };
-                entry.tasks.insert(task.name.clone(), TaskRow { state, since: None });
+                entry.tasks.insert(task.name.clone(), state.into());
             }
         }
         let mut required = self.batch.tasks.iter().filter(|task| !task.optional);

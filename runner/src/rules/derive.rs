@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use chrono::SubsecRound;
 use shared::allowlist::{self, Fields, Mode, NamedSlot, Params, Refusal};
-use shared::batch::{ALL_FAILED, Batch, NoBatch, RunnerFile, Selector};
+use shared::batch::{ALL_FAILED, Batch, NoBatch, Redo, RunnerFile, Selector};
 use shared::record::Environment;
 use shared::slot::Slot;
 use shared::text::suggest;
@@ -139,6 +139,10 @@ pub fn derive(
 
 /// A batch with no tasks has steps instead, whose names only the workflow knows.
 fn check_target(batch: &Batch, target: &str) -> Result<(), Refusal> {
+    let redo = Redo::parse(target);
+    let Some(target) = redo.as_ref().map_or(Some(target), |it| it.from_task.as_deref()) else {
+        return Ok(());
+    };
     if batch.tasks.is_empty() || target == ALL_FAILED || batch.task(target).is_some() {
         return Ok(());
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use shared::batch::{ALL_FAILED, Batch, Since, Task};
+use shared::batch::{ALL_FAILED, Batch, Redo, Since, Task};
 use shared::record::{Entry, Holder, Record, TaskRow, TaskState};
 use shared::time::Timestamp;
 
@@ -16,7 +16,12 @@ pub struct Window {
 
 /// The one task that a recovery names. A workflow's own steps are told it, and are one task here.
 pub(super) fn only<'a>(batch: &Batch, holder: &'a Holder) -> Option<&'a str> {
-    holder.target.as_deref().filter(|target| *target != ALL_FAILED && !batch.is_steps)
+    named(holder).filter(|_| !batch.is_steps)
+}
+
+/// The holder's `target`, unless that stands for whatever is not done.
+pub(super) fn named(holder: &Holder) -> Option<&str> {
+    holder.target.as_deref().filter(|it| *it != ALL_FAILED && Redo::parse(it).is_none())
 }
 
 /// Whether `holder` is to run a task that has got as far as `state`.
@@ -29,11 +34,15 @@ pub(super) fn selects(
     if only(batch, holder).is_some_and(|only| only != task.name) {
         return false;
     }
+    let redo = holder.target.as_deref().and_then(Redo::parse);
+    if redo.is_some_and(|redo| !redo.tasks(&batch.tasks).iter().any(|it| it.name == task.name)) {
+        return false;
+    }
     // The re-run button replays a recovery's form, but nobody has confirmed anything anew.
-    let confirmed = holder.target.as_deref().filter(|_| holder.attempt == 1);
+    let is_confirmed = holder.target.is_some() && holder.attempt == 1;
     match state {
-        Some(state) if state.is_done() => confirmed.is_some_and(|target| target != ALL_FAILED),
-        Some(state) if state.is_in_doubt() => task.idempotent || confirmed.is_some(),
+        Some(state) if state.is_done() => is_confirmed && named(holder).is_some(),
+        Some(state) if state.is_in_doubt() => task.idempotent || is_confirmed,
         _ => true,
     }
 }
@@ -63,9 +72,11 @@ pub(super) fn advance(
             continue;
         }
         let before = entry.tasks.get(&task.name).cloned();
+        let keeps_window = before.as_ref().is_some_and(|row| row.keeps_window);
         let since = match &before {
             // A task that is asked for again gets the window that it had.
-            Some(TaskRow { state: TaskState::Succeeded | TaskState::Empty, since }) => *since,
+            Some(TaskRow { state: TaskState::Succeeded | TaskState::Empty, since, .. }) => *since,
+            Some(row) if keeps_window => row.since,
             _ => starts.get(&task.name).copied(),
         };
         let state = if !task.is_due(entry.date) {
@@ -79,10 +90,11 @@ pub(super) fn advance(
         } else if since.is_some_and(|since| since >= until(entry)) {
             TaskState::Covered
         } else {
-            entry.tasks.insert(task.name.clone(), TaskRow { state: TaskState::Running, since });
+            let row = TaskRow { state: TaskState::Running, since, keeps_window };
+            entry.tasks.insert(task.name.clone(), row);
             return Some(Started { index, before });
         };
-        entry.tasks.insert(task.name.clone(), TaskRow { state, since: None });
+        entry.tasks.insert(task.name.clone(), state.into());
     }
     None
 }

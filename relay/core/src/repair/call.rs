@@ -64,7 +64,7 @@ impl Form {
     /// Without any of these, the runner would refuse a recovery or run it in `dev`.
     pub(super) const NEEDED: [&str; 5] = ["mode", "target", "slot", "environment", "confirm_dml"];
 
-    pub(super) fn offers_recovery(&self) -> bool {
+    pub fn offers_recovery(&self) -> bool {
         Self::NEEDED.iter().all(|needed| self.fields.iter().any(|field| field == needed))
     }
 

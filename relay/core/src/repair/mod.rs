@@ -7,7 +7,9 @@ mod call;
 mod follow;
 mod plan;
 mod progress;
+mod redo;
 mod words;
 
 pub use call::{Call, CallAnswer, Form, Order};
 pub use plan::{Facts, Method, Obstacle, Plan, PlannedTask};
+pub use redo::RedoRequest;

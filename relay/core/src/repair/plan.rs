@@ -13,7 +13,7 @@ use super::call::{Call, Form, Order};
 use super::progress::is_settled;
 use crate::job::{Guard, Job};
 use crate::poll::{PollResult, Source};
-use crate::slot::{Needs, Purpose, SlotRow, Status};
+use crate::slot::{Needs, SlotRow, Status};
 use crate::state::JobState;
 
 /// GitHub re-runs no older run.
@@ -136,7 +136,7 @@ impl<'a> Facts<'a> {
     }
 
     /// What finishes the slot, or with `task`, what runs that one task whatever its state.
-    pub fn plan(&self, task: Option<&str>, purpose: Purpose) -> Result<Plan, Obstacle> {
+    pub fn plan(&self, task: Option<&str>) -> Result<Plan, Obstacle> {
         if self.record().is_some_and(|it| Some(it.edition()) < self.state.recheck.seen) {
             return Err(Obstacle::StaleRecord);
         }
@@ -149,13 +149,13 @@ impl<'a> Facts<'a> {
             return Err(Obstacle::Skipped);
         }
         let plan = match self.record().zip(self.claim()) {
-            Some((record, claim)) => self.with_claim(record, claim, task, purpose),
+            Some((record, claim)) => self.with_claim(record, claim, task),
             None => self.without_claim(row.as_ref(), task),
         }?;
         self.other_slot().map_or(Ok(plan), |slot| Err(Obstacle::OtherSlot { slot }))
     }
 
-    fn record(&self) -> Option<&'a Record> {
+    pub(super) fn record(&self) -> Option<&'a Record> {
         self.poll.record.seen()?.as_ref()
     }
 
@@ -168,7 +168,7 @@ impl<'a> Facts<'a> {
     }
 
     /// Another slot that has the runner, or is about to.
-    fn other_slot(&self) -> Option<Slot> {
+    pub(super) fn other_slot(&self) -> Option<Slot> {
         let own = self.claim().map(|claim| &claim.slot);
         let mut claims = self.record().into_iter().flat_map(|record| &record.claims);
         let running = claims.find(|it| it.is_running(self.now) && Some(&it.slot) != own);
@@ -205,7 +205,6 @@ impl<'a> Facts<'a> {
         record: &Record,
         claim: &Entry,
         task: Option<&str>,
-        purpose: Purpose,
     ) -> Result<Plan, Obstacle> {
         let is_held = claim.is_running(self.now);
         let has_died = self
@@ -222,7 +221,7 @@ impl<'a> Facts<'a> {
         if let Some(run) = self.unfinished_runs().into_iter().find(may_claim) {
             return Err(Obstacle::UnderWay { url: Some(run.url.clone()) });
         }
-        let (target, tasks) = choose_tasks(claim, task, purpose)?;
+        let (target, tasks) = choose_tasks(claim, task)?;
         let is_in_doubt = |task: &PlannedTask| task.state.is_some_and(TaskState::is_in_doubt);
         let is_steps = claim.tasks.contains_key(STEPS);
         // A guarded workflow lets a manual run through with no claim.
@@ -278,7 +277,6 @@ fn is_on_its_way(row: &SlotRow) -> bool {
 fn choose_tasks<'a>(
     claim: &Entry,
     task: Option<&'a str>,
-    purpose: Purpose,
 ) -> Result<(&'a str, Vec<PlannedTask>), Obstacle> {
     let planned = |name: &str| PlannedTask { name: name.to_owned(), state: claim.task(name) };
     let undone = claim.tasks.iter().filter(|(_, row)| !row.state.is_done());
@@ -291,8 +289,6 @@ fn choose_tasks<'a>(
             Err(Obstacle::Succeeded)
         }
         None => Ok((ALL_FAILED, undone)),
-        // A redo has its tasks from `runner.toml`, which may have gained one.
-        Some(name) if purpose == Purpose::Redo => Ok((name, vec![planned(name)])),
         Some(name) if lists_all && claim.task(name).is_none() => {
             let known = claim.tasks.keys().cloned().collect();
             Err(Obstacle::UnknownTask { name: name.to_owned(), known })

@@ -38,18 +38,11 @@ impl Job {
     }
 
     pub(super) fn advance_repair(&self, row: &mut SlotRow, poll: &PollResult, now: Timestamp) {
-        let Some(mut repair) = row.repairs.last.clone() else { return };
+        let Some(mut repair) = row.repairs.pending().cloned() else { return };
         let record = poll.record.seen().and_then(Option::as_ref);
         let claim = record.and_then(|record| self.claim_of(row, record));
         let is_newer = record.is_some_and(|record| Some(record.edition()) > repair.edition);
         let own = claim.filter(|claim| is_newer && is_taken_up(&repair, claim));
-        // Also after the deadline, or a redo that started late would be repeated.
-        if own.is_some() && repair.purpose == Purpose::Redo {
-            row.repairs.redone.extend(repair.task().map(str::to_owned));
-        }
-        if !repair.is_pending() {
-            return;
-        }
         repair.run = own.and_then(|claim| claim.holder.run_id()).or(repair.run);
         let runs = poll.runs.seen().map_or(&[][..], Vec::as_slice);
         let run =
@@ -98,6 +91,9 @@ fn observe(row: &mut SlotRow, verdict: Verdict) {
 /// Whether the claim's holder does what was asked. Any new one finishes a slot, but only the
 /// request's own run stands for a task that was named.
 fn is_taken_up(repair: &Repair, claim: &Entry) -> bool {
+    if repair.purpose == Purpose::Redo {
+        return claim.redone.as_ref().map(|it| it.redo.to_string()) == repair.target;
+    }
     let holder = &claim.holder;
     let is_own = match repair.run {
         Some(id) => claim.last_attempt_of(id).is_some(),
@@ -129,7 +125,8 @@ fn by_claim(repair: &mut Repair, claim: &Entry, run: Option<&Run>, now: Timestam
 
 fn without_claim(repair: &mut Repair, claim: Option<&Entry>, run: Option<&Run>, now: Timestamp) {
     let Some(run) = run.filter(|run| is_settled(run, now)) else { return };
-    let is_done = claim.is_some_and(|claim| claim.state == EntryState::Succeeded);
+    let is_done = claim.is_some_and(|claim| claim.state == EntryState::Succeeded)
+        && repair.purpose != Purpose::Redo;
     match run.state {
         RunState::Succeeded if is_done && repair.task().is_none() => {
             repair.end(Stage::Succeeded, "");

@@ -1,7 +1,5 @@
 //! What a slot's row remembers of the requests to run it again.
 
-use std::collections::BTreeSet;
-
 use model::batch::ALL_FAILED;
 use model::time::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -10,9 +8,6 @@ use serde::{Deserialize, Serialize};
 #[serde(default)]
 pub struct Repairs {
     pub last: Option<Repair>,
-    /// The tasks that a redo has had the runner take up.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    pub redone: BTreeSet<String>,
 }
 
 /// One request: the workflow's form, or a re-run.
@@ -87,7 +82,9 @@ impl Repair {
 
     /// The one task that it asks for.
     pub fn task(&self) -> Option<&str> {
-        self.target.as_deref().filter(|target| *target != ALL_FAILED)
+        self.target
+            .as_deref()
+            .filter(|target| *target != ALL_FAILED && self.purpose != Purpose::Redo)
     }
 
     pub(crate) fn end(&mut self, stage: Stage, note: impl Into<String>) {

@@ -8,8 +8,10 @@ use serde::Serialize;
 use shared::cli::{Exit, Stop};
 use shared::schedule::Due;
 use shared::slot::Slot;
+use shared::time::Timestamp;
 
 use super::known::{Eligibility, KnownSlot};
+use super::look::unread;
 use super::{Control, slots, wait};
 use crate::config::Job;
 use crate::engine::{Relay, When, view};
@@ -25,6 +27,8 @@ const SPACING: Duration = Duration::from_secs(1);
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Plan {
     Send,
+    /// It has succeeded, and runs a second time.
+    Redo,
     /// Under way, perhaps from a backfill that was interrupted. No later slot leaves before its end.
     Wait,
     Skip,
@@ -43,10 +47,16 @@ pub(crate) struct Line {
     /// Where it stands in the ledger.
     pub(crate) status: Option<Status>,
     pub(crate) note: String,
+    /// What a redo runs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) tasks: Vec<String>,
+    /// When this redo took it up, if that was before this command.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) redone_at: Option<Timestamp>,
 }
 
 impl Line {
-    fn new(job: &Job, known: &KnownSlot) -> Self {
+    pub(super) fn new(job: &Job, known: &KnownSlot) -> Self {
         let row = known.row.as_ref();
         let awaited = row.is_some_and(|row| {
             row.is_followed() && matches!(row.status(), Status::Sent | Status::Running)
@@ -74,12 +84,15 @@ impl Line {
             action,
             status: row.map(|row| row.status()),
             note: known.describe(),
+            tasks: Vec::new(),
+            redone_at: None,
         }
     }
 
     pub(crate) fn action(&self) -> &'static str {
         match self.action {
             Plan::Send => "send",
+            Plan::Redo => "redo",
             Plan::Wait => "wait",
             Plan::Skip => "skip",
             Plan::NeedsRecovery => "needs recovery",
@@ -111,29 +124,38 @@ impl Control<'_> {
         progress: impl Fn(usize, usize, &Line),
     ) -> anyhow::Result<(Vec<Line>, Exit)> {
         let (job, slots, relay) = (self.job, self.past_slots(from, to)?, &self.relay()?);
-        let Some(_only_one) = relay.ledger.files.try_lock_backfill(&job.name)? else {
-            let name = &job.name;
-            return Err(Stop::failed(format!(
-                "another backfill of {name} is running; wait for it"
-            ))
-            .into());
-        };
-        let (count, mut lines, mut exit) = (slots.len(), Vec::new(), Exit::Done);
-        for (number, due) in (1..).zip(slots) {
+        let step = async |due| {
             let record = Observer::new(&relay.clients, Some(&relay.ledger)).record(job).await;
-            if let Some(failure) = record.failure() {
-                let message = format!("cannot read the record: {}", failure.what);
-                Err(Stop { exit: failure.cause.exit(), message })?;
-            }
+            record.failure().map_or(Ok(()), |it| Err(unread("the record", "Contents", it)))?;
             let known = slots::look_up(&relay.ledger, job, due, &record)?;
             let upstreams = self.upstreams(&relay.clients, &relay.ledger).await;
             let known = self.with_needs(known, &upstreams)?;
             let mut line = Line::new(job, &known);
             let stopped = match line.action {
                 Plan::Send | Plan::Wait => self.send_and_wait(relay, &known, &mut line).await?,
-                Plan::NeedsRecovery | Plan::NotPossible | Plan::Skip => Exit::Done,
                 Plan::Blocked => Exit::Failed,
+                _ => Exit::Done,
             };
+            Ok((line, stopped))
+        };
+        self.oldest_first(relay, &slots, step, progress).await
+    }
+
+    /// Takes a `step` for each slot, until one does not give `Exit::Done`.
+    pub(super) async fn oldest_first(
+        &self,
+        relay: &Relay,
+        slots: &[Due],
+        step: impl AsyncFn(Due) -> anyhow::Result<(Line, Exit)>,
+        progress: impl Fn(usize, usize, &Line),
+    ) -> anyhow::Result<(Vec<Line>, Exit)> {
+        let name = &self.job.name;
+        let Some(_only_one) = relay.ledger.files.try_lock_backfill(name)? else {
+            Err(Stop::failed(format!("another backfill of {name} is running; wait for it")))?
+        };
+        let (count, mut lines, mut exit) = (slots.len(), Vec::new(), Exit::Done);
+        for (number, due) in (1..).zip(slots) {
+            let (line, stopped) = step(*due).await?;
             let needs_person = matches!(line.action, Plan::NeedsRecovery | Plan::NotPossible);
             exit = exit.max(if needs_person { Exit::Failed } else { stopped });
             progress(number, count, &line);
@@ -148,7 +170,7 @@ impl Control<'_> {
         Ok((lines, exit))
     }
 
-    fn past_slots(&self, from: When, to: When) -> Result<Vec<Due>, Stop> {
+    pub(super) fn past_slots(&self, from: When, to: When) -> Result<Vec<Due>, Stop> {
         let job = self.job;
         let (from, to) = (from.start(job.zone()), to.end(job.zone()));
         if to < from {

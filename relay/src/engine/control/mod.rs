@@ -12,6 +12,7 @@ pub(crate) mod many;
 mod needs;
 pub(crate) mod pause;
 pub(crate) mod recover;
+mod redo;
 pub(crate) mod send;
 mod show;
 pub(crate) mod skip;

@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use chrono::NaiveDate;
-use relay_core::{Event, Method, Needs, Obstacle, Plan, Purpose, SlotRow, Stage, Status};
+use relay_core::{Event, Method, Needs, Obstacle, Order, Plan, Purpose, SlotRow, Stage, Status};
 use serde::Serialize;
 use shared::batch::ALL_FAILED;
 use shared::cli::{Exit, Stop};
@@ -86,7 +86,7 @@ impl Control<'_> {
     ) -> anyhow::Result<Recovery> {
         let clients = Clients::new(self.config, self.clock);
         let look = self.look(&clients, Some(date)).await?;
-        self.plan_repair(&clients, &look, task, Purpose::Recover).await
+        self.plan_repair(&clients, &look, task).await
     }
 
     /// Does what was planned, unless the slot has changed since. An obstacle comes back as an
@@ -94,7 +94,7 @@ impl Control<'_> {
     pub(crate) async fn recover(&self, request: Request<'_>) -> anyhow::Result<Outcome> {
         let (job, relay) = (self.job, self.relay()?);
         let look = self.look(&relay.clients, Some(request.date)).await?;
-        let recovery = self.plan_repair(&relay.clients, &look, request.task, Purpose::Recover);
+        let recovery = self.plan_repair(&relay.clients, &look, request.task);
         let mut outcome = Outcome::unsent(job, recovery.await?);
         let Recovery { slot, plan, obstacle, stamp, .. } = &outcome.recovery;
         let Some(plan) = plan else {
@@ -105,9 +105,11 @@ impl Control<'_> {
             Err(changed(slot))?;
         }
         let line = log_line(slot, request.task, request.reason);
-        outcome.exit = match plan.method {
-            Method::Send => self.dispatch_noting(&relay, &look.known, "recover", line).await?,
-            _ => self.request_repair(&relay, &look, plan, Purpose::Recover, line).await?,
+        outcome.exit = match plan.order.clone() {
+            None => self.dispatch_noting(&relay, &look.known, "recover", line).await?,
+            Some(order) => {
+                self.request_repair(&relay, &look, order, Purpose::Recover, line).await?
+            }
         };
         outcome.sent = outcome.exit == Exit::Done;
         if let Some(row) = slots::deciding_row(&relay.ledger, job, look.known.due)? {
@@ -139,7 +141,6 @@ impl Control<'_> {
         clients: &Clients,
         look: &Look<'_>,
         task: Option<&str>,
-        purpose: Purpose,
     ) -> anyhow::Result<Recovery> {
         let task = task.filter(|name| *name != ALL_FAILED);
         task.map(check_name)
@@ -152,7 +153,7 @@ impl Control<'_> {
             let read = clients.workflow(self.job, file).await;
             form = read.map_err(|it| unread(file.as_str(), "Contents", &it))?.map(|it| it.1);
         }
-        let plan = look.facts(form.as_ref()).plan(task, purpose);
+        let plan = look.facts(form.as_ref()).plan(task);
         // A plain dispatch needs no permission on Actions, and the claim turns a second one away.
         if !matches!(plan, Ok(Plan { method: Method::Send, .. }) | Err(Obstacle::Blocked { .. }))
             && !matches!(&plan, Err(why) if why.is_passing() || *why == Obstacle::Succeeded)
@@ -173,12 +174,12 @@ impl Control<'_> {
         })
     }
 
-    /// Sends the plan's form or re-run, unless anything was asked for the slot since the look.
+    /// Sends a form or a re-run, unless anything was asked for the slot since the look.
     pub(super) async fn request_repair(
         &self,
         relay: &Relay,
         look: &Look<'_>,
-        plan: &Plan,
+        order: Order,
         purpose: Purpose,
         line: String,
     ) -> anyhow::Result<Exit> {
@@ -190,7 +191,7 @@ impl Control<'_> {
             // A row under a former name stays as it is.
             let stored = stored.filter(|row| row.slot.job == job.name);
             let row = job.row_after(&look.known.due, stored.as_ref(), &look.poll, now);
-            let (true, Some(row), Some(order)) = (is_same, row, plan.order.clone()) else {
+            let (true, Some(row)) = (is_same, row) else {
                 return Err(changed(&look.slot()).into());
             };
             let command = if purpose == Purpose::Redo { "redo" } else { "recover" };

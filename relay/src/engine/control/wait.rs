@@ -14,7 +14,7 @@ use crate::github::{Clients, Observer};
 /// Polls start quick, for a short run, and slow down to this.
 const SLOWEST_POLL: Duration = Duration::from_secs(15);
 
-fn delays() -> impl Iterator<Item = Duration> {
+pub(super) fn delays() -> impl Iterator<Item = Duration> {
     std::iter::successors(Some(Duration::from_millis(500)), |delay| {
         Some((*delay * 3 / 2).min(SLOWEST_POLL))
     })

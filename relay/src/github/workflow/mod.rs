@@ -116,6 +116,11 @@ impl Workflow {
         self.runner_calls.iter().filter(move |call| call.effect() == most)
     }
 
+    /// The path of the configuration that its runner reads.
+    pub(crate) fn runner_config(&self) -> &str {
+        self.runner_call().map_or(steps::DEFAULT_CONFIG, RunnerCall::config_or_default)
+    }
+
     /// The first of them.
     pub(crate) fn runner_call(&self) -> Option<&RunnerCall> {
         self.runner_calls.iter().rev().max_by_key(|call| call.effect())

@@ -15,6 +15,8 @@ pub(crate) enum RunnerUse {
     Claim,
 }
 
+pub(super) const DEFAULT_CONFIG: &str = ".github/runner.toml";
+
 /// A step that calls `runner derive`, `begin` or `run`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct RunnerCall {
@@ -52,7 +54,7 @@ impl RunnerCall {
 
     /// The configuration that the step reads.
     pub(crate) fn config_or_default(&self) -> &str {
-        self.config.as_deref().unwrap_or(".github/runner.toml")
+        self.config.as_deref().unwrap_or(DEFAULT_CONFIG)
     }
 }
 

@@ -12,6 +12,7 @@ use shared::time::{Clock, Timestamp};
 
 use super::branch_rules::{self, BranchRule};
 use super::reader::{Depth, Reader};
+use super::rules::steering;
 use super::runner_file::RemoteFile;
 use crate::config::{Job, Target};
 use crate::github::Clients;
@@ -45,6 +46,8 @@ pub(super) struct Repository {
     pub(super) runner_files: BTreeMap<String, Result<Option<RemoteFile>, String>>,
     /// On the state branch. Only a full check reads them, and only if records are kept there.
     pub(super) branch_rules: Option<Result<Vec<BranchRule>, Failure>>,
+    /// Whether runs may be steered. Only a full check asks.
+    pub(super) steering: Option<Result<(), Failure>>,
 }
 
 /// octocrab's `Repository` makes each of these optional, and is strict about URLs we never read.
@@ -154,6 +157,10 @@ impl Reader<'_> {
             }
             _ => None,
         };
+        let steering = match depth {
+            Depth::Full => Some(steering::probe(self.clients, self.job).await),
+            Depth::Daily => None,
+        };
         let scopes = |list: &str| list.split(',').map(|scope| scope.trim().to_owned()).collect();
         Ok(Repository {
             metadata,
@@ -163,6 +170,7 @@ impl Reader<'_> {
             workflows,
             runner_files,
             branch_rules,
+            steering,
         })
     }
 

@@ -2,12 +2,13 @@
 
 mod guarded;
 mod reclaim;
+mod redo;
 
 use std::collections::BTreeMap;
 
 use chrono::{SubsecRound, TimeDelta};
 use shared::allowlist::{Mode, Refusal};
-use shared::batch::Batch;
+use shared::batch::{Batch, Redo};
 use shared::record::{Entry, EntryState, Holder, Jobs, Record, Skipped};
 use shared::slot::Slot;
 use shared::time::Timestamp;
@@ -174,6 +175,9 @@ impl<'a> Decision<'a> {
             let message = format!("`slot`: {slot} is not due yet, so it has nothing to recover");
             return Err(refused("slot_ahead", message));
         }
+        if self.request.target.as_deref().and_then(Redo::parse).is_some() {
+            return Err(not_found(&format!("the record has no claim of {slot} to redo")));
+        }
         let holder = self.holder();
         let forgotten = self.record.has_forgotten(slot.at, date, run_slot.takes_date);
         let revived = forgotten && !one_off;
@@ -210,6 +214,7 @@ impl<'a> Decision<'a> {
             trimmed: false,
             revived,
             jobs: None,
+            redone: None,
         })
     }
 
@@ -265,7 +270,11 @@ impl<'a> Decision<'a> {
         let at = entry.slot.at;
         let index = record.claims.partition_point(|other| other.slot.at < at);
         if record.claims.get(index).is_some_and(|other| other.slot.at == at) {
-            entry.tasks = record.claims.remove(index).tasks;
+            let closed = record.claims.remove(index);
+            // Only an unfinished claim can have been closed just now, and a redo takes none.
+            if entry.state != EntryState::Succeeded {
+                entry.tasks = closed.tasks;
+            }
         }
         (entry.state, entry.finished_at) = (EntryState::Running, None);
         entry.jobs = self.request.covers_jobs.then(Jobs::default);

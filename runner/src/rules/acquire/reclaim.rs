@@ -1,6 +1,5 @@
 //! A run meets a slot that has been claimed before: a duplicate, a re-run or a recovery.
 
-use shared::batch::ALL_FAILED;
 use shared::record::{Entry, EntryState, Holder, Record};
 use shared::verdict::recovery_form;
 
@@ -26,8 +25,9 @@ impl Decision<'_> {
         if entry.revived && !(plan::only(self.batch, &holder).is_some() && is_known_run) {
             return Err(too_old(&entry.slot));
         }
-        if !self.has_work(entry, &holder) {
-            return Err(ClaimResult::Complete(Box::new(entry.clone())));
+        let mut entry = self.reopen(entry)?;
+        if !self.has_work(&entry, &holder) {
+            return Err(ClaimResult::Complete(Box::new(entry)));
         }
         // GitHub starts an attempt only when the one before is over, whatever its claim says.
         let is_over = |it: &Holder| {
@@ -37,7 +37,6 @@ impl Decision<'_> {
         if let Some(other) = running.find(|it| !is_over(&it.holder)) {
             return Err(self.still_running(other));
         }
-        let mut entry = entry.clone();
         let earlier = std::mem::replace(&mut entry.holder, holder);
         if let Some(id) = earlier.run_id.filter(|id| Some(id) != self.run.id.as_ref()) {
             if entry.earlier_runs.len() >= KEPT_EARLIER_RUNS {
@@ -98,7 +97,7 @@ impl Decision<'_> {
 
     /// A slot that is incomplete is always taken up, if only to say what holds it back.
     fn has_work(&self, entry: &Entry, holder: &Holder) -> bool {
-        let is_named = holder.target.as_deref().is_some_and(|it| it != ALL_FAILED);
+        let is_named = plan::named(holder).is_some();
         let selected = self.batch.tasks.iter().any(|task| {
             let state = entry.task(&task.name);
             // A task added since the slot succeeded is not one that it owes.

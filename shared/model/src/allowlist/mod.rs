@@ -16,6 +16,7 @@ use params::{DISPATCH_KEYS, MANUAL_KEYS};
 pub use params::{Params, is_reserved};
 use serde::Serialize;
 
+use crate::batch::Redo;
 use crate::payload::{Envelope, RELAY_KEY};
 use crate::record::Environment;
 use crate::slot::{Slot, check_name};
@@ -101,7 +102,7 @@ pub fn manual(inputs: &Fields, params: &Params, ignored: &[String]) -> Result<Or
         mode,
         dry_run: flag(inputs.get("dry_run"))? || mode == Mode::Test,
         environment: environment.transpose()?.unwrap_or(Environment::Dev),
-        target: inputs.get("target").map(name).transpose()?,
+        target: inputs.get("target").map(target).transpose()?,
         slot: inputs.get("slot").map(named_slot).transpose()?,
         params: params.given_in(inputs)?,
     };
@@ -118,6 +119,9 @@ pub fn manual(inputs: &Fields, params: &Params, ignored: &[String]) -> Result<Or
             "target_refused",
             "`mode = run` runs every task; clear `target`, or choose `recovery` or `test`",
         ),
+        (_, Some(target), _) if order.dry_run && Redo::parse(target).is_some() => {
+            ("target_refused", "a redo has no dry run; clear `target`, or name one task")
+        }
         _ if !order.dry_run && !confirmed => (
             "not_confirmed",
             "a real run by hand needs `confirm_dml = true`; set it, or set `dry_run = true`",
@@ -153,6 +157,10 @@ fn name(field: Field) -> Result<String, Refusal> {
     let name = field.text()?;
     check_name(&name).map_err(|why| refuse_value(field.key, why))?;
     Ok(name)
+}
+
+fn target(field: Field) -> Result<String, Refusal> {
+    Redo::parse(&field.text()?).map_or_else(|| name(field), |redo| Ok(redo.to_string()))
 }
 
 fn named_slot(field: Field) -> Result<NamedSlot, Refusal> {

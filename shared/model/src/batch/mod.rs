@@ -3,6 +3,7 @@
 mod after;
 mod description;
 mod file;
+mod redo;
 mod relay_calendar;
 mod state;
 mod task;
@@ -10,6 +11,7 @@ mod task;
 pub use after::{After, Order, Wait, cycle_message};
 pub use description::{Batch, BatchKeys};
 pub use file::{NoBatch, RootKeys, RunnerFile, Selector};
+pub use redo::Redo;
 pub use relay_calendar::RelayCalendar;
 pub use state::{GitHubKeys, StateKeys};
 pub use task::{ALL_FAILED, Command, Expected, Since, Task, Value};

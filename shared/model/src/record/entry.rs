@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::jobs::Jobs;
 use crate::alert::Heard;
+use crate::batch::{Redo, Task};
 use crate::same_date::UsedDate;
 use crate::schedule::Occurrences;
 use crate::slot::Slot;
@@ -57,6 +58,16 @@ pub struct Entry {
     /// Present where the claim covers every job of a guarded workflow.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub jobs: Option<Jobs>,
+    /// The latest redo that took it up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub redone: Option<Redone>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Redone {
+    pub at: Timestamp,
+    #[serde(flatten)]
+    pub redo: Redo,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -97,6 +108,15 @@ pub struct TaskRow {
     /// Where an incremental task's window began.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub since: Option<Timestamp>,
+    /// A redo has opened it, so every try takes in that window again, wherever the watermark is.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub keeps_window: bool,
+}
+
+impl From<TaskState> for TaskRow {
+    fn from(state: TaskState) -> Self {
+        Self { state, since: None, keeps_window: false }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -138,6 +158,15 @@ impl Entry {
     /// `None` for a task that has not been started.
     pub fn task(&self, name: &str) -> Option<TaskState> {
         self.tasks.get(name).map(|row| row.state).or(self.trimmed.then_some(TaskState::Succeeded))
+    }
+
+    /// What `redo` runs. A task that had no work in this slot gets none now.
+    pub fn redone_tasks<'a>(&self, redo: &Redo, tasks: &'a [Task]) -> Vec<&'a Task> {
+        let had_work = |task: &&Task| {
+            task.is_due(self.date)
+                && !matches!(self.task(&task.name), Some(TaskState::Covered | TaskState::NotDue))
+        };
+        redo.tasks(tasks).into_iter().filter(had_work).collect()
     }
 
     /// The last attempt of this run that held it.

@@ -13,7 +13,7 @@ use std::fmt;
 
 pub use branch::{BRANCH, blocked_write, commit_message, first_commit, first_tree};
 use chrono::NaiveDate;
-pub use entry::{Entry, EntryState, Holder, STEPS, TaskRow, TaskState};
+pub use entry::{Entry, EntryState, Holder, Redone, STEPS, TaskRow, TaskState};
 use serde::{Deserialize, Serialize};
 pub use told::Told;
 

@@ -13,7 +13,9 @@ fn a_sound_path_passes_and_nothing_is_written() {
     let remarks: Vec<_> = findings.filter(|it| it["verdict"] != "ok").map(|it| &it["id"]).collect();
     assert_eq!(remarks, ["heartbeat.source", "timer.ticking", "token.write"], "{report:#}");
     assert_eq!(report["ok"], true);
-    assert_eq!((world.github.writes(), world.hook.requests().len()), (0, 0));
+    // Its one request that is no read asks to cancel a run that does not exist.
+    assert_eq!(world.github.requests_to("POST", "/runs/9007199254740991/cancel").len(), 1);
+    assert_eq!((world.github.writes(), world.hook.requests().len()), (1, 0));
     assert!(!world.host.exists("relay.db"));
     world.relay("doctor daily").run().exits(0).stdout_has("0 failed, 2 with a warning, 1 not made");
     world.relay("doctor dialy").run().exits(2).stderr_has("did you mean `daily`");

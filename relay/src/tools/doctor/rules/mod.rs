@@ -11,6 +11,7 @@ mod route;
 mod runner;
 pub(super) mod sharing;
 pub(super) mod state;
+pub(super) mod steering;
 pub(super) mod timer;
 pub(super) mod token;
 mod workflow;
@@ -30,6 +31,7 @@ pub(super) fn job(job: &Job, snapshot: &Snapshot, api: &ApiUrl, now: Timestamp) 
         return vec![Check::new("workflow.listens", &job.name).not_made(why, "")];
     };
     let mut findings = vec![token::write(job, repository), workflow::listens(job, repository)];
+    findings.extend(steering::judge(job, repository));
     let Some(route) = Route::of(job, repository) else { return findings };
     findings.extend([workflow::enabled(route), workflow::schedule(route), workflow::guard(route)]);
     findings.extend(chain::judge(route));

@@ -1,6 +1,7 @@
 //! `show`, `logs`, `recover`, `cancel`, `backfill --redo` and `rerun`, with the real runner.
 
 mod recover;
+mod redo;
 mod rerun;
 mod runs;
 mod show;

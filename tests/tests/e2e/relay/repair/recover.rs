@@ -157,7 +157,17 @@ fn the_missing_permission_is_named_with_its_fix() {
     world.github.add_token(Token::new(TOKEN).write("contents").read("actions"));
     let refused = world.recover("--yes", "13 13:00").exits(3);
     assert_has(&refused.both(), &["403", "the permission Actions: write"]);
+    let finding = || {
+        let report = world.sandbox.relay(["doctor", "--json"]).run().json();
+        let findings = report["findings"].as_array().unwrap();
+        findings.iter().find(|it| it["id"] == "token.repair").unwrap().to_string()
+    };
+    assert_has(&finding(), &["\"warning\"", "the permission Actions: write"]);
+    world.configure("", &daily(&format!("{}\nrerun = 1", super::FOLLOW)));
+    assert_has(&finding(), &["\"failed\"", "`rerun`"]);
+
     world.github.add_token(Token::all(TOKEN));
+    assert_has(&finding(), &["\"ok\""]);
     world.recover("--yes", "13 13:01").exits(0);
 }
 
