@@ -30,7 +30,12 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
 
 /// Reads a text file of at most `limit` bytes: UTF-8, or what its byte order mark says.
 pub fn read_text(path: &Path, limit: u64) -> Result<String, String> {
-    match encoding_rs::UTF_8.decode(&read_bytes(path, limit)?) {
+    decode_text(&read_bytes(path, limit)?, path)
+}
+
+/// The same, of a file's bytes.
+pub fn decode_text(bytes: &[u8], path: &Path) -> Result<String, String> {
+    match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text.into_owned()),
         (_, _, true) => Err(format!("{} is not UTF-8 text; save it as UTF-8", path.display())),
     }

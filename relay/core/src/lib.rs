@@ -11,6 +11,7 @@ mod chain;
 mod decision;
 mod due;
 mod edit;
+mod findings;
 mod follow;
 mod job;
 mod lost;
@@ -19,6 +20,7 @@ mod poll;
 mod problems;
 mod recheck;
 mod reconcile;
+mod rename;
 mod repair;
 mod repeat;
 mod run_search;
@@ -36,6 +38,7 @@ pub use chain::{Fault, Lacking, Upstreams, faults, link, needs};
 use decision::Decision;
 pub use decision::{Action, Event, Pass, Step};
 pub use due::MARK_TOLERANCE;
+pub use findings::{Findings, FoundBatch, FoundCalendar, FoundRepo, LeftOut, Origin};
 pub use follow::{POLL_FAILURE_LIMIT, poll_interval};
 pub use job::{
     App, Credential, Downstream, Follow, Guard, Job, MAX_EARLY, Mode, Target, WorkflowFile, plain,

@@ -6,7 +6,9 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use model::alert::Alert;
 
 use crate::alerts;
+use crate::findings::Origin;
 use crate::job::Job;
+use crate::rename::follow_origins;
 use crate::slot::SlotRow;
 use crate::state::{Identity, JobState, written_rule};
 
@@ -19,10 +21,17 @@ pub struct JobList<'a> {
     pub broken: &'a [String],
     /// False if the file has a mistake, which may hide a job, or its new name.
     pub is_whole: bool,
+    /// False if a source's jobs are not known yet, or newer findings await, so that a found job's
+    /// absence proves nothing.
+    pub has_all_found: bool,
+    /// Why found jobs went, by name.
+    pub removed: HashMap<&'a str, &'a str>,
 }
 
 #[derive(Debug, Default)]
 pub struct Reconciled {
+    /// Old and new names of the jobs whose slots and history are to be moved, before all else.
+    pub renamed: Vec<(String, String)>,
     /// The jobs whose state is to be stored.
     pub changed: BTreeSet<String>,
     pub rows: Vec<SlotRow>,
@@ -33,6 +42,10 @@ pub struct Reconciled {
 
 /// Brings the ledger's jobs in line with the file's. Call it before a pass decides.
 pub fn reconcile_jobs(list: &JobList, states: &mut HashMap<String, JobState>) -> Reconciled {
+    let renamed = follow_origins(list, states);
+    let changed = renamed.iter().map(|(_, to)| to.clone()).collect();
+    let mut done = Reconciled { renamed, changed, ..Reconciled::default() };
+
     let present: HashSet<&String> =
         list.jobs.iter().map(|job| &job.name).chain(list.broken).collect();
     let mut gone: BTreeMap<(u64, String), BTreeSet<String>> = BTreeMap::new();
@@ -42,13 +55,13 @@ pub fn reconcile_jobs(list: &JobList, states: &mut HashMap<String, JobState>) ->
         }
     }
 
-    let mut done = Reconciled::default();
     for job in list.jobs {
         let request =
             BuildHasherDefault::<DefaultHasher>::default().hash_one((&job.page, &job.target));
         let identity = Some(Identity { file: list.file.clone(), request });
         let known = states.get(&job.name).and_then(|state| state.identity.as_ref());
-        if known == identity.as_ref() {
+        let origin = job.origin.as_ref().map(Origin::id);
+        if known == identity.as_ref() && states[&job.name].origin == origin {
             continue;
         }
         let alike = gone.get_mut(&(request, written_rule(job))).filter(|_| known.is_none());
@@ -70,13 +83,19 @@ pub fn reconcile_jobs(list: &JobList, states: &mut HashMap<String, JobState>) ->
                 done.alerts.push(alerts::job_removed(&name, unsettled));
             }
         }
-        states.insert(job.name.clone(), JobState { identity, ..state });
+        states.insert(job.name.clone(), JobState { identity, origin, ..state });
         done.changed.insert(job.name.clone());
     }
     for name in gone.into_values().flatten().collect::<BTreeSet<_>>() {
+        if !list.has_all_found && states[&name].origin.is_some() {
+            continue;
+        }
         if list.is_whole {
-            let unsettled = done.retire(&name, states);
-            done.alerts.push(alerts::job_removed(&name, unsettled));
+            let alert = alerts::job_removed(&name, done.retire(&name, states));
+            done.alerts.push(match list.removed.get(name.as_str()) {
+                Some(why) => alerts::removed_because(alert, &name, why),
+                None => alert,
+            });
         } else {
             done.missing.push(name);
         }

@@ -19,6 +19,9 @@ pub struct JobState {
     pub(crate) rule: String,
     /// `None` while the job is not in the file.
     pub(crate) identity: Option<Identity>,
+    /// Of a found job: its [`Origin::id`](crate::Origin::id), which outlasts its removal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) origin: Option<String>,
     /// The names that its earlier slots are kept under.
     pub former_names: BTreeSet<String>,
     /// Every slot up to here has been handled. It never moves back by itself.

@@ -124,6 +124,16 @@ impl AlertThrottle {
         Some(state.end(recovery(), now))
     }
 
+    /// So that the job's troubles end under its new name.
+    pub(crate) fn rename_job(&mut self, from: &str, to: &str) {
+        let rename =
+            |topic: String| topic.replacen(&format!("relay/{from}"), &format!("relay/{to}"), 1);
+        self.0 = std::mem::take(&mut self.0)
+            .into_iter()
+            .map(|(topic, it)| (rename(topic), it))
+            .collect();
+    }
+
     /// Keeps an alert that goes out only if an older release takes over the ledger, at its first pass.
     pub(crate) fn leave_for_older_release(&mut self, alert: Option<Alert>) {
         self.0.remove(FOR_OLDER_RELEASE);

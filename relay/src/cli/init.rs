@@ -13,6 +13,9 @@ use crate::tools::init;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
+    /// Instead of one job, write a source: every batch in this organisation's or user's repositories
+    #[arg(long, conflicts_with_all = ["repo", "timezone", "schedule", "calendar", "guard"])]
+    owner: Option<String>,
     /// The repository that holds the workflow
     #[arg(long, value_name = "OWNER/NAME", default_value = PLACEHOLDER_REPO)]
     repo: Repo,
@@ -33,15 +36,22 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
-    let Args { repo, timezone, schedule, calendar, guard, now } = args;
+    let Args { owner, repo, timezone, schedule, calendar, guard, now } = args;
     let (calendar, now) = (calendar.as_deref(), now.for_reading().now());
-    let warnings = init::write(&global.config, &repo, &timezone, &schedule, calendar, guard, now)?;
+    let (warnings, next) = if let Some(owner) = owner {
+        init::write_source(&global.config, &owner)?;
+        (Vec::new(), "Run `relay sync` to find the batches.")
+    } else {
+        let warnings =
+            init::write(&global.config, &repo, &timezone, &schedule, calendar, guard, now)?;
+        (warnings, "Edit the job, then run `relay check` and `relay plan`.")
+    };
     let path = global.config.display();
     global.print(
         &serde_json::json!({ "written": [path.to_string()], "warnings": warnings }),
         || {
             warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-            say!("Wrote {path}. Edit the job, then run `relay check` and `relay plan`.");
+            say!("Wrote {path}. {next}");
         },
     )?;
     Ok(Exit::Done)

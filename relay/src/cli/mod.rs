@@ -26,6 +26,7 @@ mod send;
 mod show;
 mod skip;
 mod status;
+mod sync;
 mod tick;
 mod time;
 mod uninstall;
@@ -57,6 +58,9 @@ enum Command {
     Init(init::Args),
     /// Validate the configuration, offline
     Check(check::Args),
+    /// Read the sources now, and say which jobs were added, changed, removed or left out
+    #[command(after_long_help = include_str!("../../help/sync.txt"))]
+    Sync(sync::Args),
     /// List the coming slots
     Plan(plan::Args),
     /// Make one pass: send what is due, follow what was sent, deliver alerts
@@ -132,6 +136,7 @@ impl Command {
         match self {
             Self::Init(args) => init::run(args, global),
             Self::Check(args) => check::run(args, global),
+            Self::Sync(args) => sync::run(args, global).await,
             Self::Plan(args) => plan::run(args, global).await,
             Self::Tick(args) => tick::run(args, global).await,
             Self::Daemon(args) => daemon::run(args, global).await,

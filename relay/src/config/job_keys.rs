@@ -176,6 +176,7 @@ impl Compiler<'_> {
         let (repo, schedule) = (keys.repo?, schedule?);
         Some(Job {
             name: self.name.to_owned(),
+            origin: None,
             page: self.file.api_url.page_of(&repo),
             repo,
             credential: credential.unwrap_or_else(|| self.file.credential.clone()),

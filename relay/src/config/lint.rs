@@ -7,7 +7,7 @@ use shared::allowlist::is_reserved;
 use shared::text::Text;
 use shared::time::{Timestamp, iso};
 
-use super::{Config, Guard, Job, Sender, Target, clashes};
+use super::{Config, Guard, Job, Sender, Source, Target, clashes};
 
 /// What `init` writes when it is given no repository.
 pub(crate) const PLACEHOLDER_REPO: &str = "OWNER/NAME";
@@ -20,15 +20,16 @@ pub(crate) fn coverage_warning(job: &Job, now: Timestamp) -> Option<Text> {
 impl Config {
     pub(crate) fn warnings(&self, now: Timestamp) -> Vec<String> {
         let mut warnings = Vec::new();
-        if self.channels.is_empty() && !self.jobs.is_empty() {
+        if self.channels.is_empty() && self.jobs_and_templates().next().is_some() {
             warnings.push(
                 "no alert channel is set, so alerts go only to standard error; add [alerts.NAME]"
                     .to_owned(),
             );
         }
-        if self.jobs.is_empty() && !self.problems.has_errors() {
+        if self.jobs.is_empty() && self.sources.is_empty() && !self.problems.has_errors() {
             warnings.push("there is no job, so nothing is ever sent; add [jobs.NAME]".to_owned());
         }
+        warnings.extend(self.sources.iter().flat_map(Source::warnings));
         let ending: BTreeSet<String> =
             self.jobs.iter().filter_map(|job| Some(coverage_warning(job, now)?.en)).collect();
         warnings.extend(ending);
@@ -48,7 +49,9 @@ impl Config {
     }
 
     pub(crate) fn dropped_slot_warnings(&self, now: Timestamp) -> Vec<String> {
-        let by_default = self.jobs.iter().filter(|job| !self.with_on_day_off.contains(&job.name));
+        // `runner check` warns of a found job's, where it can be put right.
+        let written = self.jobs.iter().filter(|job| job.origin.is_none());
+        let by_default = written.filter(|job| !self.with_on_day_off.contains(&job.name));
         let warning = |job: &Job| {
             Some(format!("jobs.{}: {}", job.name, job.schedule.dropped_slot_warning(now)?))
         };

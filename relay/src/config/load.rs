@@ -1,14 +1,14 @@
 //! Reading the file: its top level, and putting its parts together.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use relay_core::Fault;
 use serde::Deserialize;
 use shared::alert::{ChannelConfig, Channels};
 use shared::calendar::{CalendarKeys, Calendars};
 use shared::cli::Stop;
-use shared::config::{Document, Problem, Problems, Section};
+use shared::config::{Document, Problems, Section};
 use shared::github::ApiUrl;
 use shared::secret::{SecretSource, UrlSource};
 use shared::text::Language;
@@ -16,7 +16,8 @@ use shared::time::Timestamp;
 use shared::zone::Zone;
 
 use super::job_keys::{self, FileContext, JobKeys};
-use super::{App, Config, Credential, Job, PublicUrl};
+use super::source::{self, Sent, SourceKeys};
+use super::{App, Config, Credential, PublicUrl, Written};
 use crate::ledger::SideFiles;
 
 /// The configuration of `relay`.
@@ -41,6 +42,8 @@ pub(crate) struct FileKeys {
     github: Option<GitHubKeys>,
     /// The jobs, by name.
     jobs: Option<BTreeMap<String, JobKeys>>,
+    /// Where the relay finds further jobs, by name.
+    sources: Option<BTreeMap<String, SourceKeys>>,
     /// Business calendars, by name.
     calendars: Option<BTreeMap<String, CalendarKeys>>,
     /// Alert channels, by name.
@@ -140,6 +143,7 @@ fn compile(document: &Document, path: &Path, downloads: Downloads) -> Config {
     let calendars = Calendars::take(&mut root, &base, &mut problems);
     inbox::Settings::take(&mut root, &base, &mut problems);
     let sections = root.take_named("jobs", &mut problems);
+    let source_sections = root.take_named("sources", &mut problems);
     let public_url = root.take_value("public_url", &mut problems);
     let (github, credential) = github(&mut root, &mut general);
     let keys: FileKeys = root.salvage(&mut general).unwrap_or_default();
@@ -163,27 +167,28 @@ fn compile(document: &Document, path: &Path, downloads: Downloads) -> Config {
     };
     let with_on_day_off = sections.iter().filter(|(_, job)| job.has("on_day_off"));
     let with_on_day_off = with_on_day_off.map(|(name, _)| name.clone()).collect();
-    let (mut jobs, mut broken_jobs) = (Vec::new(), Vec::new());
+    let file = path.file_name().unwrap_or_default().to_string_lossy();
+    let sources = Vec::from_iter(source_sections.into_iter().filter_map(|(name, section)| {
+        source::compile(&name, section, &file, &context, &mut problems)
+    }));
+    let findings = source::last_findings(&sources, &ledger, &mut problems);
+    let rivals = sections.iter().filter(|_| !sources.is_empty());
+    let sent = rivals.filter_map(|(name, job)| Some((name.clone(), Sent::of(job)?))).collect();
+    let (mut jobs, mut broken) = (Vec::new(), Vec::new());
     let with_after = sections.iter().filter(|(_, job)| job.has("after"));
     let after_keys =
         with_after.map(|(name, job)| (name.clone(), job.problem("after", ""))).collect();
     for (name, section) in sections {
         match job_keys::compile(&name, section, &context, &mut problems) {
             Some(job) => jobs.push(job),
-            None => broken_jobs.push(name),
+            None => broken.push(name),
         }
     }
 
-    refuse_faulty_links(&mut jobs, &mut broken_jobs, &after_keys, &mut problems);
-    super::siblings::relate(&mut jobs);
-
     let usable = !syntax.has_errors() && !general.has_errors();
     problems.append(general);
-    if syntax.has_errors() {
-        // The rest was read by guesswork, so its mistakes may not be there at all.
-        problems = syntax;
-    }
-    Config {
+    let written = Written { jobs, broken, sent, after_keys, problems };
+    let mut config = Config {
         path: path.to_owned(),
         ledger,
         base,
@@ -191,29 +196,22 @@ fn compile(document: &Document, path: &Path, downloads: Downloads) -> Config {
         public_url,
         api_url,
         pace: github.pace.unwrap_or(true),
-        jobs,
-        broken_jobs,
+        jobs: Vec::new(),
+        broken_jobs: Vec::new(),
         with_on_day_off,
-        calendars,
+        written: if sources.is_empty() { Arc::default() } else { written.clone().into() },
+        sources,
+        calendars: calendars.into(),
         channels,
-        problems,
+        problems: Problems::default(),
         usable,
+    };
+    config.assemble(written, findings);
+    if syntax.has_errors() {
+        // The rest was read by guesswork, so its mistakes may not be there at all.
+        config.problems = syntax;
     }
-}
-
-/// A job whose `after` cannot be used is broken. `keys` says where each job has written it.
-fn refuse_faulty_links(
-    jobs: &mut Vec<Job>,
-    broken: &mut Vec<String>,
-    keys: &HashMap<String, Problem>,
-    problems: &mut Problems,
-) {
-    let mut faulty = HashSet::new();
-    for Fault { job, message } in relay_core::faults(jobs, broken) {
-        problems.push(Problem { message, ..keys[&job].clone() });
-        faulty.insert(job);
-    }
-    broken.extend(jobs.extract_if(.., |job| faulty.contains(&job.name)).map(|job| job.name));
+    config
 }
 
 fn github(root: &mut Section, problems: &mut Problems) -> (GitHubKeys, Credential) {

@@ -9,9 +9,12 @@ mod load;
 mod public_url;
 mod select;
 mod siblings;
+pub(crate) mod source;
+mod written;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 pub(crate) use clash::{Clash, Sender, clashes};
 pub(crate) use lint::{PLACEHOLDER_REPO, coverage_warning};
@@ -19,6 +22,8 @@ pub(crate) use load::FileKeys;
 use public_url::PublicUrl;
 pub use relay_core::{App, Credential, Follow, Guard, Job, MAX_EARLY, Mode, Target, WorkflowFile};
 pub(crate) use select::Selector;
+pub(crate) use source::Source;
+use written::Written;
 
 use relay_core::{JobList, JobState};
 use shared::alert::{Channel, Channels};
@@ -42,13 +47,16 @@ pub struct Config {
     pub(crate) api_url: ApiUrl,
     /// Whether bursts are spread out to stay inside GitHub's limits.
     pub(crate) pace: bool,
-    /// The valid jobs, in the file's order.
+    /// The valid jobs: the written ones in the file's order, then the found ones.
     pub jobs: Vec<Job>,
     /// The names of the jobs that have a mistake.
     pub(crate) broken_jobs: Vec<String>,
     /// The names of those that write `on_day_off`, so that skipping is a choice.
     with_on_day_off: HashSet<String>,
-    pub calendars: Calendars,
+    pub(crate) sources: Vec<Source>,
+    /// Kept where there are sources, to be put together with their next findings.
+    written: Arc<Written>,
+    pub calendars: Arc<Calendars>,
     pub(crate) channels: Channels,
     pub problems: Problems,
     /// False after a mistake that may concern every job, such as a misspelt `ledger`: then the
@@ -74,6 +82,9 @@ impl Config {
 
     pub(crate) fn job(&self, name: &str) -> Result<&Job, Stop> {
         self.jobs.iter().find(|job| job.name == name).ok_or_else(|| {
+            if let Some(note) = self.notes().find(|note| note.job.as_deref() == Some(name)) {
+                return Stop::bad_input(note.to_string());
+            }
             if self.broken_jobs.iter().any(|broken| broken == name)
                 && let Err(mistakes) = self.problems.check()
             {
@@ -88,19 +99,36 @@ impl Config {
         })
     }
 
+    /// Why batches that the sources found are not taken as they are written.
+    pub(crate) fn notes(&self) -> impl Iterator<Item = &source::Note> {
+        self.sources.iter().flat_map(|source| &source.standing.notes)
+    }
+
+    /// All that names a credential or channels, also of a source that has no job yet.
+    pub(crate) fn jobs_and_templates(&self) -> impl Iterator<Item = &Job> {
+        self.jobs.iter().chain(self.sources.iter().map(|source| &source.template))
+    }
+
     /// What the ledger's jobs are brought in line with.
     pub(crate) fn job_list(&self) -> JobList<'_> {
+        let removed = self.sources.iter().flat_map(|source| &source.standing.removed);
         JobList {
             file: self.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             jobs: &self.jobs,
             broken: &self.broken_jobs,
             is_whole: !self.problems.has_errors(),
+            has_all_found: self.sources.iter().all(|source| source.standing.is_listed),
+            removed: removed.map(|(job, why)| (job.as_str(), why.as_str())).collect(),
         }
     }
 
     /// The schedule that a job had before an edit that no pass has seen yet.
     pub fn old_schedule(&self, job: &Job, state: &JobState) -> Option<Schedule> {
-        self.calendars.schedule(state.rule_before_edit(job)?).ok()
+        let old = state.rule_before_edit(job)?;
+        match job.origin {
+            Some(_) => source::old_schedule(job, old, &self.calendars),
+            None => self.calendars.schedule(old).ok(),
+        }
     }
 
     /// Where a job's alerts go; the relay's own go everywhere. If every channel that a job picked

@@ -49,7 +49,7 @@ impl Config {
         let jobs = Vec::from_iter(self.jobs.iter().filter(|job| selector.matches(&job.name)));
         for name in self.broken_jobs.iter().filter(|name| selector.matches(name)) {
             if jobs.is_empty() {
-                self.problems.check()?;
+                self.job(name)?;
             }
             tracing::warn!("{} has a mistake, and is left out; see `relay check`", sanitize(name));
         }

@@ -4,6 +4,7 @@
 pub(crate) mod control;
 pub(crate) mod daemon;
 pub(crate) mod pass;
+pub(crate) mod refresh;
 mod relay;
 pub(crate) mod status;
 mod upstreams;

@@ -10,7 +10,7 @@ use http::Method;
 use relay_core::{Cause, Failure};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde_json::{Value, json};
 use shared::github::{ApiUrl, Client, Reply, Repo};
 use shared::http::NoReply;
 use shared::secret::Secret;
@@ -18,9 +18,9 @@ use shared::time::{Clock, Timestamp};
 use tokio::sync::Mutex;
 
 use super::app_token::{AppToken, Permissions};
-use super::credential;
 use super::token_file::TokenFile;
-use crate::config::App;
+use super::{credential, moved_to, repositories};
+use crate::config::{App, Job};
 
 /// A token, and the client that carries it.
 pub(super) struct Access {
@@ -49,9 +49,10 @@ impl Installations {
     pub(super) async fn access(
         &self,
         (app, key): (&App, &Secret),
-        repo: &Repo,
+        job: &Job,
         suits: impl Fn(&AppToken) -> bool,
     ) -> Result<Rc<Access>, Failure> {
+        let repo = &job.repo;
         let shared =
             Rc::clone(self.held.borrow_mut().entry((app.clone(), repo.clone())).or_default());
         let mut held = shared.lock().await;
@@ -64,9 +65,8 @@ impl Installations {
         let token = match file.as_ref().and_then(TokenFile::read).filter(serves) {
             Some(kept) => kept,
             None => {
-                // GitHub judges it by the real time, whatever the relay's clock was set to.
-                let jwt = Secret::renewed(&name, credential::sign(app, key, Clock::System.now())?);
-                let token = mint(&Client::new(&self.api, Some(&jwt))?, repo, self.clock).await?;
+                let token =
+                    mint_for_job(&as_app((app, key), &name, &self.api)?, job, self.clock).await?;
                 file.inspect(|file| file.write(&token));
                 token
             }
@@ -76,23 +76,66 @@ impl Installations {
     }
 }
 
-async fn mint(app: &Client, repo: &Repo, clock: Clock) -> Result<AppToken, Failure> {
-    // octocrab's refuses a null `account`, and its token needs `permissions`, which is optional.
-    #[derive(Deserialize)]
-    struct Installation {
-        id: u64,
+/// octocrab's refuses a null `account`, and its token needs `permissions`, which is optional.
+#[derive(Deserialize)]
+struct Installation {
+    id: u64,
+    #[serde(default)]
+    account: Value,
+}
+
+fn as_app((app, key): (&App, &Secret), name: &str, api: &ApiUrl) -> Result<Client, Failure> {
+    // GitHub judges it by the real time, whatever the relay's clock was set to.
+    let jwt = Secret::renewed(name, credential::sign(app, key, Clock::System.now())?);
+    Ok(Client::new(api, Some(&jwt))?)
+}
+
+async fn mint_for_job(app: &Client, job: &Job, clock: Clock) -> Result<AppToken, Failure> {
+    let mut found = app.get(&format!("/repos/{}/installation", job.repo)).await;
+    if let Some(path) = found.as_ref().ok().and_then(|reply| moved_to(job, reply)) {
+        found = app.get(path).await;
     }
+    let (Installation { id, .. }, _) = read(found, "finding the App's installation", clock.now())?;
+    let narrowed = match &job.origin {
+        Some(origin) => json!({ "repository_ids": [origin.repo_id] }),
+        None => json!({ "repositories": [job.repo.name()] }),
+    };
+    mint(app, id, &narrowed, clock).await
+}
+
+/// A token for all that the App is given of `owner`, which can only read.
+pub(super) async fn mint_to_read(
+    (app, key): (&App, &Secret),
+    owner: &str,
+    api: &ApiUrl,
+    now: Timestamp,
+) -> Result<Secret, Failure> {
+    let name = format!("App {:?} for {owner} at {api}", app.id);
+    let app = as_app((app, key), &name, api)?;
+    let all: Vec<Installation> =
+        repositories::pages(&app, "/app/installations?", |it| it, now).await?;
+    let is_owners = |it: &&Installation| {
+        it.account["login"].as_str().is_some_and(|login| login.eq_ignore_ascii_case(owner))
+    };
+    let installation = all.iter().find(is_owners).ok_or_else(|| Failure {
+        cause: Cause::NotFound,
+        what: format!("the App is not installed on {owner}; install it"),
+        wait: None,
+    })?;
+    let narrowed = json!({ "permissions": { "contents": "read" } });
+    let token = mint(&app, installation.id, &narrowed, Clock::System).await?;
+    Ok(token.secret(&format!("token of {name}")))
+}
+
+async fn mint(app: &Client, id: u64, narrowed: &Value, clock: Clock) -> Result<AppToken, Failure> {
     #[derive(Deserialize)]
     struct Minted {
         token: String,
         expires_at: Timestamp,
         permissions: Option<Permissions>,
     }
-    let found = app.get(&format!("/repos/{repo}/installation")).await;
-    let (Installation { id }, _) = read(found, "finding the App's installation", clock.now())?;
-    let narrowed = json!({ "repositories": [repo.name()] });
     let minted =
-        app.send(Method::POST, &format!("/app/installations/{id}/access_tokens"), &narrowed).await;
+        app.send(Method::POST, &format!("/app/installations/{id}/access_tokens"), narrowed).await;
     let now = clock.now();
     let (minted, reply) = read::<Minted>(minted, "getting the App's token", now)?;
     // The token's life is measured on GitHub's clock, in case ours disagrees.

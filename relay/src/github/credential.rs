@@ -25,7 +25,8 @@ pub(crate) fn check(credential: &Credential, base: &Path) -> Result<(), Stop> {
 /// What is wrong with the secrets that are at hand. A missing one may be set where the timer runs.
 pub(crate) fn unusable(config: &Config) -> Vec<String> {
     let mut seen = HashSet::new();
-    let distinct = config.jobs.iter().map(|job| &job.credential).filter(|it| seen.insert(*it));
+    let distinct =
+        config.jobs_and_templates().map(|job| &job.credential).filter(|it| seen.insert(*it));
     let fault = |it: &Credential| check_secret(it, &it.source().read(&config.base).ok()?).err();
     distinct.filter_map(fault).map(|stop| stop.message).collect()
 }

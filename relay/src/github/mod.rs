@@ -3,8 +3,9 @@
 mod app;
 mod app_token;
 pub(crate) mod credential;
+pub(crate) mod files;
 mod observe;
-#[allow(dead_code, reason = "the commands that list come next")]
+mod owner;
 pub(crate) mod repositories;
 mod runs;
 mod state_branch;
@@ -20,6 +21,7 @@ use std::path::{Path, PathBuf};
 use app_token::{AppToken, Remedy};
 use http::Method;
 pub(crate) use observe::Observer;
+pub(crate) use owner::OwnerClient;
 use relay_core::{Answer, Failure};
 use shared::github::{ApiUrl, Client, Reply};
 use shared::http::NoReply;
@@ -84,7 +86,7 @@ impl Clients {
             return Ok(send(&self.with_token(&job.credential, secret)?).await?);
         };
         let (began, mut is_renewed) = (self.clock.now(), false);
-        let mut access = self.installations.access((app, &secret), &job.repo, |_| true).await?;
+        let mut access = self.installations.access((app, &secret), job, |_| true).await?;
         loop {
             let reply = send(&access.client).await?;
             match access.token.remedy(&reply, began, self.clock.now()) {
@@ -94,7 +96,7 @@ impl Clients {
                 }
                 Some(Remedy::Renew) if !is_renewed => {
                     let is_newer = |it: &AppToken| it.minted_at > access.token.minted_at;
-                    access = self.installations.access((app, &secret), &job.repo, is_newer).await?;
+                    access = self.installations.access((app, &secret), job, is_newer).await?;
                     is_renewed = true;
                 }
                 _ => return Ok(reply),
@@ -108,7 +110,7 @@ impl Clients {
         let mint = async {
             let (_turn, key) =
                 (self.reads.take(&job.repo).await, app.private_key.read(&self.base)?);
-            self.installations.access((app, &key), &job.repo, |it| it.is_good_at(until)).await
+            self.installations.access((app, &key), job, |it| it.is_good_at(until)).await
         };
         if let Err(failure) = mint.await {
             tracing::debug!(job = job.name, "no token ahead of the slot: {}", failure.what);
@@ -139,8 +141,12 @@ impl Clients {
             body["return_run_details"] = true.into();
         }
         let path = target.path(&job.repo);
-        match self.request(job, async |client| client.send(Method::POST, &path, &body).await).await
-        {
+        let send = async |client: &Client| {
+            let reply = client.send(Method::POST, &path, &body).await?;
+            let Some(path) = moved_to(job, &reply) else { return Ok(reply) };
+            client.send(Method::POST, path, &body).await
+        };
+        match self.request(job, send).await {
             Ok(reply) => Answer::read(target, &reply, self.clock.now()),
             Err(failure) => Answer::Failed(failure),
         }
@@ -172,4 +178,12 @@ impl Clients {
             );
         }
     }
+}
+
+/// Where a found job's request is to be made again, if its repository was renamed since the last
+/// refresh. A redirected request was not carried out, and the id shows that it is the same repository.
+fn moved_to<'a>(job: &Job, reply: &'a Reply) -> Option<&'a str> {
+    let location = reply.header("location").filter(|_| reply.status.is_redirection())?;
+    let start = location.find(&format!("/repositories/{}/", job.origin.as_ref()?.repo_id))?;
+    Some(&location[start..])
 }

@@ -51,6 +51,20 @@ pub(crate) async fn of_owner(
     read(format!("/users/{}/repos", encode(owner))).await
 }
 
+/// The same, for an App's installation token.
+pub(super) async fn of_installation(
+    client: &Client,
+    owner: &str,
+    now: Timestamp,
+) -> Result<Vec<Listed>, Failure> {
+    #[derive(Deserialize)]
+    struct Page {
+        repositories: Vec<Listed>,
+    }
+    let listed = pages(client, "/installation/repositories?", |it: Page| it.repositories, now);
+    Ok(owned_by(owner, listed.await?))
+}
+
 fn owned_by(owner: &str, listed: Vec<Listed>) -> Vec<Listed> {
     let own = listed.into_iter().filter(|it| it.repo.is_owned_by(owner));
     own.map(|it| (it.id, it)).collect::<BTreeMap<_, _>>().into_values().collect()

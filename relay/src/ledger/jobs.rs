@@ -104,6 +104,23 @@ impl Ledger {
             .map(drop)
     }
 
+    /// Moves slots and steering lines from each old name to its new one. Put the states afterwards.
+    pub(crate) fn rename_jobs(&self, moves: &[(String, String)]) -> Result<()> {
+        let rename = |from: &str, to: &str| {
+            let slots = "UPDATE OR REPLACE slots SET job = ?2, row = json_set(row, '$.slot',
+                ?2 || substr(row ->> 'slot', instr(row ->> 'slot', '@'))) WHERE job = ?1";
+            let steering =
+                "UPDATE steering SET job = ?2, line = json_set(line, '$.job', ?2) WHERE job = ?1";
+            self.db.execute(slots, [from, to])?;
+            self.db.execute(steering, [from, to])?;
+            self.db.execute("DELETE FROM jobs WHERE name = ?", [from]).map(drop)
+        };
+        self.has_new_pauses.update(|known| known || !moves.is_empty());
+        // By way of names that no job can have, since two may swap theirs.
+        moves.iter().try_for_each(|(from, to)| rename(from, &format!("~{to}")))?;
+        moves.iter().try_for_each(|(_, to)| rename(&format!("~{to}"), to))
+    }
+
     pub(crate) fn put_slot(&self, row: &SlotRow) -> Result<()> {
         let values = params![
             row.slot.job,

@@ -8,6 +8,7 @@ mod jobs;
 mod loss;
 mod outbox;
 mod side_files;
+mod sources;
 
 use std::cell::Cell;
 use std::path::Path;
@@ -23,6 +24,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use shared::cli::Exit;
 pub(crate) use side_files::{Lock, PassFailure, SideFiles};
+pub(crate) use sources::Refreshed;
 use support::database::Format;
 
 const FORMAT: Format = Format {

@@ -121,6 +121,11 @@ impl SideFiles {
         self.try_lock(&format!("backfill-{job}.lock"))
     }
 
+    /// The right to refresh the sources, unless another pass or command has it.
+    pub(crate) fn try_lock_refresh(&self) -> io::Result<Option<Lock>> {
+        self.try_lock("refresh.lock")
+    }
+
     fn try_lock(&self, name: &str) -> io::Result<Option<Lock>> {
         let file = self.open(name)?;
         match file.try_lock() {

@@ -13,6 +13,7 @@ use shared::zone::Zone;
 use crate::config::{Config, Guard};
 
 const TEMPLATE: &str = include_str!("../../templates/relay.toml");
+const SOURCE_TEMPLATE: &str = include_str!("../../templates/source.toml");
 
 /// Writes a file with one job. It never replaces one. Gives the warnings about its schedule.
 pub(crate) fn write(
@@ -37,7 +38,20 @@ pub(crate) fn write(
         .replace("{timezone}", &quoted(timezone))
         .replace("{schedule}", &quoted(schedule))
         .replace("{calendar}", &calendar);
-    let config = Config::from_text(file, &text);
+    Ok(create(file, &text)?.dropped_slot_warnings(now))
+}
+
+/// Writes a file with one source, which is named after its owner.
+pub(crate) fn write_source(file: &Path, owner: &str) -> anyhow::Result<()> {
+    if shared::slot::check_name(owner).is_err() {
+        Err(Stop::bad_input("--owner takes an organisation's or user's name alone, like acme"))?;
+    }
+    let text = SOURCE_TEMPLATE.replace("{name}", &owner.to_lowercase().replace('.', "-"));
+    create(file, &text.replace("{owner}", &format!("\"{owner}\""))).map(drop)
+}
+
+fn create(file: &Path, text: &str) -> anyhow::Result<Config> {
+    let config = Config::from_text(file, text);
     let invalid = |stop| Stop::bad_input(format!("these flags make no valid file: {stop}"));
     config.problems.check().map_err(invalid)?;
     let path = file.display();
@@ -48,5 +62,5 @@ pub(crate) fn write(
         }
         written => written.with_context(|| format!("cannot write {path}")),
     }?;
-    Ok(config.dropped_slot_warnings(now))
+    Ok(config)
 }

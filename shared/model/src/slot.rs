@@ -10,7 +10,7 @@ use crate::text::sanitize;
 use crate::time::{Timestamp, iso, parse_instant};
 
 /// kintone's key fields hold no more, and a name is used as one.
-const MAX_NAME_BYTES: usize = 64;
+pub const MAX_NAME_BYTES: usize = 64;
 
 /// Checks the name of a job, batch, task, calendar or channel. Such names go unescaped into slot
 /// ids, paths, run names and logs, so they are kept plain.

@@ -1,7 +1,8 @@
 //! A `[calendars.NAME]` table, and loading the calendar that it describes.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use chrono::NaiveDate;
 use model::calendar::{Calendar, Country, Dates, Day, Listing, Weekend};
@@ -79,6 +80,7 @@ pub(super) struct Folders<'a> {
     pub(super) base: &'a Path,
     pub(super) cache: &'a Cache,
     pub(super) downloads_optional: bool,
+    pub(super) only_files: Option<&'a BTreeMap<PathBuf, Vec<u8>>>,
 }
 
 /// A calendar, with what `check` should say about it.
@@ -174,9 +176,11 @@ pub(super) fn of_place(place: Place) -> Loaded {
 
 /// None for a URL that has no copy.
 fn read(source: &Source, folders: Folders) -> Result<Option<file::Read>, String> {
-    let bytes = match &source.origin {
-        Origin::Path(path) => Some(read_bytes(&folders.base.join(path), file::MAX_BYTES)?),
-        Origin::Url(url) => folders.cache.entry(url).copy()?,
+    let bytes = match (&source.origin, folders.only_files) {
+        (Origin::Path(path), None) => Some(read_bytes(&folders.base.join(path), file::MAX_BYTES)?),
+        (Origin::Url(url), None) => folders.cache.entry(url).copy()?,
+        (Origin::Path(path), Some(files)) if files.contains_key(path) => files.get(path).cloned(),
+        (origin, Some(_)) => return Err(format!("{origin} is not in the repository")),
     };
     bytes.map(|bytes| file::read(&bytes, source)).transpose()
 }

@@ -39,6 +39,8 @@ pub struct Calendars {
     base: PathBuf,
     cache: Cache,
     downloads_optional: bool,
+    /// If set, no disk or download is read.
+    only_files: Option<BTreeMap<PathBuf, Vec<u8>>>,
     /// With no message yet, for what is said of a calendar that has no table.
     at_root: Option<Problem>,
 }
@@ -68,6 +70,23 @@ impl Calendars {
     #[must_use]
     pub fn with_downloads_optional(self) -> Self {
         Self { downloads_optional: true, ..self }
+    }
+
+    /// For tables that someone else wrote: they get these files, by their paths as written, and
+    /// nothing of this machine.
+    #[must_use]
+    pub fn with_only_files(self, files: BTreeMap<PathBuf, Vec<u8>>) -> Self {
+        Self { only_files: Some(files), ..self }
+    }
+
+    /// The files of a table, as written. It fails if one is a URL.
+    pub fn paths(&self, name: &str) -> Result<Vec<&Path>, String> {
+        let sources = self.sources().filter(|(calendar, _)| *calendar == name);
+        let paths = sources.map(|(_, source)| match &source.origin {
+            Origin::Path(path) => Ok(path.as_path()),
+            Origin::Url(_) => Err(format!("calendar `{name}` names a URL; commit the file")),
+        });
+        paths.collect()
     }
 
     /// Joins a rule to its calendar.
@@ -154,8 +173,13 @@ impl Calendars {
     }
 
     fn load(&self, name: &str, definition: &Definition) -> Result<Arc<Loaded>, Problem> {
-        let Self { base, cache, downloads_optional, .. } = self;
-        let folders = Folders { base, cache, downloads_optional: *downloads_optional };
+        let Self { base, cache, downloads_optional, only_files, .. } = self;
+        let folders = Folders {
+            base,
+            cache,
+            downloads_optional: *downloads_optional,
+            only_files: only_files.as_ref(),
+        };
         let load = || definition.load(name, folders).map(Arc::new);
         self.loaded().entry(name.to_owned()).or_insert_with(load).clone()
     }

@@ -10,6 +10,7 @@ mod repair;
 mod run;
 mod slot_list;
 mod slots;
+mod source;
 
 pub(crate) use chain::{left_blocked, never_run, wait_ran_out, with_downstream};
 pub use dispatch::likely_cause;
@@ -29,6 +30,8 @@ pub(crate) use slots::{
     clock_recovered, left_behind, mark_ahead, missed, moved, schedule_unknown, skip_undone,
     uncovered,
 };
+pub use source::SourceTrouble;
+pub(crate) use source::removed_because;
 
 use model::alert::Alert;
 use model::text;

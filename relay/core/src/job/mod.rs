@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::credential::{App, Credential};
 pub use self::target::{Mode, Target, WorkflowFile, plain};
+use crate::findings::Origin;
 
 /// The runner takes a bare dispatch for the coming slot only this far ahead.
 pub const MAX_EARLY: TimeDelta = TimeDelta::minutes(15);
@@ -22,6 +23,8 @@ pub const MAX_EARLY: TimeDelta = TimeDelta::minutes(15);
 #[derive(Clone)]
 pub struct Job {
     pub name: String,
+    /// `None` for a job that is written in the file.
+    pub origin: Option<Origin>,
     pub repo: Repo,
     /// The repository's page, for links in alerts.
     pub page: String,

@@ -40,6 +40,7 @@ impl Relay {
     fn new(guard: Guard) -> Self {
         let job = Job {
             name: "daily".into(),
+            origin: None,
             repo: "acme/batch".parse().unwrap(),
             page: String::new(),
             credential: Credential::default(),

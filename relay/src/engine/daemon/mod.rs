@@ -24,7 +24,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
 use crate::config::Config;
-use crate::engine::pass::{SelfCheck, alert_failure, guarded};
+use crate::engine::pass::{SelfCheck, alert_failure, catching_panic, guarded};
 use crate::engine::{Driver, Relay, view};
 use crate::github::CONNECTIONS;
 use crate::ledger::Ledger;
@@ -138,6 +138,7 @@ impl Daemon {
                 self.reload();
             }
         }
+        self.take_up_findings();
         loop {
             let relay = Rc::clone(&self.relay);
             match self.timer.poll(clock.now()) {
@@ -146,6 +147,26 @@ impl Daemon {
                 Next::Sleep(length) => return Span(length).to_std(),
             }
         }
+    }
+
+    /// Of a refresh by the daemon or by `relay sync`. It reads no file, so it also works while an edit
+    /// is turned down.
+    fn take_up_findings(&mut self) {
+        match self.relay.with_newer_findings() {
+            Ok(None) => {}
+            Ok(Some(relay)) => {
+                tracing::info!(jobs = relay.config.jobs.len(), "took up what the sources found");
+                self.put_in_force(relay);
+                self.timer.fire_now();
+            }
+            // The pass meets the same ledger, and alerts.
+            Err(error) => tracing::debug!("cannot take up what the sources found: {error:#}"),
+        }
+    }
+
+    fn put_in_force(&mut self, relay: Relay) {
+        self.in_force.send_replace(Arc::clone(&relay.config));
+        self.relay = Rc::new(relay);
     }
 
     fn reload(&mut self) {
@@ -173,8 +194,7 @@ impl Daemon {
         match next {
             Ok(relay) => {
                 tracing::info!(jobs = relay.config.jobs.len(), "reloaded the configuration");
-                self.in_force.send_replace(Arc::clone(&relay.config));
-                self.relay = Rc::new(relay);
+                self.put_in_force(relay);
             }
             Err(mistakes) => drop(self.relay.rejected.replace(mistakes)),
         }
@@ -208,7 +228,11 @@ async fn pass(relay: Rc<Relay>, self_check: SelfCheck) {
             .slots
             .values()
             .for_each(|row| tracing::info!(slot = %row.slot, "{}", view::outcome(row))),
-        Err(error) => tracing::error!("the pass failed: {error:#}"),
+        Err(error) => return tracing::error!("the pass failed: {error:#}"),
+    }
+    if let Err(error) = catching_panic(relay.refresh_in_background()).await {
+        tracing::error!("the refresh failed: {error:#}");
+        alert_failure(&relay.config, relay.clock, &error).await;
     }
 }
 

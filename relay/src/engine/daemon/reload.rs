@@ -69,7 +69,7 @@ pub(super) fn may_replace(
     }
     let why = if new.ledger != running.ledger {
         "`ledger` cannot change while the daemon runs; stop it, move the ledger, and start it"
-    } else if new.jobs.is_empty() && !running.jobs.is_empty() {
+    } else if new.jobs.is_empty() && new.sources.is_empty() && !running.jobs.is_empty() {
         "it has no jobs, as if it were cut off; to run with none, restart the daemon"
     } else if new.jobs.len() < running.jobs.len()
         && new.channels.is_empty()

@@ -94,7 +94,7 @@ fn tell(
 /// A token or key that is missing or unusable should be heard of now, not on the night that it is needed.
 fn missing_credentials(config: &Config) -> (Vec<String>, Vec<&str>) {
     let (mut readable, mut findings, mut jobs) = (HashMap::new(), Vec::new(), Vec::new());
-    for job in &config.jobs {
+    for job in config.jobs_and_templates() {
         let read = || {
             credential::check(&job.credential, &config.base)
                 .map_err(|stop| findings.push(stop.message))

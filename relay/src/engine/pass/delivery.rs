@@ -108,7 +108,8 @@ impl Relay {
         let backlog = self.ledger.backlog()?;
         let is_clear = |channel: &Channel| backlog.iter().all(|(name, _)| name != channel.name());
         let is_reachable = |job| self.config.channels_for(job).into_iter().any(is_clear);
-        Ok(backlog.is_empty() || self.config.jobs.iter().map(Some).chain([None]).all(is_reachable))
+        Ok(backlog.is_empty()
+            || self.config.jobs_and_templates().map(Some).chain([None]).all(is_reachable))
     }
 
     /// Delivers after each signal of new alerts, until its sender is dropped.

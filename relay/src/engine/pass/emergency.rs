@@ -25,13 +25,7 @@ pub(crate) async fn guarded<T>(
     clock: Clock,
     pass: impl Future<Output = anyhow::Result<T>>,
 ) -> anyhow::Result<T> {
-    let outcome = AssertUnwindSafe(pass).catch_unwind().await.unwrap_or_else(|panic| {
-        let message = panic
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or(panic.downcast_ref::<&str>().copied());
-        Err(anyhow::anyhow!("relay panicked, which is a bug: {}", message.unwrap_or("no message")))
-    });
+    let outcome = catching_panic(pass).await;
     match &outcome {
         Ok(_) => {
             SideFiles::of(&config.ledger).clear_failure();
@@ -43,6 +37,18 @@ pub(crate) async fn guarded<T>(
         Err(error) => alert_failure(config, clock, error).await,
     }
     outcome
+}
+
+pub(crate) async fn catching_panic<T>(
+    work: impl Future<Output = anyhow::Result<T>>,
+) -> anyhow::Result<T> {
+    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|panic| {
+        let message = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        Err(anyhow::anyhow!("relay panicked, which is a bug: {}", message.unwrap_or("no message")))
+    })
 }
 
 /// Tells every channel directly, and leaves word for `status`. Only a pass that gets through ends it.

@@ -101,6 +101,15 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
+    pub(super) fn begin_taking_up(&mut self) -> anyhow::Result<()> {
+        let ledger = &self.relay.ledger;
+        self.commit(|executor, now| {
+            let mut own = ledger.relay_state()?;
+            executor.reconcile_jobs(&mut ledger.job_states()?, &mut own, now)?;
+            Ok(ledger.put_relay_state(&own)?)
+        })
+    }
+
     /// Brings the ledger's jobs in line with the file's. Gives those that went together with every
     /// alert channel, which nobody could be told of.
     fn reconcile_jobs(
@@ -111,17 +120,23 @@ impl<'a> Executor<'a> {
     ) -> anyhow::Result<Vec<String>> {
         let Relay { config, ledger, .. } = self.relay;
         let (list, is_mute) = (config.job_list(), own.had_channel && config.channels.is_empty());
-        let list = JobList { is_whole: list.is_whole && !is_mute, ..list };
+        let is_current = !self.relay.has_newer_findings()?;
+        let has_all_found = list.has_all_found && is_current;
+        let list = JobList { is_whole: list.is_whole && !is_mute, has_all_found, ..list };
         let mut done = relay_core::reconcile_jobs(&list, states);
         own.had_channel = !config.channels.is_empty() || (is_mute && !done.missing.is_empty());
         if let Some(until) = own.loss.and_then(Loss::untold_until) {
             done.changed
                 .extend(relay_core::doubt_after_loss(&list, states, until).into_iter().cloned());
         }
+        ledger.rename_jobs(&done.renamed)?;
         done.changed.iter().try_for_each(|name| ledger.put_job_state(name, &states[name]))?;
         done.rows.iter().try_for_each(|row| ledger.put_slot(row))?;
         self.relay.enqueue(None, &done.alerts, now)?;
         self.report.alerts.extend(done.alerts);
+        if is_current {
+            self.report.alerts.extend(self.relay.review_sources(&mut own.throttle, now)?);
+        }
         Ok(if is_mute { done.missing } else { Vec::new() })
     }
 

@@ -7,11 +7,12 @@ mod executor;
 mod heartbeat;
 mod maintenance;
 mod report;
+mod sources;
 mod tokens;
 
 use std::sync::Arc;
 
-pub(crate) use emergency::{alert_failure, guarded};
+pub(crate) use emergency::{alert_failure, catching_panic, guarded};
 use executor::Executor;
 pub(crate) use maintenance::SelfCheck;
 use relay_core::{Event, Pass};
@@ -30,6 +31,28 @@ impl Relay {
     /// One pass: send what is due, follow what was sent, deliver alerts, and then do maintenance.
     pub(crate) async fn pass(&self, self_check: SelfCheck) -> anyhow::Result<Report> {
         let report = self.drive(|executor| executor.begin_pass()).await?;
+        self.end_pass(report, self_check).await
+    }
+
+    /// The same, with a refresh after the dispatches. What that finds is sent at once.
+    async fn pass_and_refresh(self, self_check: SelfCheck) -> anyhow::Result<Report> {
+        let began = self.clock.now();
+        let mut report = self.drive(|executor| executor.begin_pass()).await?;
+        self.refresh_after_tick(began).await?;
+        let Some(relay) = self.with_newer_findings()? else {
+            return self.end_pass(report, self_check).await;
+        };
+        drop(self);
+        report.append(relay.drive(|executor| executor.begin_pass()).await?);
+        relay.end_pass(report, self_check).await
+    }
+
+    /// Brings the ledger in line with what the sources found, and alerts as a pass would. It sends no slot.
+    pub(super) async fn take_up_jobs(&self) -> anyhow::Result<Report> {
+        self.drive(|executor| executor.begin_taking_up()).await
+    }
+
+    async fn end_pass(&self, report: Report, self_check: SelfCheck) -> anyhow::Result<Report> {
         self.mint_ahead().await;
         self.maintenance(self_check).await?;
         if report.exit() == Exit::Done && self.can_alert()? && !self.has_lost_all_jobs()? {
@@ -110,8 +133,9 @@ pub(crate) async fn tick(
     self_check: SelfCheck,
 ) -> anyhow::Result<Report> {
     let config = Arc::new(config);
-    let pass =
-        async { Relay::open(Arc::clone(&config), clock, Driver::Command)?.pass(self_check).await };
+    let pass = async {
+        Relay::open(Arc::clone(&config), clock, Driver::Command)?.pass_and_refresh(self_check).await
+    };
     guarded(&config, clock, pass).await
 }
 

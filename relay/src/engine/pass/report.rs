@@ -25,6 +25,14 @@ impl Report {
         self.exits.values().copied().fold(self.condition, Exit::max)
     }
 
+    /// Takes in what a second pass did.
+    pub(super) fn append(&mut self, later: Self) {
+        self.slots.extend(later.slots);
+        self.alerts.extend(later.alerts);
+        self.exits.extend(later.exits);
+        self.condition = self.condition.max(later.condition);
+    }
+
     pub(super) fn add(&mut self, job: &Job, step: &mut Step) {
         self.slots.extend(step.rows.drain(..).map(|row| (row.slot.clone(), row)));
         self.alerts.append(&mut step.alerts);

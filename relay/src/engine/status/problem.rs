@@ -3,7 +3,7 @@
 use std::fmt;
 
 use chrono::TimeDelta;
-use relay_core::alerts::{Condition, ledger_lost, next_step_or_ack};
+use relay_core::alerts::{Condition, SourceTrouble, ledger_lost, next_step_or_ack};
 use relay_core::{JobState, MARK_TOLERANCE, POLL_FAILURE_LIMIT, SlotRow, Status};
 use serde::Serialize;
 use shared::config::Problem;
@@ -14,7 +14,7 @@ use shared::text::{Language, Text};
 use shared::time::Timestamp;
 
 use super::{Backlog, Contents, slots_in_trouble, words};
-use crate::config::{Config, Job};
+use crate::config::{Config, Job, Source};
 use crate::ledger::PassFailure;
 
 /// A slot gets `catch_up`, kept between these, for a pass to take it up: time for a pass that is
@@ -51,6 +51,7 @@ pub(crate) enum Kind {
     PastDue,
     Clock,
     Blind,
+    Source,
 }
 
 impl fmt::Display for Kind {
@@ -91,7 +92,7 @@ pub(super) fn of_relay<'a>(
     // The side files may be cleared at any time, so the ledger has a say too.
     if contents.last_pass.is_none()
         && contents.states.values().all(|state| state.mark.is_none())
-        && !config.jobs.is_empty()
+        && config.jobs_and_templates().next().is_some()
     {
         let ledger = config.ledger.display();
         found.push(reading.problem(
@@ -113,11 +114,29 @@ pub(super) fn of_relay<'a>(
         .flatten(),
     );
     // The mistakes above say it better; with none, the daemon has turned down an edit.
-    let is_told = |topic: &str| config.problems.has_errors() && topic == Condition::Config.topic();
+    let is_told = |topic: &str| {
+        (config.problems.has_errors() && topic == Condition::Config.topic())
+            || SourceTrouble::of_topic(topic).is_some()
+    };
+    found.extend(config.sources.iter().flat_map(|source| of_source(source, reading)));
     let untold = contents.open_topics.iter().filter(|topic| !is_told(topic));
     found.extend(untold.map(|topic| open_topic(topic, reading)));
     found.extend(contents.outbox.iter().filter_map(|backlog| stuck(backlog, reading)));
     found
+}
+
+fn of_source(source: &Source, reading: Reading) -> Vec<OpenProblem<'_>> {
+    let (name, standing) = (&source.name, &source.standing);
+    let problem = |trouble: SourceTrouble, line: String| {
+        let message = text!("Source {name}: {line}", "ソース {name}: {line}");
+        reading.problem(Kind::Source, message, trouble.alert(name, &[]).hint)
+    };
+    let failures = standing.failures.iter().map(|it| problem(SourceTrouble::Unread, it.clone()));
+    let mistakes = standing.notes.iter().filter(|it| it.is_mistake).map(|note| OpenProblem {
+        job: note.job.as_deref(),
+        ..problem(SourceTrouble::Mistake, note.to_string())
+    });
+    failures.chain(mistakes).collect()
 }
 
 fn failing_passes(contents: &Contents, reading: Reading) -> Option<OpenProblem<'static>> {
@@ -169,7 +188,8 @@ fn lost_jobs(
     contents: &Contents,
     reading: Reading,
 ) -> Option<OpenProblem<'static>> {
-    let has_none = config.jobs.is_empty() && !config.problems.has_errors();
+    let has_none =
+        config.jobs.is_empty() && config.sources.is_empty() && !config.problems.has_errors();
     (has_none && !contents.states.is_empty()).then(|| {
         let file = config.path.display();
         let message = text!(

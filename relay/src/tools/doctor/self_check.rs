@@ -7,10 +7,15 @@ use super::{Depth, changes, examine_channels, examine_jobs};
 use crate::config::Job;
 use crate::engine::Relay;
 
+/// Each costs some six requests, and the dispatches need the same hourly limit.
+const MAX_FOUND_JOBS: usize = 100;
+
 pub(crate) fn self_check(relay: &Relay) -> LocalBoxFuture<'_, anyhow::Result<()>> {
     Box::pin(async move {
         let Relay { config, clients, ledger, clock, .. } = relay;
-        let mut findings = examine_jobs(config, &config.jobs, clients, *clock, Depth::Daily).await;
+        let written = config.jobs.iter().take_while(|job| job.origin.is_none()).count();
+        let jobs = &config.jobs[..config.jobs.len().min(written + MAX_FOUND_JOBS)];
+        let mut findings = examine_jobs(config, jobs, clients, *clock, Depth::Daily).await;
         findings.extend(examine_channels(config, ledger, clock.now())?);
 
         let states = ledger.job_states()?;

@@ -46,7 +46,7 @@ pub(super) fn needed(config: &Config, timer: &Timer) -> Vec<String> {
         UrlSource::Kept(source) => Some(source),
         UrlSource::Written(_) => None,
     });
-    let sources = (config.jobs.iter().map(|job| job.credential.source()))
+    let sources = (config.jobs_and_templates().map(|job| job.credential.source()))
         .chain(config.channels.iter().flat_map(|channel| channel.secret_sources()))
         .chain(config.calendars.secret_sources())
         .chain(heartbeat);

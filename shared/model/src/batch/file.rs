@@ -10,7 +10,7 @@ use super::state::StateKeys;
 use crate::config::{Document, Problem, Problems, Section};
 use crate::github::Repo;
 use crate::schedule::{Cron, CronLines, Invalid, Rule, Schedule, first_difference};
-use crate::text::{sanitize, suggest};
+use crate::text::{nearest, sanitize, suggest};
 use crate::time::Timestamp;
 use crate::zone::Zone;
 
@@ -31,6 +31,27 @@ const RELAY_KEYS: &[&str] = &[
     "params",
     "ignore_inputs",
 ];
+
+const NO_BATCH: &str = "there is no batch; add a [batches.NAME] table";
+
+/// Which of a batch's keys are read.
+#[derive(Clone, Copy, PartialEq)]
+enum Keys {
+    All,
+    ToCompare,
+    ToSend,
+}
+
+impl Keys {
+    fn has(self, key: &str) -> bool {
+        let may_be_misspelt = || nearest(key, ["schedule", "event_type", "calendar"]).is_some();
+        match self {
+            Self::All => true,
+            Self::ToCompare => RELAY_KEYS.contains(&key),
+            Self::ToSend => RELAY_KEYS.contains(&key) || key == "grace" || may_be_misspelt(),
+        }
+    }
+}
 
 /// The top-level keys that are not tables.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -104,11 +125,11 @@ impl RunnerFile {
             Some(calendar) => calendar.line(rule),
             None => schedule_of(rule),
         };
-        let mut file = Self::parse(root, false, schedule_of, problems, &mut minor);
+        let mut file = Self::parse(root, Keys::All, schedule_of, problems, &mut minor);
         problems.append(minor);
         file.batches.retain(|batch| batch.has_zone);
         if file.names.is_empty() && !problems.has_errors() {
-            problems.push(root.problem("", "there is no batch; add a [batches.NAME] table"));
+            problems.push(root.problem("", NO_BATCH));
         }
         file
     }
@@ -120,15 +141,27 @@ impl RunnerFile<Rule> {
     pub fn read_for_relay(document: &Document) -> Result<Self, Problem> {
         let (mut root, mut problems) = document.root();
         root.keep_only(&["timezone", "state", "batches"]);
-        let file = Self::parse(&mut root, true, Ok, &mut problems, &mut Problems::default());
+        let file =
+            Self::parse(&mut root, Keys::ToCompare, Ok, &mut problems, &mut Problems::default());
         problems.errors().next().cloned().map_or(Ok(file), Err)
+    }
+
+    /// The same, for a relay that takes its jobs from the file. A slip that would pass for a
+    /// batch's removal is then a mistake. `after` is left to the relay, which knows all its names.
+    pub fn read_to_send(document: &Document) -> Result<Self, Problem> {
+        let ((mut root, mut problems), mut minor) = (document.root(), Problems::default());
+        root.retain(|key| key == "state" || nearest(key, ["timezone", "batches"]).is_some());
+        let file = Self::parse(&mut root, Keys::ToSend, Ok, &mut problems, &mut minor);
+        let minor = minor.errors().filter(|it| !it.key.ends_with(".after"));
+        let none = file.names.is_empty().then(|| root.problem("", NO_BATCH));
+        problems.errors().chain(minor).next().cloned().or(none).map_or(Ok(file), Err)
     }
 }
 
 impl<S: AsRef<Rule>> RunnerFile<S> {
     fn parse(
         root: &mut Section,
-        for_relay: bool,
+        keys: Keys,
         schedule_of: impl Fn(Rule) -> Result<S, Invalid>,
         problems: &mut Problems,
         minor: &mut Problems,
@@ -136,9 +169,9 @@ impl<S: AsRef<Rule>> RunnerFile<S> {
         let mut state = root.take_table("state", problems);
         let has_own_token = state.as_ref().is_some_and(|state| state.has("token"));
         let mut sections = root.take_named("batches", minor);
-        if for_relay {
+        if keys != Keys::All {
             state.iter_mut().for_each(|state| state.keep_only(&["kind", "repo", "path"]));
-            sections.iter_mut().for_each(|(_, batch)| batch.keep_only(RELAY_KEYS));
+            sections.iter_mut().for_each(|(_, batch)| batch.retain(|key| keys.has(key)));
         }
         let keys: RootKeys = root.salvage(problems).unwrap_or_default();
         // A zone that is there but wrong has been reported; the batches can still be checked.
@@ -267,7 +300,7 @@ mod tests {
             );
             let document = Document::new("runner.toml", &text);
             let ((mut root, mut problems), mut minor) = (document.root(), Problems::default());
-            RunnerFile::parse(&mut root, true, Ok, &mut problems, &mut minor);
+            RunnerFile::parse(&mut root, Keys::ToCompare, Ok, &mut problems, &mut minor);
             problems.append(minor);
             problems.errors().map(Problem::to_string).collect::<Vec<_>>().join("\n")
         };

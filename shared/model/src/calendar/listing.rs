@@ -51,6 +51,16 @@ impl Listing {
         self.off.range(date..).count()
     }
 
+    /// How many days it holds once it has been asked about `date`.
+    pub fn size_at(&self, date: NaiveDate) -> usize {
+        let repeats = self.endless.iter().map(|endless| {
+            let mut endless = endless.lock().unwrap_or_else(PoisonError::into_inner);
+            endless.on(date);
+            endless.days.len()
+        });
+        self.off.len() + self.worked.len() + repeats.sum::<usize>()
+    }
+
     /// Adds a rule with no end, each of whose instances reaches `further` past its first day.
     pub fn add_endless(&mut self, starts: Starts, further: TimeDelta, reason: Reason) {
         let endless = self.endless.get_or_insert_default().get_mut();

@@ -14,7 +14,7 @@ use crate::text::sanitize;
 /// Past this many in one table, the file is probably not a configuration at all.
 const MAX_MISTAKES: usize = 20;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Section<'a> {
     document: &'a Document,
     /// The dotted key; empty at the top level.
@@ -62,8 +62,19 @@ impl<'a> Section<'a> {
 
     /// Drops every key but these.
     pub fn keep_only(&mut self, keys: &[&str]) {
+        self.retain(|key| keys.contains(&key));
+    }
+
+    pub fn retain(&mut self, is_kept: impl Fn(&str) -> bool) {
         let entries = std::mem::take(&mut self.table).into_iter();
-        self.table = entries.filter(|(key, _)| keys.contains(&key.get_ref().as_ref())).collect();
+        self.table = entries.filter(|(key, _)| is_kept(key.get_ref())).collect();
+    }
+
+    /// Adds the keys of `fixed`, which must be free of mistakes: they have no line in this file.
+    #[must_use]
+    pub fn with(mut self, fixed: Self) -> Self {
+        self.table.extend(fixed.table);
+        self
     }
 
     /// Takes out the table `[key]`.

@@ -77,6 +77,14 @@ impl ApiUrl {
         is_loopback(&self.0)
     }
 
+    /// The base of `/graphql`, which on Enterprise Server is outside `/api/v3`.
+    #[must_use]
+    pub fn of_graphql(&self) -> Self {
+        let (mut url, path) = (self.0.clone(), self.0.path().trim_end_matches('/'));
+        url.set_path(path.strip_suffix("/v3").unwrap_or(path));
+        Self(url)
+    }
+
     /// The repository's page, for links that people follow.
     pub fn page_of(&self, repo: &Repo) -> String {
         let origin = self.0.origin().ascii_serialization();

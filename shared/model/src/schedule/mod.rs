@@ -243,6 +243,16 @@ impl Schedule {
         TimeDelta::minutes(gap.into())
     }
 
+    /// No date has more slots.
+    pub fn most_slots_a_day(&self) -> usize {
+        if self.has_one_time_of_day() { 1 } else { self.rule.cron.times().len() }
+    }
+
+    /// Another rule, on the same calendar.
+    pub fn with_rule(&self, rule: Rule) -> Result<Self, Invalid> {
+        Self::new(rule, self.calendar.clone().filter(|_| self.rule.calendar.is_some()))
+    }
+
     /// Whether a change to the calendar can move its slots to other days.
     pub fn is_shifted(&self) -> bool {
         self.calendar().is_some() && self.rule.moves()

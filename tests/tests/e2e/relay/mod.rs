@@ -21,6 +21,7 @@ mod repair;
 mod schedules;
 mod shared_calendar;
 mod skip;
+mod sources;
 mod unread;
 mod verdict;
 mod with_runner;
