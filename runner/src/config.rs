@@ -128,7 +128,11 @@ impl Config {
     }
 }
 
-/// The configuration of `runner`.
+/// The configuration of `runner`. Relative paths start at the current folder.
+///
+/// The file may have 4 MiB, 400,000 keys and values, and 100,000 tables and lists. A larger one is
+/// rejected whole. Unknown keys are errors. Names have up to 64 ASCII letters, digits, `-`, `_` and
+/// `.`.
 #[derive(JsonSchema)]
 #[schemars(title = "runner.toml", deny_unknown_fields)]
 #[expect(dead_code, reason = "only its shape is used")]

@@ -70,6 +70,7 @@ enum Command {
     #[command(after_long_help = include_str!("../../help/daemon.txt"))]
     Daemon(daemon::Args),
     /// Send a test dispatch, or a real slot by hand
+    #[command(after_long_help = include_str!("../../help/send.txt"))]
     Send(send::Args),
     /// Reach each job's repository
     Ping(ping::Args),

@@ -37,16 +37,20 @@ pub(super) struct JobKeys {
     repo: Option<Repo>,
     /// The type of the `repository_dispatch` event.
     event_type: Option<String>,
-    /// The event's `client_payload`. The relay adds the key `relay`.
+    /// The event's `client_payload`: at most 9 keys and 64 KB. The relay adds the key `relay`, with
+    /// `slot`, `date`, `next` (the following slot) and `attempt`. A later attempt also has
+    /// `resent`, which is false if no earlier one can have run. Where a calendar can move slots,
+    /// `occurrences` has the `first` and `last` local time that the slot stands for.
     payload: Option<JsonTable>,
     /// Instead of `event_type`: the workflow to start by `workflow_dispatch`.
     workflow: Option<WorkflowFile>,
     /// With `workflow`: the branch or tag to run.
     #[serde(rename = "ref")]
     git_ref: Option<String>,
-    /// With `workflow`: its inputs.
+    /// With `workflow`: at most 25 inputs, sent as strings. The runner takes this as a manual run,
+    /// so give `environment = "prod"` and `confirm_dml = true`.
     inputs: Option<JsonTable>,
-    /// With `workflow`: the input that gets the slot id.
+    /// With `workflow`: the input that gets the slot id. `guard = "claim"` requires it.
     slot_input: Option<String>,
     /// When the job is due: five cron fields read in its time zone, or a list of up to 32 such
     /// lines. Lines that name the same instant give one slot.
@@ -65,12 +69,14 @@ pub(super) struct JobKeys {
     /// What happens to an occurrence on a day off.
     #[serde(default)]
     on_day_off: OnDayOff,
-    /// Business days to add after that.
+    /// Business days to add after that, from -100 to 100. Occurrences that land together are one
+    /// slot.
     #[serde(default)]
     offset: i32,
     /// How late a slot may still be sent. The default is 1h.
     catch_up: Option<Span>,
-    /// How early a slot may be sent, for a timer that can fire ahead: up to 15m.
+    /// How early a slot may be sent, for a timer that can fire ahead: up to 15m, and under half the
+    /// gap between slots. The daemon ignores it.
     early: Option<Span>,
     #[serde(default)]
     guard: Guard,
@@ -80,7 +86,7 @@ pub(super) struct JobKeys {
     yield_to_schedule: Option<WorkflowFile>,
     /// The channels that hear of this job. The default is all.
     alerts: Option<Vec<String>>,
-    /// A line for people, shown in `status`, alerts and the page.
+    /// A line of up to 200 characters, shown in `status`, alerts and the page.
     description: Option<String>,
     /// Whether each bad slot stays a problem until it is repaired or acknowledged, rather than until
     /// a later one succeeds. The default is true for a job with at most one slot a day.

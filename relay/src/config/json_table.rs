@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-/// A TOML table as JSON. Dates, which JSON lacks, become the text that they were written as.
+/// A table, sent as JSON. Dates, which JSON lacks, become the text that they were written as.
 #[derive(Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(try_from = "toml::Table")]
 #[schemars(with = "Map<String, Value>")]

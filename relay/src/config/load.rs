@@ -20,7 +20,11 @@ use super::source::{self, Sent, SourceKeys};
 use super::{App, Config, Credential, PublicUrl, Written};
 use crate::ledger::SideFiles;
 
-/// The configuration of `relay`.
+/// The configuration of `relay`. Relative paths start at its folder.
+///
+/// The file may have 4 MiB, 400,000 keys and values, and 100,000 tables and lists. A larger one is
+/// rejected whole. Unknown keys are errors. Names have up to 64 ASCII letters, digits, `-`, `_` and
+/// `.`.
 #[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "relay.toml")]

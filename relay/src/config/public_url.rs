@@ -8,7 +8,7 @@ use url::Url;
 
 use super::Job;
 
-/// With no `/` at its end.
+// With no `/` at its end.
 #[derive(Clone, Debug, Deserialize, schemars::JsonSchema)]
 #[serde(try_from = "String")]
 pub(crate) struct PublicUrl(String);

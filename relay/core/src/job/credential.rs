@@ -11,14 +11,15 @@ pub enum Credential {
     App(App),
 }
 
-/// A GitHub App that is installed on the repository.
+/// A GitHub App that is installed on the repository. The relay asks for a token that covers no more
+/// than it needs, and keeps that token beside the ledger, encrypted under the App's key.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct App {
     /// The client ID or the App ID, from the App's settings page.
     #[serde(deserialize_with = "AppId::checked")]
     pub id: AppId,
-    /// The App's private key, in PEM form.
+    /// The App's private key, in PEM form. It may be on one line, with `\n` for each line end.
     pub private_key: SecretSource,
 }
 

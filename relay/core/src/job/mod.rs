@@ -142,13 +142,22 @@ impl fmt::Display for Guard {
     }
 }
 
-/// How a slot is followed to its end. Either source will do.
+/// How a slot is followed to its end. Either source will do. With both, the record decides.
+///
+/// The record alone cannot tell why nothing claimed a slot: a cancelled queue, a dry run and a
+/// failure before `runner` starts all show as `never_started`. Runs alone cannot tell a dry run or
+/// a duplicate from the batch.
+///
+/// The record is read each minute while a slot is in trouble, and otherwise every five minutes.
+/// With many jobs, polls are spaced to stay near 2,000 an hour. A failed poll means unknown, not
+/// missing.
 #[derive(Clone, Debug, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Follow {
     /// The batch in `runner.toml` whose record is read.
     pub batch: Option<String>,
-    /// The workflow whose runs are read. This needs the permission Actions: read.
+    /// The workflow whose runs are read. This needs the permission Actions: read. Its `run-name`
+    /// must hold `${{ github.event.client_payload.relay.slot }}`.
     pub workflow: Option<WorkflowFile>,
     /// How soon after the sending a run must have started. The default is 10m.
     pub start_within: Span,

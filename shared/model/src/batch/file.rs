@@ -59,7 +59,8 @@ impl Keys {
 pub struct RootKeys {
     /// The IANA time zone of schedules and dates, unless a batch names its own.
     timezone: Option<Zone>,
-    /// Whether a failure opens an Issue in the repository. The default is true.
+    /// Whether a failure in `prod` opens an Issue, which the next success closes. The default is
+    /// true. The Issue is found by the first line of its body, `<!-- runner-batch: NAME -->`.
     issues: Option<bool>,
     // Taken out before the rest is parsed; named here so that a misspelling finds them.
     #[serde(default, rename = "state")]

@@ -22,6 +22,21 @@ pub struct CronLines {
 }
 
 /// A cron line (minute, hour, day of month, month, day of week), or a list of them.
+///
+/// - `0,30 9-17/2 * * *`: lists, ranges and steps. `20/15` is short for `20-59/15`.
+/// - `0 9 * JAN,JUL MON-FRI`: names, in either letter case. Sunday is `0` or `7`.
+/// - `0 9 L * *`: the last day of the month.
+/// - `0 9 * * 5#2`, `0 9 * * 5L`: the second Friday, and the last Friday.
+/// - `0 9 15W * *`, `0 9 LW * *`: the weekday nearest the 15th, and the month's last. These know no
+///   holidays.
+/// - `@hourly`, `@daily`, `@weekly`, `@monthly`, `@yearly`.
+///
+/// When both day fields are set, a day that matches either one counts. If one of them starts with
+/// `*`, both must match. A line that never fires is an error.
+///
+/// When the clocks change, the rules are those of Debian's cron. A fixed time, such as `30 2 * *
+/// *`, runs once: as the gap ends, or the first time that it comes. A line whose minute or hour
+/// starts with `*` follows the clock: it does not run in a gap, and runs twice in a repeated hour.
 #[derive(Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(untagged, expecting = "write a cron line in quotes, or a list of them")]
 enum Written {

@@ -4,7 +4,23 @@
 //! and the people who meddle. Faults strike until enough slots have passed, and then stop. `truth`
 //! and `windows` check "never twice" as things happen; `account` checks "never silent" once all is
 //! calm; `verdicts` checks that the ledgers show what really ran. `chain` is a second, smaller
-//! world, of jobs that wait for each other.
+//! world, of jobs that wait for each other. [`truth::Promise`] lists what is checked.
+//!
+//! What varies from seed to seed:
+//!
+//! - the job: from every three minutes to monthly; zone, calendar, guard, `follow`, `keep_open` and
+//!   timer; one relay or two;
+//! - the batch: one job or two; tasks with retries, time-outs and windows, or `begin` and `finish`;
+//! - the faults: both programs crash between any two steps; replies are lost or late, requests
+//!   refused, runs dropped or doubled, reads stale, and writes fail but land; clocks jump, passes
+//!   overlap, ledgers are lost, and `schedule` stays on;
+//! - people: they edit schedules and closures, pause, skip, acknowledge, send, re-run and repair.
+//!
+//! The code around the decisions (HTTP, SQLite, processes, channels) is modelled, not run. Sources,
+//! plain `backfill`, `alert_after`, renamed jobs and `resume --rewind` are left out.
+//!
+//! Run it for longer than `cargo test` does after a change to either program's decisions: some faults
+//! show only once in thousands of seeds.
 
 mod account;
 mod chain;

@@ -1,6 +1,7 @@
 //! The manual's examples are real: its configurations pass `check`, its commands exist, its links lead somewhere.
 
 mod reference;
+mod tutorials;
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
