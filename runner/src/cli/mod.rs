@@ -41,6 +41,7 @@ enum Command {
     #[command(after_long_help = include_str!("../../help/run.txt"))]
     Run(Trigger),
     /// Claim the event's slot for the workflow's own steps
+    #[command(after_long_help = include_str!("../../help/begin.txt"))]
     Begin(run::BeginArgs),
     /// Record how the steps after `begin` ended
     Finish(run::FinishArgs),
