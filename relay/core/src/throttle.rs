@@ -211,12 +211,7 @@ mod tests {
     }
 
     fn trouble(at: Timestamp) -> Alert {
-        Alert {
-            kind: "k".into(),
-            topic: "t".into(),
-            slots: vec![Slot::new("j", at).to_string()],
-            ..Alert::default()
-        }
+        Alert { topic: "t".into(), slots: vec![Slot::new("j", at).to_string()], ..Alert::default() }
     }
 
     fn recovery() -> Alert {

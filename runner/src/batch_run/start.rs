@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use shared::alert::Alert;
+use shared::alert::{Alert, AlertKind};
 use shared::batch::Batch;
 use shared::cli::{Exit, Stop};
 use shared::record::{Entry, Environment};
@@ -39,10 +39,10 @@ pub(super) async fn configure(args: &Trigger, global: &Global) -> Result<Config,
     let Err(stop) = validity else { return Ok(config) };
     let notifier = global.notifier(&config);
     let refused = args.refused(stop, &config, args.event().ok().as_ref(), notifier.clock.now());
-    Err(alert_stop(refused, "bad_configuration", notifier).await)
+    Err(alert_stop(refused, AlertKind::BadConfiguration, notifier).await)
 }
 
-async fn alert_stop(refused: Refused, kind: &str, notifier: Notifier<'_>) -> Stop {
+async fn alert_stop(refused: Refused, kind: AlertKind, notifier: Notifier<'_>) -> Stop {
     if refused.is_a_miss {
         let batch = refused.batch.as_deref().unwrap_or(NO_BATCH);
         // Without a listener the alert is still worth trying.
@@ -74,7 +74,7 @@ impl<'a> BatchRun<'a> {
     pub(super) async fn start(args: &Trigger, notifier: Notifier<'a>) -> Result<Self, Stop> {
         match args.request(notifier.config, notifier.clock.now()) {
             Ok((batch, request)) => Self::new(notifier, batch.clone(), request),
-            Err(refused) => Err(alert_stop(refused, "event_refused", notifier).await),
+            Err(refused) => Err(alert_stop(refused, AlertKind::EventRefused, notifier).await),
         }
     }
 
@@ -137,7 +137,8 @@ impl<'a> BatchRun<'a> {
         let is_bad_input = stop.exit == Exit::BadInput;
         let is_watched = !self.request.automatic || self.run.is_rerun();
         if self.request.is_real() && !(is_bad_input && is_watched) {
-            let kind = if is_bad_input { "event_refused" } else { "run_not_started" };
+            let kind =
+                if is_bad_input { AlertKind::EventRefused } else { AlertKind::RunNotStarted };
             let alert = Alert {
                 slots: self
                     .request

@@ -1,6 +1,6 @@
 //! What the runner's alerts say.
 
-use shared::alert::Alert;
+use shared::alert::{Alert, AlertKind};
 use shared::batch::Batch;
 use shared::record::{Entry, EntryState, Environment, Failure, Record, TaskState};
 use shared::text;
@@ -25,12 +25,12 @@ fn label(batch: &str, environment: Environment) -> String {
     }
 }
 
-fn blank(kind: &str, batch: &str, environment: Environment) -> Alert {
+fn blank(kind: AlertKind, batch: &str, environment: Environment) -> Alert {
     let topic = match environment {
         Environment::Prod => format!("runner/{batch}"),
         Environment::Dev => format!("runner/{batch}/dev"),
     };
-    Alert { kind: kind.to_owned(), topic, ..Alert::default() }
+    Alert { kind, topic, ..Alert::default() }
 }
 
 /// An alert that no channel takes goes to the job's log, so it must hold no workflow command.
@@ -42,7 +42,7 @@ pub(super) fn inert(alert: &Alert) -> Alert {
 
 impl Subject<'_> {
     /// An alert about `entry`, with the batch's name and the slot's local time.
-    fn about(self, kind: &str, entry: &Entry) -> (Alert, String, String) {
+    fn about(self, kind: AlertKind, entry: &Entry) -> (Alert, String, String) {
         let alert = Alert {
             slots: vec![entry.slot.to_string()],
             link: entry.holder.run_url.clone(),
@@ -54,8 +54,8 @@ impl Subject<'_> {
     pub(crate) fn failed(self, claim: &Claim) -> Alert {
         let entry = claim.entry();
         let cancelled = entry.state == EntryState::Cancelled;
-        let (alert, name, when) =
-            self.about(if cancelled { "run_cancelled" } else { "run_failed" }, entry);
+        let (alert, name, when) = self
+            .about(if cancelled { AlertKind::RunCancelled } else { AlertKind::RunFailed }, entry);
         let summary = if cancelled {
             text!("{name} was cancelled for {when}", "{name} の {when} 分がキャンセルされました")
         } else {
@@ -74,7 +74,7 @@ impl Subject<'_> {
     }
 
     pub(crate) fn abandoned(self, entry: &Entry) -> Alert {
-        let (alert, name, when) = self.about("run_abandoned", entry);
+        let (alert, name, when) = self.about(AlertKind::RunAbandoned, entry);
         let lines = entry.tasks.iter().filter_map(|(name, row)| task_line(name, row.state, None));
         Alert {
             topic: format!("{}/{}", alert.topic, entry.slot),
@@ -89,7 +89,7 @@ impl Subject<'_> {
     }
 
     pub(crate) fn unrecorded(self, entry: &Entry, record: Option<&Record>, why: &str) -> Alert {
-        let (alert, name, when) = self.about("record_failed", entry);
+        let (alert, name, when) = self.about(AlertKind::RecordFailed, entry);
         let rows = entry.tasks.iter().map(|(name, row)| state_line(name, row.state));
         Alert {
             summary: text!(
@@ -115,12 +115,12 @@ impl Subject<'_> {
                 TaskState::Succeeded => next_step::all_done(),
                 _ => next_step::after_unrecorded_steps(self.environment),
             },
-            ..blank("record_failed", &self.batch.name, self.environment)
+            ..blank(AlertKind::RecordFailed, &self.batch.name, self.environment)
         }
     }
 
     pub(crate) fn recovered(self, entry: &Entry) -> Alert {
-        let (alert, name, when) = self.about("run_recovered", entry);
+        let (alert, name, when) = self.about(AlertKind::RunRecovered, entry);
         let summary = text!("{name} succeeded for {when}", "{name} の {when} 分が成功しました");
         Alert { summary, resolved: true, ..alert }
     }
@@ -160,7 +160,7 @@ impl Subject<'_> {
                     "{name} が期限 {deadline} を過ぎても成功していません"
                 );
                 let detail = text!("Last success: {finished}.", "最後の成功: {finished}");
-                ("overdue", summary, detail)
+                (AlertKind::Overdue, summary, detail)
             }
             None => {
                 let summary =
@@ -169,7 +169,7 @@ impl Subject<'_> {
                     "It has never succeeded, its record was deleted, or the token cannot see it.",
                     "一度も成功していないか、記録が削除されたか、トークンで記録を読めません。"
                 );
-                ("no_success", summary, detail)
+                (AlertKind::NoSuccess, summary, detail)
             }
         };
         let link = record.and_then(|record| record.claims.last()?.holder.run_url.clone());
@@ -201,14 +201,14 @@ impl Subject<'_> {
                 "Until this is fixed, nobody is watching the batch.",
                 "直るまで、このバッチは監視されません。"
             ),
-            ..blank("record_unreadable", &self.batch.name, self.environment)
+            ..blank(AlertKind::RecordUnreadable, &self.batch.name, self.environment)
         }
     }
 }
 
 /// A real run that ended before its first task.
 pub(crate) fn not_run(
-    kind: &str,
+    kind: AlertKind,
     batch: &str,
     environment: Environment,
     why: &str,
@@ -226,7 +226,7 @@ pub(crate) fn not_run(
 
 pub(super) fn heartbeat_failed(beat: &Beat<'_>, why: &str) -> Alert {
     let name = label(beat.batch, beat.environment);
-    let alert = blank("heartbeat_failed", beat.batch, beat.environment);
+    let alert = blank(AlertKind::HeartbeatFailed, beat.batch, beat.environment);
     Alert {
         topic: format!("{}/heartbeat", alert.topic),
         summary: text!(

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use shared::alert::Alert;
+use shared::alert::{Alert, AlertKind};
 use shared::batch::Batch;
 use shared::cli::Stop;
 use shared::record::{Environment, Failure, Failures};
@@ -87,7 +87,7 @@ fn alert(items: &[Item]) -> Alert {
     let failures = items.iter().flat_map(|item| &item.failures);
     let slots: BTreeSet<String> = failures.map(|failure| failure.slot.to_string()).collect();
     Alert {
-        kind: "digest".to_owned(),
+        kind: AlertKind::Digest,
         topic: "runner/digest".to_owned(),
         summary: text!(
             "Task failures since the last digest: {count}",

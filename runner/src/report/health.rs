@@ -1,7 +1,7 @@
 //! `runner health`: read the dead man's switch from anywhere.
 
 use serde::Serialize;
-use shared::alert::Alert;
+use shared::alert::{Alert, AlertKind};
 use shared::cli::{Exit, Stop};
 use shared::record::{Environment, Record, Success};
 use shared::skips::Skips;
@@ -87,7 +87,7 @@ fn undone(subject: Subject<'_>, record: Option<&Record>, overdue: Alert) -> Opti
     let claim = record?.claims.iter().find(|claim| claim.slot.at == slot.at)?;
     let form = recovery_form(slot, subject.environment);
     Some(Alert {
-        kind: "recovery_failed".to_owned(),
+        kind: AlertKind::RecoveryFailed,
         summary: text!("{slot} is not done any more", "{slot} が未完了に戻っています"),
         detail: text!(
             "It had succeeded, but a recovery of it did not.",

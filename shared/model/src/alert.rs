@@ -9,8 +9,7 @@ use crate::text::Text;
 /// One message. Its texts are plain; each channel escapes them and fits them to its own limits.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Alert {
-    /// What happened, for programs: a stable word in `snake_case`, such as `dispatch_failed`.
-    pub kind: String,
+    pub kind: AlertKind,
     /// What it happened to, such as `relay/daily`. A recovery has the topic of its trouble.
     pub topic: String,
     /// Whether this is good news that ends the topic's trouble.
@@ -30,6 +29,75 @@ pub struct Alert {
     /// The destinations that know of this already, and are left out.
     #[serde(default, skip_serializing_if = "Heard::is_empty")]
     pub heard: Heard,
+}
+
+/// What happened. Its name is public, is stored with a waiting alert, and heads its entry in the runbook.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum AlertKind {
+    RunFailed,
+    RunCancelled,
+    RunOverdue,
+    RunAbandoned,
+    RecordFailed,
+    RepairFailed,
+    RecoveryFailed,
+    SkipIgnored,
+    DispatchFailed,
+    DispatchGaveUp,
+    NeverStarted,
+    RunNotStarted,
+    EventRefused,
+    BadConfiguration,
+    DryRun,
+    TurnedAway,
+    Missed,
+    Blocked,
+    Held,
+    Moved,
+    SkipUndone,
+    ScheduleUnknown,
+    ScheduleGone,
+    Overdue,
+    NoSuccess,
+    RecordUnreadable,
+    Digest,
+    RelayFailed,
+    Config,
+    Credential,
+    SourceFailed,
+    SourceMistake,
+    JobRemoved,
+    FollowFailed,
+    LedgerLost,
+    Clock,
+    CalendarStale,
+    HeartbeatFailed,
+    SelfCheck,
+    Recovered,
+    RunRecovered,
+    #[default]
+    Test,
+}
+
+impl AlertKind {
+    pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
 }
 
 /// Destinations that have taken an alert. A record may be public, so each is a short salted hash,

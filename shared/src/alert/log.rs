@@ -9,7 +9,8 @@ pub fn log(alert: &Alert, language: Language) {
     let text = Message::new(alert, language).text();
     let lines: Vec<&str> = text.lines().filter(|line| !line.is_empty()).collect();
     // GitHub Actions obeys `##[` anywhere in a line of its log.
-    let (kind, topic, line) = (&alert.kind, &alert.topic, lines.join(" | ").replace("##[", "## ["));
+    let kind: &str = alert.kind.into();
+    let (topic, line) = (&alert.topic, lines.join(" | ").replace("##[", "## ["));
     if alert.resolved {
         tracing::info!(kind, topic, "alert: {line}");
     } else {

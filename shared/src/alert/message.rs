@@ -31,7 +31,7 @@ impl Message {
         let link = alert.link.as_deref().and_then(|link| Url::parse(link).ok());
         Self {
             language,
-            kind: alert.kind.clone(),
+            kind: alert.kind.to_string(),
             topic: alert.topic.clone(),
             resolved: alert.resolved,
             summary: one_line(&redact(alert.summary.get(language))),

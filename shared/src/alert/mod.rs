@@ -29,5 +29,5 @@ pub use channel::{Channel, ChannelConfig};
 pub use channels::Channels;
 pub use id::Id;
 pub use log::log;
-pub use model::alert::{Alert, Heard};
+pub use model::alert::{Alert, AlertKind, Heard};
 pub use undelivered::Undelivered;

@@ -6,10 +6,10 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::Alert;
 use super::fit::MAX_PARTS;
 use super::message::Message;
 use super::web::{Reply, Request, Service};
+use super::{Alert, AlertKind};
 use crate::text::{Language, Text};
 use crate::time::Timestamp;
 
@@ -33,7 +33,7 @@ pub(super) fn now() -> Timestamp {
 
 pub(super) fn alert() -> Alert {
     Alert {
-        kind: "dispatch_failed".into(),
+        kind: AlertKind::DispatchFailed,
         topic: "relay/daily".into(),
         resolved: false,
         summary: crate::text!("daily failed", "daily が失敗"),

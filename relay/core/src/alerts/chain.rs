@@ -1,6 +1,6 @@
 //! Alerts about jobs that wait for each other.
 
-use model::alert::{Alert, Heard};
+use model::alert::{Alert, AlertKind, Heard};
 use model::text;
 use model::text::Text;
 use model::time::Span;
@@ -46,7 +46,7 @@ pub(crate) fn wait_ran_out(job: &Job, row: &SlotRow, needs: &Needs) -> Alert {
     );
     Alert {
         hint: Text::join([&step_for_needs(needs), &send], "\n"),
-        ..about_slot(job, row, About::Unsent, "blocked", summary, &[&detail])
+        ..about_slot(job, row, About::Unsent, AlertKind::Blocked, summary, &[&detail])
     }
 }
 
@@ -60,7 +60,7 @@ pub(crate) fn never_run(job: &Job, slots: &SlotList) -> Alert {
         "Due before the relay knew this job, with no claim in its record:",
         "relay への登録前のスロットで、レコードにクレームがありません:"
     );
-    Alert { hint: send_all(job, slots), ..listing(job, "missed", summary, &lead, slots) }
+    Alert { hint: send_all(job, slots), ..listing(job, AlertKind::Missed, summary, &lead, slots) }
 }
 
 /// Only a release that knows nothing of `after` ever sends this, so it names only that one's commands.
@@ -75,10 +75,10 @@ pub(crate) fn left_blocked(job: &Job, slots: &SlotList) -> Alert {
         "Once those are done: relay send {name} --real --slot SLOT --yes",
         "先行ジョブの完了後: relay send {name} --real --slot SLOT --yes"
     );
-    Alert { hint, ..listing(job, "held", summary, &lead, slots) }
+    Alert { hint, ..listing(job, AlertKind::Held, summary, &lead, slots) }
 }
 
-fn listing(job: &Job, kind: &str, summary: Text, lead: &Text, slots: &SlotList) -> Alert {
+fn listing(job: &Job, kind: AlertKind, summary: Text, lead: &Text, slots: &SlotList) -> Alert {
     let alert = about_job(job, About::Unsent, kind, summary);
     Alert {
         detail: Text::join([&alert.detail, &Text::join([lead, &slots.describe()], " ")], "\n"),

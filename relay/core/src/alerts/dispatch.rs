@@ -1,12 +1,12 @@
 //! Alerts about sending.
 
-use model::alert::Alert;
+use model::alert::{Alert, AlertKind};
 use model::text;
 use model::text::Text;
 use model::time::Timestamp;
 
 use super::next_step::show;
-use super::{About, RECOVERED, about_slot, next_step};
+use super::{About, about_slot, next_step};
 use crate::answer::{Cause, Failure};
 use crate::job::{Credential, Job, Target};
 use crate::slot::SlotRow;
@@ -49,7 +49,14 @@ pub(crate) fn dispatch_failed(job: &Job, row: &SlotRow, failure: &Failure, next:
     };
     Alert {
         hint: Text::join([&likely_cause(job, failure.cause), &accepted_is_not_run(), &step], "\n"),
-        ..about_slot(job, row, About::Dispatch, "dispatch_failed", summary, &[&what, &outlook])
+        ..about_slot(
+            job,
+            row,
+            About::Dispatch,
+            AlertKind::DispatchFailed,
+            summary,
+            &[&what, &outlook],
+        )
     }
 }
 
@@ -61,7 +68,7 @@ pub(crate) fn gave_up(job: &Job, row: &SlotRow, cause: Option<Cause>) -> Alert {
     let cause = cause.map(|cause| likely_cause(job, cause)).unwrap_or_default();
     Alert {
         hint: Text::join([&cause, &accepted_is_not_run(), &next_step(job, row)], "\n"),
-        ..about_slot(job, row, About::Dispatch, "dispatch_gave_up", summary, &[&detail])
+        ..about_slot(job, row, About::Dispatch, AlertKind::DispatchGaveUp, summary, &[&detail])
     }
 }
 
@@ -72,7 +79,7 @@ pub(crate) fn dispatch_recovered(job: &Job, row: &SlotRow) -> Alert {
     );
     Alert {
         hint: accepted_is_not_run(),
-        ..about_slot(job, row, About::Dispatch, RECOVERED, summary, &[])
+        ..about_slot(job, row, About::Dispatch, AlertKind::Recovered, summary, &[])
     }
 }
 

@@ -37,7 +37,7 @@ pub fn fold<K>(waiting: Vec<(K, Alert)>) -> Vec<(Vec<K>, Alert)> {
                 groups.push(Default::default());
                 groups.len() - 1
             });
-        last_of_kind.insert(alert.kind.clone(), place);
+        last_of_kind.insert(alert.kind, place);
         last_of_topic.insert(alert.topic.clone(), place);
         groups[place].0.push(key);
         groups[place].1.push(alert);
@@ -93,11 +93,13 @@ fn distinct_lines<'a>(texts: impl Iterator<Item = &'a Text> + Clone) -> Text {
 
 #[cfg(test)]
 mod tests {
+    use model::alert::AlertKind::{self, Missed, Recovered, RunFailed};
+
     use super::*;
 
-    fn keys(alerts: &[(&str, &str)]) -> Vec<Vec<usize>> {
-        let alert = |(kind, topic): &(&str, &str)| Alert {
-            kind: (*kind).into(),
+    fn keys(alerts: &[(AlertKind, &str)]) -> Vec<Vec<usize>> {
+        let alert = |(kind, topic): &(AlertKind, &str)| Alert {
+            kind: *kind,
             topic: (*topic).into(),
             ..Alert::default()
         };
@@ -109,7 +111,10 @@ mod tests {
 
     #[test]
     fn alike_alerts_join_but_a_topic_keeps_its_order() {
-        assert_eq!(keys(&[("bad", "a"), ("late", "c"), ("bad", "b")]), [vec![0, 2], vec![1]]);
-        assert_eq!(keys(&[("bad", "a"), ("well", "a"), ("bad", "a")]), [[0], [1], [2]]);
+        assert_eq!(
+            keys(&[(RunFailed, "a"), (Missed, "c"), (RunFailed, "b")]),
+            [vec![0, 2], vec![1]]
+        );
+        assert_eq!(keys(&[(RunFailed, "a"), (Recovered, "a"), (RunFailed, "a")]), [[0], [1], [2]]);
     }
 }

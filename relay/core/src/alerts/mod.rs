@@ -33,14 +33,12 @@ pub(crate) use slots::{
 pub use source::SourceTrouble;
 pub(crate) use source::removed_because;
 
-use model::alert::Alert;
+use model::alert::{Alert, AlertKind};
 use model::text;
 use model::text::Text;
 
 use crate::job::Job;
 use crate::slot::SlotRow;
-
-const RECOVERED: &str = "recovered";
 
 /// The parts of a job that fail and recover apart from each other.
 #[derive(Clone, Copy, Debug)]
@@ -85,11 +83,11 @@ impl About {
 }
 
 /// An alert about a job, which its summary then begins with.
-fn about_job(job: &Job, about: About, kind: &str, summary: Text) -> Alert {
+fn about_job(job: &Job, about: About, kind: AlertKind, summary: Text) -> Alert {
     Alert {
-        kind: kind.to_owned(),
+        kind,
         topic: about.topic(job),
-        resolved: kind == RECOVERED,
+        resolved: kind == AlertKind::Recovered,
         summary: Text::join([&Text::verbatim(&job.name), &summary], ": "),
         detail: Text::verbatim(job.description.as_deref().unwrap_or_default()),
         link: Some(job.runs_page()),
@@ -102,7 +100,7 @@ fn about_slot(
     job: &Job,
     row: &SlotRow,
     about: About,
-    kind: &str,
+    kind: AlertKind,
     summary: Text,
     detail: &[&Text],
 ) -> Alert {

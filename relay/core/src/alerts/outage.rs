@@ -6,13 +6,13 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use chrono::TimeDelta;
-use model::alert::Alert;
+use model::alert::{Alert, AlertKind};
 use model::text;
 use model::text::Text;
 use model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{About, RECOVERED};
+use super::About;
 
 /// This many jobs in trouble are an outage. It is fewer than pacing lets leave at once.
 pub const MANY_JOBS: usize = 50;
@@ -38,7 +38,7 @@ struct Trouble {
     /// The channel had an alert of this job's own, which only the job's own recovery closes.
     told_alone: bool,
     /// The kind of its latest alert that the outage took.
-    in_outage: Option<String>,
+    in_outage: Option<AlertKind>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -109,7 +109,7 @@ impl Part {
             trouble.at = now;
             trouble.told_alone |= !is_outage;
             is_outage.then(|| {
-                trouble.in_outage = Some(alert.kind.clone());
+                trouble.in_outage = Some(alert.kind);
                 let outage = self.outage.get_or_insert_default();
                 (outage.example, outage.has_changed) = (alert, true);
                 key
@@ -119,8 +119,8 @@ impl Part {
     }
 
     /// Each job, with the kind of its alert.
-    fn in_outage(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.troubles.iter().filter_map(|(job, it)| Some((job.as_str(), it.in_outage.as_deref()?)))
+    fn in_outage(&self) -> impl Iterator<Item = (&str, AlertKind)> {
+        self.troubles.iter().filter_map(|(job, it)| Some((job.as_str(), it.in_outage?)))
     }
 
     fn tell(&mut self, suffix: &str, now: Timestamp) -> Option<Alert> {
@@ -149,11 +149,11 @@ fn topic(suffix: &str) -> String {
     format!("relay:outage{suffix}")
 }
 
-fn alert(suffix: &str, outage: &Outage, jobs: &[(&str, &str)]) -> Alert {
+fn alert(suffix: &str, outage: &Outage, jobs: &[(&str, AlertKind)]) -> Alert {
     let Outage { example, recovered, .. } = outage;
     let (left, hit) = (jobs.len(), jobs.len() + recovered);
-    let mut kinds: BTreeMap<&str, usize> = BTreeMap::new();
-    jobs.iter().for_each(|(_, kind)| *kinds.entry(kind).or_default() += 1);
+    let mut kinds: BTreeMap<AlertKind, usize> = BTreeMap::new();
+    jobs.iter().for_each(|(_, kind)| *kinds.entry(*kind).or_default() += 1);
     let kinds = Vec::from_iter(kinds.iter().map(|(kind, count)| format!("{kind}: {count}")));
     let mut names = Vec::from_iter(jobs.iter().take(MAX_NAMED).map(|(job, _)| *job));
     names.extend((left > MAX_NAMED).then_some("…"));
@@ -179,7 +179,7 @@ fn alert(suffix: &str, outage: &Outage, jobs: &[(&str, &str)]) -> Alert {
 
 fn recovery(suffix: &str, count: usize) -> Alert {
     Alert {
-        kind: RECOVERED.to_owned(),
+        kind: AlertKind::Recovered,
         topic: topic(suffix),
         resolved: true,
         summary: text!(
@@ -198,6 +198,8 @@ fn recovery(suffix: &str, count: usize) -> Alert {
 mod tests {
     use std::ops::Range;
 
+    use AlertKind::{DispatchFailed, DispatchGaveUp, Missed, Recovered, Test};
+
     use super::*;
 
     /// How many alerts of these jobs are left to be sent, and the outage's own.
@@ -205,13 +207,13 @@ mod tests {
         outages: &mut Outages,
         minute: i64,
         jobs: Range<usize>,
-        kind: &str,
+        kind: AlertKind,
     ) -> (usize, Vec<String>) {
-        let suffix = if kind == "missed" { "/unsent" } else { "" };
+        let suffix = if kind == Missed { "/unsent" } else { "" };
         let alert = |job| Alert {
-            kind: kind.to_owned(),
+            kind,
             topic: format!("relay/j{job}{suffix}"),
-            resolved: kind == RECOVERED,
+            resolved: kind == Recovered,
             ..Alert::default()
         };
         let now = Timestamp::UNIX_EPOCH + TimeDelta::minutes(minute);
@@ -220,36 +222,46 @@ mod tests {
         let count = |alert: Alert| alert.summary.en.replace(|c: char| !c.is_ascii_digit(), "");
         (
             jobs.len() - taken.len(),
-            told.into_iter().map(|it| format!("{} {}", it.kind.clone(), count(it))).collect(),
+            told.into_iter().map(|it| format!("{} {}", it.kind, count(it))).collect(),
         )
     }
 
     #[test]
     fn waves_are_one_alert_and_one_update_and_end_with_the_last_job() {
         let all = &mut Outages::default();
-        assert_eq!(flush(all, 0, 0..75, "failed"), (0, vec!["failed 75".to_owned()]));
-        assert_eq!(flush(all, 1, 0..150, "gave_up"), (0, vec![]));
-        assert_eq!(flush(all, 60, 0..0, ""), (0, vec!["gave_up 150".to_owned()]));
-        assert_eq!(flush(all, 61, 1..150, RECOVERED), (0, vec![]));
-        assert_eq!(flush(all, 62, 500..501, "failed"), (1, vec![]), "a lone trouble is its own");
-        assert_eq!(flush(all, 63, 0..1, RECOVERED), (0, vec!["recovered 150".to_owned()]));
+        assert_eq!(
+            flush(all, 0, 0..75, DispatchFailed),
+            (0, vec!["dispatch_failed 75".to_owned()])
+        );
+        assert_eq!(flush(all, 1, 0..150, DispatchGaveUp), (0, vec![]));
+        assert_eq!(flush(all, 60, 0..0, Test), (0, vec!["dispatch_gave_up 150".to_owned()]));
+        assert_eq!(flush(all, 61, 1..150, Recovered), (0, vec![]));
+        assert_eq!(
+            flush(all, 62, 500..501, DispatchFailed),
+            (1, vec![]),
+            "a lone trouble is its own"
+        );
+        assert_eq!(flush(all, 63, 0..1, Recovered), (0, vec!["recovered 150".to_owned()]));
     }
 
     #[test]
     fn jobs_that_were_alerted_alone_keep_their_own_recovery() {
         let all = &mut Outages::default();
-        assert_eq!(flush(all, 0, 0..49, "failed"), (49, vec![]));
-        assert_eq!(flush(all, 30, 40..60, "failed"), (0, vec!["failed 20".to_owned()]));
-        assert_eq!(flush(all, 40, 0..60, RECOVERED), (49, vec!["recovered 20".to_owned()]));
+        assert_eq!(flush(all, 0, 0..49, DispatchFailed), (49, vec![]));
+        assert_eq!(
+            flush(all, 30, 40..60, DispatchFailed),
+            (0, vec!["dispatch_failed 20".to_owned()])
+        );
+        assert_eq!(flush(all, 40, 0..60, Recovered), (49, vec!["recovered 20".to_owned()]));
         assert!(all.is_empty());
     }
 
     #[test]
     fn missed_slots_are_all_counted_and_never_called_recovered() {
         let all = &mut Outages::default();
-        assert_eq!(flush(all, 0, 0..60, "missed").1, ["missed 60"]);
-        assert_eq!(flush(all, 1, 60..70, "missed"), (0, vec![]));
-        assert_eq!(flush(all, 300, 0..0, ""), (0, vec!["missed 70".to_owned()]));
+        assert_eq!(flush(all, 0, 0..60, Missed).1, ["missed 60"]);
+        assert_eq!(flush(all, 1, 60..70, Missed), (0, vec![]));
+        assert_eq!(flush(all, 300, 0..0, Test), (0, vec!["missed 70".to_owned()]));
         assert!(all.is_empty());
     }
 }

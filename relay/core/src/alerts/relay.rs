@@ -1,11 +1,11 @@
 //! Alerts about the relay itself.
 
-use model::alert::Alert;
+use model::alert::{Alert, AlertKind};
 use model::slot::Slot;
 use model::text;
 use model::text::Text;
 
-use super::{MANY_JOBS, RECOVERED, SlotList};
+use super::{MANY_JOBS, SlotList};
 
 /// Something that is wrong for a while, whatever the slots do.
 #[derive(Clone, Copy, Debug)]
@@ -17,12 +17,12 @@ pub enum Condition {
 }
 
 impl Condition {
-    fn kind(self) -> &'static str {
+    fn kind(self) -> AlertKind {
         match self {
-            Self::Config => "config",
-            Self::Credential => "credential",
-            Self::CalendarSource => "calendar_stale",
-            Self::Heartbeat => "heartbeat_failed",
+            Self::Config => AlertKind::Config,
+            Self::Credential => AlertKind::Credential,
+            Self::CalendarSource => AlertKind::CalendarStale,
+            Self::Heartbeat => AlertKind::HeartbeatFailed,
         }
     }
 
@@ -77,14 +77,7 @@ impl Condition {
         let stopped = text!("Not sent until then: {names}", "解消まで送信されないジョブ: {names}");
         let stopped = if jobs.is_empty() { Text::default() } else { stopped };
         let detail = Text::join([&stopped, &Text::of_note(&findings.join("\n"))], "\n");
-        Alert {
-            kind: self.kind().to_owned(),
-            topic: self.topic(),
-            summary,
-            detail,
-            hint,
-            ..Alert::default()
-        }
+        Alert { kind: self.kind(), topic: self.topic(), summary, detail, hint, ..Alert::default() }
     }
 
     pub fn recovery(self) -> Alert {
@@ -107,7 +100,7 @@ impl Condition {
             ),
         };
         Alert {
-            kind: RECOVERED.to_owned(),
+            kind: AlertKind::Recovered,
             topic: self.topic(),
             resolved: true,
             summary,
@@ -120,7 +113,7 @@ const FAILED_TOPIC: &str = "relay:failed";
 
 pub fn relay_recovered() -> Alert {
     Alert {
-        kind: RECOVERED.to_owned(),
+        kind: AlertKind::Recovered,
         topic: FAILED_TOPIC.to_owned(),
         resolved: true,
         summary: text!(
@@ -134,7 +127,7 @@ pub fn relay_recovered() -> Alert {
 /// The pass itself failed, so no job can count on it.
 pub fn relay_failed(error: &str) -> Alert {
     Alert {
-        kind: "relay_failed".to_owned(),
+        kind: AlertKind::RelayFailed,
         topic: FAILED_TOPIC.to_owned(),
         summary: text!(
             "relay: the pass failed, and slots are not being sent",
@@ -174,7 +167,7 @@ pub fn ledger_lost<'a>(has_pauses: bool, unknown: impl IntoIterator<Item = &'a S
         Text::join([&lead, &slots.describe()], " ")
     };
     Alert {
-        kind: "ledger_lost".to_owned(),
+        kind: AlertKind::LedgerLost,
         topic: "relay:ledger".to_owned(),
         summary: text!("relay: its ledger was lost", "relay: 台帳が失われました"),
         detail: Text::join([&lost, &pauses, &doubted], "\n"),
@@ -195,7 +188,7 @@ pub(crate) fn job_removed(job: &str, slots: Vec<String>) -> Alert {
         "意図した変更でなければ、ファイルを元に戻し、relay check を実行してください。"
     );
     let alert = Alert {
-        kind: "job_removed".to_owned(),
+        kind: AlertKind::JobRemoved,
         topic: format!("relay/{job}/removed"),
         summary: text!(
             "{job}: gone from the configuration, so it is not sent",

@@ -1,6 +1,6 @@
 //! The alert for a repair that did not finish its slot.
 
-use model::alert::Alert;
+use model::alert::{Alert, AlertKind};
 use model::text;
 use model::text::Text;
 
@@ -13,9 +13,13 @@ pub(crate) fn repair_failed(job: &Job, row: &SlotRow, repair: &Repair) -> Alert 
     let count = repair.attempt;
     // With `rerun`, this is the first that anyone hears of the failure.
     let (kind, summary) = match repair.purpose {
-        Purpose::Rerun => ("run_failed", text!("the run failed", "実行が失敗しました")),
-        Purpose::Recover => ("repair_failed", text!("the recovery failed", "復旧に失敗しました")),
-        Purpose::Redo => ("repair_failed", text!("the redo failed", "やり直しに失敗しました")),
+        Purpose::Rerun => (AlertKind::RunFailed, text!("the run failed", "実行が失敗しました")),
+        Purpose::Recover => {
+            (AlertKind::RepairFailed, text!("the recovery failed", "復旧に失敗しました"))
+        }
+        Purpose::Redo => {
+            (AlertKind::RepairFailed, text!("the redo failed", "やり直しに失敗しました"))
+        }
     };
     let why = Text::of_note(&repair.note);
     let gave_up =

@@ -1,13 +1,13 @@
 //! Alerts about what became of a slot that was sent.
 
-use model::alert::Alert;
+use model::alert::{Alert, AlertKind};
 use model::skips::Skip;
 use model::text;
 use model::text::Text;
 use model::time::Timestamp;
 
 use super::next_step::{repair_all, show};
-use super::{About, RECOVERED, SlotList, about_job, about_slot, next_step};
+use super::{About, SlotList, about_job, about_slot, next_step};
 use crate::answer::Failure;
 use crate::job::{Follow, Job};
 use crate::slot::{SlotRow, Status};
@@ -17,36 +17,36 @@ pub(crate) fn run_trouble(job: &Job, row: &SlotRow, follow: &Follow) -> Option<A
     let (start_within, finish_within) = (follow.start_within, follow.finish_within);
     let (kind, summary) = match row.status() {
         Status::NeverStarted => (
-            "never_started",
+            AlertKind::NeverStarted,
             text!(
                 "sent, but never started within {start_within}",
                 "送信しましたが、{start_within} 以内に実行が始まりませんでした"
             ),
         ),
-        Status::Failed => ("run_failed", text!("the run failed", "実行が失敗しました")),
+        Status::Failed => (AlertKind::RunFailed, text!("the run failed", "実行が失敗しました")),
         Status::Cancelled => {
-            ("run_cancelled", text!("the run was cancelled", "実行がキャンセルされました"))
+            (AlertKind::RunCancelled, text!("the run was cancelled", "実行がキャンセルされました"))
         }
         Status::Overdue => (
-            "run_overdue",
+            AlertKind::RunOverdue,
             text!("still running after {finish_within}", "{finish_within} を過ぎても実行中です"),
         ),
         Status::DryRun => (
-            "dry_run",
+            AlertKind::DryRun,
             text!(
                 "the run succeeded as a dry run, but a real one was due",
                 "本番実行の予定でしたが、ドライランとして成功しました"
             ),
         ),
         Status::TurnedAway if !row.is_displaced() => (
-            "turned_away",
+            AlertKind::TurnedAway,
             text!(
                 "not run: another slot was still running",
                 "別のスロットが実行中だったため、実行されませんでした"
             ),
         ),
         Status::TurnedAway => (
-            "turned_away",
+            AlertKind::TurnedAway,
             text!(
                 "not run: other work has its claim",
                 "別の処理がクレーム済みのため、実行されませんでした"
@@ -60,7 +60,14 @@ pub(crate) fn run_trouble(job: &Job, row: &SlotRow, follow: &Follow) -> Option<A
 
 pub(crate) fn run_recovered(job: &Job, row: &SlotRow, still_open: &SlotList) -> Alert {
     let summary = text!("recovered: the run succeeded", "復旧しました: 実行が成功しました");
-    let alert = about_slot(job, row, About::Run, RECOVERED, summary, &[&Text::of_note(row.note())]);
+    let alert = about_slot(
+        job,
+        row,
+        About::Run,
+        AlertKind::Recovered,
+        summary,
+        &[&Text::of_note(row.note())],
+    );
     if still_open.is_empty() {
         return alert;
     }
@@ -80,7 +87,7 @@ pub(crate) fn run_by_another(job: &Job, row: &SlotRow) -> Alert {
         "recovered: the slot that was not sent has been run",
         "復旧しました: 未送信のスロットは実行済みです"
     );
-    about_slot(job, row, About::Unsent, RECOVERED, summary, &[])
+    about_slot(job, row, About::Unsent, AlertKind::Recovered, summary, &[])
 }
 
 /// `url` is that of the run which claimed the slot.
@@ -88,7 +95,7 @@ pub(crate) fn skip_ignored(job: &Job, row: &SlotRow, skip: &Skip, url: Option<St
     let summary = text!("a skipped slot was run", "スキップしたスロットが実行されました");
     let note = Text::of_note(&skip.note());
     let why = text!("It was skipped: {note}.", "スキップの理由: {note}", note = note);
-    let alert = about_slot(job, row, About::Skip, "skip_ignored", summary, &[&why]);
+    let alert = about_slot(job, row, About::Skip, AlertKind::SkipIgnored, summary, &[&why]);
     let upgrade = text!(
         "See what the run has written. A runner that is too old knows nothing of skips: upgrade it.",
         "実行が書き込んだ内容を確認してください。古い runner はスキップに対応していないため、更新してください。"
@@ -123,7 +130,7 @@ pub(crate) fn polls_failed(
         ..about_job(
             job,
             About::Polls,
-            "follow_failed",
+            AlertKind::FollowFailed,
             text!("cannot follow its runs", "実行状況を確認できません"),
         )
     }
@@ -133,7 +140,7 @@ pub(crate) fn polls_recovered(job: &Job) -> Alert {
     about_job(
         job,
         About::Polls,
-        RECOVERED,
+        AlertKind::Recovered,
         text!("recovered: its runs can be followed", "復旧しました: 実行状況を確認できます"),
     )
 }

@@ -1,13 +1,13 @@
 //! Alerts about slots that were not sent.
 
 use chrono::TimeDelta;
-use model::alert::Alert;
+use model::alert::{Alert, AlertKind};
 use model::text;
 use model::text::Text;
 use model::time::{Span, Timestamp};
 
 use super::next_step::{repair_all, send_all, send_by_hand};
-use super::{About, RECOVERED, SlotList, about_job, about_slot};
+use super::{About, SlotList, about_job, about_slot};
 use crate::answer::Failure;
 use crate::job::Job;
 use crate::slot::SlotRow;
@@ -40,7 +40,7 @@ pub(crate) fn missed(
     };
     Alert {
         hint: Text::join([&cause, &send_all(job, slots)], "\n"),
-        ..unsent(job, "missed", summary, slots, last)
+        ..unsent(job, AlertKind::Missed, summary, slots, last)
     }
 }
 
@@ -50,7 +50,7 @@ pub(crate) fn uncovered(job: &Job, slots: &SlotList, last: &SlotRow) -> Alert {
     let fix = text!("Extend the calendar.", "カレンダーを更新してください。");
     Alert {
         hint: Text::join([&fix, &send_all(job, slots)], "\n"),
-        ..unsent(job, "held", summary, slots, Some(last))
+        ..unsent(job, AlertKind::Held, summary, slots, Some(last))
     }
 }
 
@@ -59,7 +59,7 @@ pub(crate) fn skip_undone(job: &Job, slots: &SlotList) -> Alert {
         "a skip was undone for slots that are not done",
         "未完了のスロットのスキップが取り消されました"
     );
-    let alert = about_job(job, About::Skip, "skip_undone", summary);
+    let alert = about_job(job, About::Skip, AlertKind::SkipUndone, summary);
     let which = Text::join([&text!("Not done:", "未完了:"), &slots.describe()], " ");
     Alert {
         detail: Text::join([&alert.detail, &which], "\n"),
@@ -69,7 +69,13 @@ pub(crate) fn skip_undone(job: &Job, slots: &SlotList) -> Alert {
     }
 }
 
-fn unsent(job: &Job, kind: &str, summary: Text, slots: &SlotList, last: Option<&SlotRow>) -> Alert {
+fn unsent(
+    job: &Job,
+    kind: AlertKind,
+    summary: Text,
+    slots: &SlotList,
+    last: Option<&SlotRow>,
+) -> Alert {
     let which = Text::join([&text!("Not sent:", "未送信:"), &slots.describe()], " ");
     let why = last.map(|row| {
         let (due, note) = (job.zone().show(row.slot.at), Text::of_note(row.note()));
@@ -90,7 +96,7 @@ pub(crate) fn moved(job: &Job, row: &SlotRow) -> Alert {
     );
     Alert {
         hint: send_by_hand(job, row.slot.at),
-        ..about_slot(job, row, About::Unsent, "moved", summary, &[])
+        ..about_slot(job, row, About::Unsent, AlertKind::Moved, summary, &[])
     }
 }
 
@@ -105,7 +111,7 @@ pub(crate) fn schedule_unknown(job: &Job, row: &SlotRow) -> Alert {
             job,
             row,
             About::Unsent,
-            "schedule_unknown",
+            AlertKind::ScheduleUnknown,
             summary,
             &[&Text::of_note(row.note())],
         )
@@ -130,7 +136,7 @@ pub(crate) fn left_behind(job: &Job, row: &SlotRow, unread: Option<&Failure>) ->
     };
     Alert {
         hint: Text::join([&look_for_scheduled_run(), &send_by_hand(job, row.slot.at)], "\n"),
-        ..about_slot(job, row, About::Unsent, "schedule_gone", summary, &[&detail])
+        ..about_slot(job, row, About::Unsent, AlertKind::ScheduleGone, summary, &[&detail])
     }
 }
 
@@ -155,7 +161,7 @@ pub(crate) fn mark_ahead(job: &Job, mark: Timestamp, now: Timestamp) -> Alert {
         ..about_job(
             job,
             About::Clock,
-            "clock",
+            AlertKind::Clock,
             text!("the ledger is ahead of the clock", "台帳が時計より進んでいます"),
         )
     }
@@ -165,7 +171,7 @@ pub(crate) fn clock_recovered(job: &Job) -> Alert {
     about_job(
         job,
         About::Clock,
-        RECOVERED,
+        AlertKind::Recovered,
         text!(
             "recovered: the ledger and the clock agree",
             "復旧しました: 台帳と時計が一致しています"

@@ -1,10 +1,8 @@
 //! Alerts about a source of jobs.
 
-use model::alert::Alert;
+use model::alert::{Alert, AlertKind};
 use model::text;
 use model::text::Text;
-
-use super::RECOVERED;
 
 /// An alert lists this many; `relay sync` has the rest.
 const MAX_LINES: usize = 20;
@@ -22,10 +20,10 @@ pub enum SourceTrouble {
 impl SourceTrouble {
     pub const ALL: [Self; 2] = [Self::Unread, Self::Mistake];
 
-    fn kind(self) -> &'static str {
+    fn kind(self) -> AlertKind {
         match self {
-            Self::Unread => "source_failed",
-            Self::Mistake => "source_mistake",
+            Self::Unread => AlertKind::SourceFailed,
+            Self::Mistake => AlertKind::SourceMistake,
         }
     }
 
@@ -36,7 +34,7 @@ impl SourceTrouble {
     /// The source that a topic is about, if any, and its trouble.
     pub fn of_topic(topic: &str) -> Option<(&str, Self)> {
         let (source, kind) = topic.strip_prefix(TOPIC_START)?.split_once('/')?;
-        Some((source, Self::ALL.into_iter().find(|it| it.kind() == kind)?))
+        Some((source, Self::ALL.into_iter().find(|it| it.kind().to_string() == kind)?))
     }
 
     pub fn alert(self, source: &str, lines: &[String]) -> Alert {
@@ -68,7 +66,7 @@ impl SourceTrouble {
             count => text!("And {count} more.", "ほか {count} 件。"),
         };
         let detail = Text::join([&Text::verbatim(shown.join("\n")), &more], "\n");
-        let (kind, topic) = (self.kind().to_owned(), self.topic(source));
+        let (kind, topic) = (self.kind(), self.topic(source));
         Alert { kind, topic, summary, detail, hint, ..Alert::default() }
     }
 
@@ -83,7 +81,7 @@ impl SourceTrouble {
                 "relay: 復旧しました: ソース {source} のバッチに誤りはありません"
             ),
         };
-        let (kind, topic) = (RECOVERED.to_owned(), self.topic(source));
+        let (kind, topic) = (AlertKind::Recovered, self.topic(source));
         Alert { kind, topic, resolved: true, summary, ..Alert::default() }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use shared::alert::Alert;
+use shared::alert::{Alert, AlertKind};
 use shared::text;
 use shared::text::Text;
 
@@ -72,7 +72,7 @@ fn alert(new: &[&Finding]) -> Alert {
     let (count, lines) =
         (new.len(), new.iter().map(|it| Text::join([&headline(it), &it.fix], "\n  ")));
     Alert {
-        kind: "self_check".to_owned(),
+        kind: AlertKind::SelfCheck,
         topic: TOPIC.to_owned(),
         summary: match new {
             [only] => Text::join([&Text::verbatim("relay"), &headline(only)], ": "),
@@ -89,7 +89,7 @@ fn alert(new: &[&Finding]) -> Alert {
 
 fn all_clear() -> Alert {
     Alert {
-        kind: "recovered".to_owned(),
+        kind: AlertKind::Recovered,
         topic: TOPIC.to_owned(),
         resolved: true,
         summary: text!(
@@ -112,8 +112,9 @@ mod tests {
     #[test]
     fn a_fault_is_told_once_for_each_stage_and_outlasts_a_check_that_was_not_made() {
         let mut known = Vec::new();
-        let mut day =
-            |finding: Finding| compare(&mut known, &[finding], true).map(|alert| alert.kind);
+        let mut day = |finding: Finding| {
+            compare(&mut known, &[finding], true).map(|alert| alert.kind.to_string())
+        };
         let ending = |stage| expiry().warning("soon", "renew").alerted(stage);
 
         assert_eq!(day(ending("14d")).as_deref(), Some("self_check"));

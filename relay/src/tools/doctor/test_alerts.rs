@@ -1,6 +1,6 @@
 //! Sending a test through each channel.
 
-use shared::alert::{Alert, Channel};
+use shared::alert::{Alert, AlertKind, Channel};
 use shared::text;
 use shared::time::Clock;
 
@@ -11,7 +11,7 @@ use super::finding::Check;
 pub(super) async fn test(channel: &Channel, clock: Clock) -> Finding {
     let (name, check) = (channel.name(), Check::new("channel.test", channel.name()));
     let alert = Alert {
-        kind: "test".to_owned(),
+        kind: AlertKind::Test,
         topic: "relay:test".to_owned(),
         summary: text!("relay: this is a test alert", "relay: これはテスト通知です"),
         detail: text!(

@@ -1,4 +1,4 @@
-//! A person at a relay's command line: `pause`, `resume`, `skip`, `ack` and `send --real`.
+//! A person at a relay's command line: `pause`, `resume`, `skip`, `ack`, `send --real` and repairs.
 
 use chrono::TimeDelta;
 use relay_core::{Event, MAX_EARLY, Pause, Problem, SlotRow, Status};
@@ -6,6 +6,7 @@ use shared::schedule::Due;
 use shared::verdict::State;
 
 use crate::dice::Fault;
+use crate::repairs::Wish;
 use crate::world::{Happening, World};
 
 #[derive(Clone, Copy, Debug)]
@@ -15,6 +16,9 @@ pub(crate) enum Command {
     Skip,
     Ack,
     Send,
+    Recover,
+    Redo,
+    Repair(Due, Wish),
 }
 
 impl World {
@@ -24,6 +28,8 @@ impl World {
             (Fault::Skip, Command::Skip),
             (Fault::Ack, Command::Ack),
             (Fault::SendByHand, Command::Send),
+            (Fault::Recover, Command::Recover),
+            (Fault::Redo, Command::Redo),
         ];
         for (fault, command) in commands {
             if self.strikes(fault) {
@@ -56,19 +62,24 @@ impl World {
                 }
             }
             Command::Send => {
-                let Some(due) = self.choose_slot(index).filter(|due| self.may_send(index, due))
-                else {
-                    return;
-                };
-                let before = self.relays[index].ledger.rows.get(&due.at).cloned();
-                let id = self.begin_process(index);
-                self.take_outcome(id, Event::ByHand { due, before: before.as_deref() });
+                if let Some(due) = self.choose_slot(index).filter(|due| self.may_send(index, due)) {
+                    self.send_by_hand(index, due);
+                }
             }
+            Command::Recover => self.wish_for_recovery(index),
+            Command::Redo => self.wish_for_redo(index),
+            Command::Repair(due, wish) => self.repair(index, due, wish),
         }
     }
 
+    pub(crate) fn send_by_hand(&mut self, index: usize, due: Due) {
+        let before = self.relays[index].ledger.rows.get(&due.at).cloned();
+        let id = self.begin_process(index);
+        self.take_outcome(id, Event::ByHand { due, before: before.as_deref() });
+    }
+
     /// The newest problem, or one of the latest slots.
-    fn choose_slot(&mut self, index: usize) -> Option<Due> {
+    pub(crate) fn choose_slot(&mut self, index: usize) -> Option<Due> {
         let relay = &self.relays[index];
         let latest = relay.clock(self.now) + MAX_EARLY;
         let problem = relay.ledger.open().rfind(|row| row.is_problem() && row.slot.at <= latest);
@@ -80,7 +91,7 @@ impl World {
     }
 
     /// What `send` looks at before it sends, without `--again`.
-    fn may_send(&self, index: usize, due: &Due) -> bool {
+    pub(crate) fn may_send(&self, index: usize, due: &Due) -> bool {
         use Status::*;
         let (relay, claims) = (&self.relays[index], self.scenario.claims());
         let job = self.edition.job(relay.job);

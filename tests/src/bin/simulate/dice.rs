@@ -54,6 +54,8 @@ pub(crate) enum Fault {
     Skip,
     Ack,
     SendByHand,
+    Recover,
+    Redo,
 }
 
 impl Fault {
@@ -69,7 +71,7 @@ impl Fault {
             | TakenLate | RunQueued | TaskFails | TimerEarly | WriteLandsLate | ManualRun
             | ScheduleEdit | Closure | Skip => 0.03,
             OverlappingPass | RunDuplicated | ReadFails | ReadStale | WriteRefused
-            | WriteFailsButLands | BareDispatch | Ack | SendByHand => 0.06,
+            | WriteFailsButLands | BareDispatch | Ack | SendByHand | Recover | Redo => 0.06,
             Rerun | Recovery => 0.25,
             LateSchedule => 0.9,
         }

@@ -56,11 +56,10 @@ impl Trigger {
 
 pub(crate) struct WorkflowRun {
     pub(crate) trigger: Trigger,
-    pub(crate) attempt: u32,
     pub(crate) listed: Run,
 }
 
-fn failure(cause: Cause) -> Failure {
+pub(crate) fn failure(cause: Cause) -> Failure {
     Failure { cause, what: format!("{cause:?}"), wait: None }
 }
 
@@ -89,14 +88,18 @@ impl World {
         let event = event.expect("the runner reads what the relay sends");
         let occurrences = occurrences.filter(|_| !self.scenario.by_workflow_dispatch);
         let trigger = Trigger { event, title, slot, job: self.relays[relay].job, occurrences };
-
-        if self.strikes(Fault::TakenLate) {
-            self.within(TimeDelta::minutes(10), Happening::Trigger(trigger));
-            return Answer::Failed(failure(Cause::Lost));
-        }
         // Only a claim can stand up to this.
         if self.scenario.claims() && self.strikes(Fault::RunDuplicated) {
             self.within(TimeDelta::seconds(30), Happening::Trigger(trigger.clone()));
+        }
+        self.take(trigger, self.scenario.by_workflow_dispatch)
+    }
+
+    /// What becomes of a request that GitHub has not turned down.
+    pub(crate) fn take(&mut self, trigger: Trigger, names_run: bool) -> Answer {
+        if self.strikes(Fault::TakenLate) {
+            self.within(TimeDelta::minutes(10), Happening::Trigger(trigger));
+            return Answer::Failed(failure(Cause::Lost));
         }
         let id =
             if self.strikes(Fault::RunDropped) { None } else { Some(self.create_run(trigger)) };
@@ -105,13 +108,13 @@ impl World {
         } else if self.strikes(Fault::ErrorTaken) {
             Answer::Failed(failure(Cause::Unexpected))
         } else {
-            let id = id.filter(|_| self.scenario.by_workflow_dispatch);
+            let id = id.filter(|_| names_run);
             Answer::Accepted(id.map(|id| RunLink { workflow_run_id: id, html_url: None }))
         }
     }
 
     /// Why a dispatch is not taken, if it is not.
-    fn turned_down(&mut self) -> Option<Failure> {
+    pub(crate) fn turned_down(&mut self) -> Option<Failure> {
         use Cause::{
             BadToken, Invalid, Lost, Moved, NoConnection, NotFound, Permission, Unexpected,
         };
@@ -166,7 +169,7 @@ impl World {
             created_at: self.now,
             updated_at: self.now,
         };
-        self.github.runs.insert(id, WorkflowRun { trigger, attempt: 1, listed });
+        self.github.runs.insert(id, WorkflowRun { trigger, listed });
         if self.github.runs.len() > KEPT_RUNS {
             // A relay may still ask for the run that it follows, however old.
             let rows = self.relays.iter().flat_map(|relay| relay.ledger.open());

@@ -8,13 +8,13 @@
 //!
 //! What varies from seed to seed:
 //!
-//! - the job: from every three minutes to monthly; zone, calendar, guard, `follow`, `keep_open` and
-//!   timer; one relay or two;
+//! - the job: from every three minutes to monthly; zone, calendar, guard, `follow`, `keep_open`,
+//!   `rerun` and timer; one relay or two;
 //! - the batch: one job or two; tasks with retries, time-outs and windows, or `begin` and `finish`;
 //! - the faults: both programs crash between any two steps; replies are lost or late, requests
 //!   refused, runs dropped or doubled, reads stale, and writes fail but land; clocks jump, passes
 //!   overlap, ledgers are lost, and `schedule` stays on;
-//! - people: they edit schedules and closures, pause, skip, acknowledge, send, re-run and repair.
+//! - people: they edit schedules and closures, pause, skip, acknowledge, send, re-run, recover and redo.
 //!
 //! The code around the decisions (HTTP, SQLite, processes, channels) is modelled, not run. Sources,
 //! plain `backfill`, `alert_after`, renamed jobs and `resume --rewind` are left out.
@@ -31,6 +31,7 @@ mod github;
 mod ledger;
 mod people;
 mod relay_shell;
+mod repairs;
 mod runner_shell;
 mod sabotage;
 mod scenario;

@@ -100,7 +100,7 @@ impl World {
         let Some(run) = self.github.runs.get(&id) else { return };
         let Trigger { slot, job, .. } = run.trigger;
         // They tire of a slot that is refused each time, or its runs would multiply without end.
-        let was_theirs = run.attempt > 1 || run.trigger.title == UNNAMED;
+        let was_theirs = run.listed.attempt > 1 || run.trigger.title == UNNAMED;
         if !self.dice.one_in(if went_well { 10 } else { 1 + 2 * u32::from(was_theirs) }) {
             return;
         }
@@ -118,8 +118,8 @@ impl World {
     }
 
     pub(crate) fn rerun(&mut self, id: u64) {
-        if let Some(run) = self.github.runs.get_mut(&id) {
-            run.attempt += 1;
+        if let Some(run) = self.github.runs.get_mut(&id).filter(|run| run.listed.has_ended()) {
+            run.listed.attempt += 1;
             self.set_run_state(id, RunState::Queued);
             self.queue_run(id);
         }

@@ -5,12 +5,13 @@ use std::rc::Rc;
 
 use chrono::TimeDelta;
 use relay::config::Job;
-use relay_core::{Action, Event, JobState, Pass, Pause, Status, Step, decide};
+use relay_core::{Action, Event, JobState, Pass, Pause, SlotRow, Status, Step, decide};
 use shared::time::Timestamp;
 
 use crate::account::Account;
 use crate::dice::Fault;
 use crate::ledger::Ledger;
+use crate::repairs::RepairEnd;
 use crate::sabotage::Sabotage;
 use crate::scenario::Edition;
 use crate::truth::Promise;
@@ -202,6 +203,18 @@ impl World {
         self.relays[index].ledger.state = state;
         let changed: Vec<_> = step.rows.iter().map(|row| row.slot.at).collect();
         for row in step.rows {
+            let repair_of = |row: &SlotRow| {
+                Some((row.repairs.last.as_ref()?.stage, row.repairs.last.as_ref()?.purpose))
+            };
+            let before =
+                self.relays[index].ledger.rows.get(&row.slot.at).and_then(|it| repair_of(it));
+            if let Some((stage, purpose)) = repair_of(&row).filter(|it| Some(*it) != before) {
+                self.relays[index].news_at = self.now;
+                self.note(format_args!("relay {index}: {} {purpose:?} {stage:?}", row.slot));
+                RepairEnd::of(purpose, stage)
+                    .into_iter()
+                    .for_each(|end| self.tally.repairs.count(end));
+            }
             if self.relays[index].account.recorded(&row, self.now) {
                 self.relays[index].news_at = self.now;
                 self.tally.statuses.count(row.status());
@@ -237,7 +250,13 @@ impl World {
                 let (at, attempt) = (envelope.slot.at, envelope.attempt.unwrap_or(1));
                 (Event::Answered { at, attempt, answer }, self.latency())
             }
-            Action::Repair { .. } => return,
+            Action::Repair { at, asked, call } => {
+                let answer = self.take_call(id.relay, at, &call);
+                if self.crashes(id, Fault::CrashMidRequest) {
+                    return;
+                }
+                (Event::RepairAnswered { at, asked, answer }, self.latency())
+            }
             Action::Poll => {
                 let poll = self.poll(id.relay, job);
                 let skips = self.skips_for_relay(id.relay, &poll);

@@ -85,7 +85,7 @@ fn failed() -> RunState {
 impl World {
     pub(crate) fn start_run(&mut self, id: u64) {
         let Some(run) = self.github.runs.get(&id) else { return };
-        let (edition, attempt, slot) = (self.edition.clone(), run.attempt, run.trigger.slot);
+        let (edition, attempt, slot) = (self.edition.clone(), run.listed.attempt, run.trigger.slot);
         let told = run.trigger.occurrences;
         let batch = self.scenario.claims().then_some(&edition.batch);
         let request = rules::derive(batch, &run.trigger.event, attempt, self.now);

@@ -40,6 +40,8 @@ pub(crate) enum Sabotage {
     NoWaitAlerts,
     /// The runner does not see the skips
     NoSkips,
+    /// A redo that is typed again does not know what it has done
+    RedoForgotten,
 }
 
 impl World {

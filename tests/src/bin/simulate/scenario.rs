@@ -110,6 +110,7 @@ pub(crate) struct Scenario {
     catch_up: &'static str,
     early: &'static str,
     keep_open: &'static str,
+    rerun: u32,
     /// What the first job sends, if anything.
     region: Option<&'static str>,
     timeout: &'static str,
@@ -179,6 +180,7 @@ impl Scenario {
             narrow_batch: is_twice && dice.one_in(2),
             period: if daily { period } else { Period::Day },
             keep_open: dice.pick(&["", "", "", "keep_open = true", "keep_open = false"]),
+            rerun: if has_record { dice.pick(&[0, 0, 1, 3]) } else { 0 },
             region: (has_record && dice.one_in(2)).then(|| dice.pick(&REGIONS)),
             relays: if claims && dice.one_in(3) { 2 } else { 1 },
             daily,
@@ -291,7 +293,7 @@ impl Scenario {
     }
 
     fn job_keys(&self, region: Option<&str>) -> String {
-        let Self { catch_up, early, keep_open, .. } = self;
+        let Self { catch_up, early, keep_open, rerun, .. } = self;
         let guard = format!("{:?}", self.guard).to_lowercase();
         let (target, params) = if self.by_workflow_dispatch {
             let target = "workflow = 'job.yml'\nref = 'main'\nslot_input = 'slot'\n\
@@ -310,7 +312,7 @@ impl Scenario {
         let yielding = if self.yields() { "yield_to_schedule = 'job.yml'" } else { "" };
         format!(
             "repo = 'acme/batch'\n{target}\n{region}\nguard = '{guard}'\ncatch_up = '{catch_up}'\n\
-             early = '{early}'\n{keep_open}\n{follow}\n{yielding}"
+             early = '{early}'\n{keep_open}\nrerun = {rerun}\n{follow}\n{yielding}"
         )
     }
 }

@@ -8,6 +8,7 @@ use relay_core::Status;
 
 use crate::account::Outcome;
 use crate::dice::Fault;
+use crate::repairs::RepairEnd;
 use crate::runner_shell::Reception;
 
 #[derive(Debug, Default, PartialEq)]
@@ -17,6 +18,7 @@ pub(crate) struct Tally {
     pub(crate) slots: u64,
     pub(crate) faults: Counts<Fault>,
     pub(crate) receptions: Counts<Reception>,
+    pub(crate) repairs: Counts<RepairEnd>,
     /// Each time that a ledger's row came to a status.
     pub(crate) statuses: Counts<Status>,
     /// Once for each relay.
@@ -61,6 +63,7 @@ impl Tally {
         self.slots += other.slots;
         self.faults.add(&other.faults);
         self.receptions.add(&other.receptions);
+        self.repairs.add(&other.repairs);
         self.statuses.add(&other.statuses);
         self.outcomes.add(&other.outcomes);
     }
@@ -70,6 +73,7 @@ impl Tally {
         let faults = self.faults.rows("fault");
         faults
             .chain(self.receptions.rows("runner"))
+            .chain(self.repairs.rows("repair"))
             .chain(
                 Status::all()
                     .map(|it| ("ledger", it.to_string().replace('_', " "), self.statuses.of(it))),

@@ -170,9 +170,7 @@ fn running_a_skipped_slot_is_caught() {
     });
 }
 
-/// In this seed a closure moves an occurrence onto a slot that has already been missed.
 #[test]
-fn a_slot_that_is_missed_twice_stays_a_problem() {
-    let violation = World::new(906, SLOTS_PER_SEED, None, false).run().violation;
-    assert!(violation.is_none(), "{violation:?}");
+fn a_redo_that_repeats_a_date_is_caught() {
+    is_caught(Sabotage::RedoForgotten, Promise::NeverTwice, &[Fault::Redo], Scenario::reads_record);
 }

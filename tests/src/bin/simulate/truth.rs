@@ -6,7 +6,7 @@ use std::fmt;
 use chrono::{NaiveDate, NaiveTime};
 use relay::config::Job;
 use runner::rules::Outcome;
-use shared::batch::{ALL_FAILED, Batch};
+use shared::batch::{ALL_FAILED, Batch, Redo, Task};
 use shared::payload::Envelope;
 use shared::record::{Entry, EntryState, Record, TaskState};
 use shared::schedule::{Occurrences, Schedule};
@@ -81,11 +81,19 @@ pub(crate) struct Work {
     until: Option<Timestamp>,
     /// The record has said that it came while another slot was running.
     pub(crate) turned_away: bool,
+    /// Redos that people have asked for, and that have not begun.
+    pub(crate) redos_owed: u32,
+    is_redone: bool,
     /// How each task's latest start went.
     tasks: BTreeMap<String, Effect>,
 }
 
 impl Work {
+    pub(crate) fn reopen(&mut self, tasks: &[&Task]) {
+        self.tasks.retain(|name, _| tasks.iter().all(|task| task.name != *name));
+        self.is_redone = true;
+    }
+
     fn is_done(&self, batch: &Batch) -> bool {
         let mut required = batch.tasks.iter().filter(|task| !task.optional);
         required.all(|it| {
@@ -102,7 +110,8 @@ pub(crate) fn occurrences(schedule: &Schedule, slot: Timestamp) -> Option<Occurr
 /// The task that a recovery asks for, done or not. The re-run button repeats a recovery's form, but
 /// confirms nothing.
 fn named_task<'a>(batch: &'a Batch, target: Option<&'a str>, attempt: u32) -> Option<&'a str> {
-    let named = target.filter(|it| *it != ALL_FAILED && attempt == 1)?;
+    let named =
+        target.filter(|it| *it != ALL_FAILED && attempt == 1 && Redo::parse(it).is_none())?;
     Some(if batch.is_steps { &batch.tasks[0].name } else { named })
 }
 
@@ -127,7 +136,7 @@ impl World {
         self.truth.work.get(&self.work_of(slot))
     }
 
-    fn work_mut(&mut self, slot: Timestamp) -> &mut Work {
+    pub(crate) fn work_mut(&mut self, slot: Timestamp) -> &mut Work {
         self.truth.work.entry(self.work_of(slot)).or_default()
     }
 
@@ -179,7 +188,7 @@ impl World {
         self.note(format_args!("task {name} of {slot} starts"));
         let is_named = named_task(&self.edition.batch, target, process.run.attempt) == Some(name);
         if let Some((since, _)) = this.window {
-            self.check_window(since, is_named);
+            self.check_window(since, is_named || self.work(*slot).is_some_and(|it| it.is_redone));
         }
         let Some(before) = self.work_mut(*slot).tasks.insert(name.clone(), Effect::Unknown) else {
             return;
@@ -262,6 +271,9 @@ impl World {
                 before.binary_search_by_key(&claim.slot.at, |it| it.slot.at).map(|it| &before[it]);
             if was.is_err() && !claim.revived {
                 self.check_occurrences(claim.slot.at, stands_for);
+            }
+            if was.is_ok_and(|was| was.redone != claim.redone) {
+                self.check_redo(claim);
             }
             if !was.is_ok_and(|was| was.state == claim.state && was.holder == claim.holder) {
                 self.check_claim(claim);

@@ -87,7 +87,7 @@ impl World {
             .take(PROBLEMS_RECHECKED)
             .find(|row| run_of(row).is_some_and(|run| run.listed.state == RunState::Succeeded));
         let is_misread = |row: &&SlotRow| {
-            let run = run_of(row).filter(|run| run.attempt == 1 && row.slot.at <= calm);
+            let run = run_of(row).filter(|run| run.listed.attempt == 1 && row.slot.at <= calm);
             run.is_some_and(|run| match row.status() {
                 Status::Succeeded => run.listed.state != RunState::Succeeded,
                 Status::Failed => !matches!(run.listed.state, RunState::Failed(_)),

@@ -15,7 +15,7 @@ pub(crate) struct Windows {
 }
 
 impl World {
-    /// `since` is `None` for everything so far. A recovery that names the task may repeat a window.
+    /// `since` is `None` for everything so far. A redo, or a recovery that names the task, may repeat a window.
     pub(crate) fn check_window(&mut self, since: Option<Timestamp>, is_named: bool) {
         let (windows, since) = (&mut self.truth.windows, since.unwrap_or_default());
         let reached = *windows.reached.get_or_insert(since);

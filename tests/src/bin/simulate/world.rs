@@ -182,7 +182,8 @@ impl World {
     /// What is not yet as it must be, some time after the faults stopped at `calm`.
     fn unsettled(&self, calm: Timestamp) -> Option<Violation> {
         let is_unfinished = |row: &&SlotRow| {
-            row.slot.at <= calm && (row.is_active() || row.status() == Status::Running)
+            let is_running = row.status() == Status::Running || row.repairs.pending().is_some();
+            row.slot.at <= calm && (row.is_active() || is_running)
         };
         let by_relay = self.relays.iter().enumerate().find_map(|(index, relay)| {
             let (promise, what) = if let Some(row) = relay.ledger.open().find(is_unfinished) {

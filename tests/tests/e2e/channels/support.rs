@@ -17,7 +17,7 @@ pub(crate) fn now() -> Timestamp {
 
 pub(crate) fn alert() -> Alert {
     Alert {
-        kind: "dispatch_failed".into(),
+        kind: shared::alert::AlertKind::DispatchFailed,
         topic: "relay/daily".into(),
         resolved: false,
         summary: shared::text!("daily failed", "daily が失敗しました"),

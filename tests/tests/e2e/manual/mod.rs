@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use dispatch_tests::Sandbox;
 use regex::Regex;
+use shared::alert::AlertKind;
 
 fn checkout() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
@@ -117,5 +118,15 @@ fn every_source_file_that_the_architecture_names_exists() {
     assert!(named.find_iter(&page).count() > 30);
     for (_, [file]) in named.captures_iter(&page).map(|it| it.extract()) {
         assert!(path.with_file_name("..").join(file).exists(), "{file}");
+    }
+}
+
+#[test]
+fn each_runbook_has_an_entry_for_every_kind_of_alert_and_no_other() {
+    let kinds = BTreeSet::from_iter(AlertKind::ALL.iter().map(AlertKind::to_string));
+    for page in ["docs/runbook.md", "docs/ja/runbook.md"] {
+        let text = fs::read_to_string(checkout().join(page)).unwrap();
+        let entries = text.lines().filter_map(|line| line.strip_prefix("### "));
+        assert_eq!(BTreeSet::from_iter(entries.map(str::to_owned)), kinds, "{page}");
     }
 }

@@ -93,8 +93,10 @@ impl Chain<'_> {
             let stored = serde_json::to_string(&row).expect("it is plain data");
             self.ledgers[index].put(serde_json::from_str(&stored).expect("it was just written"));
         }
-        step.alerts
-            .retain(|it| it.kind != "blocked" || self.sabotage != Some(Sabotage::NoWaitAlerts));
+        step.alerts.retain(|it| {
+            it.kind != shared::alert::AlertKind::Blocked
+                || self.sabotage != Some(Sabotage::NoWaitAlerts)
+        });
         for alert in step.alerts {
             self.note(format_args!("alert {} {:?}", alert.kind, alert.detail.en));
             self.alerts.push(alert);
