@@ -142,7 +142,7 @@ impl Clients {
             self.json(job, &format!("/contents{place}?ref={}", encode(git_ref))).await?;
         let bytes = contents.bytes().map_err(Failure::unreadable)?;
         let text = String::from_utf8_lossy(&bytes);
-        RunnerFile::read_for_relay(&Document::new(path, text.trim_start_matches('\u{feff}')))
+        RunnerFile::read_to_redo(&Document::new(path, text.trim_start_matches('\u{feff}')))
             .map_err(|problem| Failure::unreadable(sanitize(&problem.to_string())))
     }
 

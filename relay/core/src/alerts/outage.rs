@@ -219,10 +219,10 @@ mod tests {
         let now = Timestamp::UNIX_EPOCH + TimeDelta::minutes(minute);
         let (taken, told) =
             outages.absorb(jobs.clone().map(|job| (job, alert(job))).collect(), |_| true, now);
-        let count = |alert: Alert| alert.summary.en.replace(|c: char| !c.is_ascii_digit(), "");
+        let count = |alert: &Alert| alert.summary.en.replace(|c: char| !c.is_ascii_digit(), "");
         (
             jobs.len() - taken.len(),
-            told.into_iter().map(|it| format!("{} {}", it.kind, count(it))).collect(),
+            told.into_iter().map(|it| format!("{} {}", it.kind, count(&it))).collect(),
         )
     }
 

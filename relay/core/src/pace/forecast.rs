@@ -8,7 +8,7 @@ use chrono::{NaiveTime, TimeDelta};
 use model::time::{Span, Timestamp, iso};
 use serde::Serialize;
 
-use super::{HOUR, PER_HOUR, Turns};
+use super::{HOUR, PER_HOUR, PER_MINUTE, Turns};
 use crate::job::Job;
 
 /// Long enough to meet every monthly slot.
@@ -41,7 +41,7 @@ impl fmt::Display for Crowd {
         if *repeats > 0 {
             write!(f, ", on {} of the next {} days", repeats + 1, HORIZON.num_days())?;
         }
-        write!(f, "; by GitHub's rate limit,")?;
+        write!(f, "; by GitHub's rate limit ({PER_MINUTE} a minute, {PER_HOUR} an hour),")?;
         if let Some(job) = last_job.as_ref().filter(|_| *late_seconds > 0) {
             let (late, and) =
                 (Span(TimeDelta::seconds(*late_seconds)), if *missed > 0 { " and" } else { "" });

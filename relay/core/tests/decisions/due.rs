@@ -72,9 +72,10 @@ fn an_edit_is_told_only_if_it_leaves_a_period_short() {
 #[test]
 fn a_slot_that_is_missed_twice_stays_a_problem() {
     let mut relay = Relay::new(Guard::None);
+    let before = relay.state.clone();
     assert_eq!(relay.pass("13 10:30"), "13 09:00 missed, !missed");
     // As when a closure moves another occurrence onto it.
-    (relay.state.mark, relay.state.anchor) = (Some(at("13 08:00")), None);
+    relay.state.open = std::mem::replace(&mut relay.state, before).open;
     relay.pass("13 10:31");
     assert_eq!(relay.state.open.iter().filter(|row| row.is_problem()).count(), 1);
 }

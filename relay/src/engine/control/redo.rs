@@ -53,7 +53,7 @@ impl Control<'_> {
         let last_run = record.and_then(|record| record.claims.last()?.holder.run_id());
         let (batch, form) = self.read_batch(&clients, batch, last_run).await?;
         let ledger = Ledger::open_to_read(&self.config.ledger)?;
-        check_tasks(&batch, &request, name)?;
+        check_tasks(&batch, &request)?;
         if !job.has_room_for(&ledger.job_state(name)?, batch.timeout, now) {
             Err(Stop::bad_input(format!(
                 "{name} is due so often that a run as long as the batch's `timeout` would cost it a slot; shorten that, or first: relay pause {name}"
@@ -61,7 +61,7 @@ impl Control<'_> {
         }
         if record.is_some_and(|record| !record.heeds_skips) {
             tracing::warn!(
-                "the runner that last ran in {} is too old for a redo, and would refuse it; upgrade it, or repeat each task with: relay recover {name} DATE --task T",
+                "the runner that last ran in {} is too old for a redo, and would refuse it; upgrade it, or repeat each task by itself; see: relay recover --help",
                 job.repo
             );
         }
@@ -230,12 +230,12 @@ impl Control<'_> {
     }
 }
 
-fn check_tasks(batch: &Batch<Rule>, request: &RedoRequest, job: &str) -> Result<(), Stop> {
+fn check_tasks(batch: &Batch<Rule>, request: &RedoRequest) -> Result<(), Stop> {
     let names = || batch.tasks.iter().map(|task| task.name.as_str());
     let why = match request.from_task.as_deref() {
-        _ if batch.tasks.is_empty() => format!(
-            "the batch has steps of its own and no tasks, so it cannot be redone in bulk; for each date: relay recover {job} DATE --task T"
-        ),
+        _ if batch.tasks.is_empty() => {
+            "the batch has steps of its own and no tasks, so it cannot be redone in bulk; to repeat one date with --task, see: relay recover --help".to_owned()
+        }
         Some(first) if !names().any(|name| name == first) => {
             format!("--from-task: there is no task `{first}`; {}", suggest(first, names()))
         }

@@ -40,6 +40,7 @@ enum Keys {
     All,
     ToCompare,
     ToSend,
+    ToRedo,
 }
 
 impl Keys {
@@ -48,6 +49,7 @@ impl Keys {
         match self {
             Self::All => true,
             Self::ToCompare => RELAY_KEYS.contains(&key),
+            Self::ToRedo => RELAY_KEYS.contains(&key) || ["tasks", "timeout"].contains(&key),
             Self::ToSend => RELAY_KEYS.contains(&key) || key == "grace" || may_be_misspelt(),
         }
     }
@@ -140,10 +142,18 @@ impl RunnerFile<Rule> {
     /// Reads only what bears on a relay's job, so no task, secret or calendar. Other keys and their
     /// mistakes are passed over, since the repository's runner may be of another release.
     pub fn read_for_relay(document: &Document) -> Result<Self, Problem> {
+        Self::read_part(document, Keys::ToCompare)
+    }
+
+    /// The same, with each batch's tasks and `timeout`.
+    pub fn read_to_redo(document: &Document) -> Result<Self, Problem> {
+        Self::read_part(document, Keys::ToRedo)
+    }
+
+    fn read_part(document: &Document, keys: Keys) -> Result<Self, Problem> {
         let (mut root, mut problems) = document.root();
         root.keep_only(&["timezone", "state", "batches"]);
-        let file =
-            Self::parse(&mut root, Keys::ToCompare, Ok, &mut problems, &mut Problems::default());
+        let file = Self::parse(&mut root, keys, Ok, &mut problems, &mut Problems::default());
         problems.errors().next().cloned().map_or(Ok(file), Err)
     }
 

@@ -58,7 +58,7 @@ fn every_configuration_passes_check_and_every_fragment_is_toml() {
             checked += 1;
         }
     }
-    assert!(checked >= 10, "only {checked} examples were found");
+    assert!(checked >= 5, "only {checked} examples were found");
 }
 
 #[test]

@@ -1,25 +1,29 @@
-//! Replays each tutorial against the stand-in, and compares what its commands print.
+//! Replays the tutorials and the guides to repair against the stand-in, and compares what its commands print.
 //!
 //! In a `console` block, a line that starts with `$ ` is run, and `…` stands for any text. What a
 //! reader does outside the terminal is given in comments:
 //!
 //! - `<!-- file PATH -->`: the next block is saved there;
 //! - `<!-- merge OWNER/REPO -->`: `.github` reaches that repository's default branch;
+//! - `<!-- scheduled TIME… -->`: `schedule` started `daily.yml` of `acme/batch` at these times;
 //! - `<!-- at TIME -->`: it is that time;
 //! - `<!-- $ COMMAND -->`: the command is run, and must succeed;
-//! - `<!-- job COMMAND -->`: what a dispatch runs from now on, in place of `runner run`.
+//! - `<!-- job COMMAND -->`: what a dispatch runs from now on, in place of `runner run BATCH`.
 
 use std::fs;
 use std::sync::Arc;
 
-use dispatch_tests::{Cmd, GitHub, Output, Sandbox, TOKEN, Token, relay_path, runner_path};
+use dispatch_tests::{
+    Cmd, GitHub, Output, REPO, Response, Run, Sandbox, Sink, TOKEN, Token, relay_path, runner_path,
+};
 use regex::Regex;
 
-use super::checkout;
+use super::{blocks, checkout};
 
 struct Reader {
     github: GitHub,
     sandbox: Arc<Sandbox>,
+    _slack: Sink,
 }
 
 fn shell(sandbox: &Sandbox, line: &str) -> Cmd {
@@ -28,29 +32,32 @@ fn shell(sandbox: &Sandbox, line: &str) -> Cmd {
         relay_path().display(),
         runner_path().display()
     );
-    let clock = "clock() { case $1 in init | migrate) ;; *) echo --now $(cat .now) ;; esac; }";
+    let clock = "clock() { case $1 in init) ;; *) echo --now $(cat .now) ;; esac; }";
     sandbox.command("sh").args(["-c", &format!("{clock}\n{programs}\n{line}")])
 }
 
 impl Reader {
     fn new() -> Self {
-        let github = GitHub::start();
+        let (github, slack) = (GitHub::start(), Sink::start());
+        slack.reply(Response::new(200).body("ok"));
         github.add_token(Token::all(TOKEN));
         let sandbox = Sandbox::new()
             .with_env("GITHUB_TOKEN", TOKEN)
             .with_env("GITHUB_API_URL", github.url())
             .with_env("USER", "ops")
-            .with_env("SLACK_URL", format!("{}/_standin/hook", github.url()));
+            .with_env("SLACK_URL", slack.url());
         let sandbox = Arc::new(sandbox);
-        sandbox.write(".job", "runner run");
+        sandbox.write(".job", r#"runner run "$(basename "$WORKFLOW" .yml)""#);
         let folder = Arc::clone(&sandbox);
         github.on_dispatch(move |repo, dispatch| {
             let Some(&run) = dispatch.runs.first() else { return };
             repo.start_run(run);
-            let output = shell(&folder, &folder.read(".job")).in_job(&repo.job(dispatch)).run();
+            let file = repo.runs().into_iter().find(|it| it.id == run).unwrap().workflow;
+            let job = shell(&folder, &folder.read(".job")).env("WORKFLOW", file);
+            let output = job.in_job(&repo.job(dispatch)).run();
             repo.finish_run(run, if output.code == 0 { "success" } else { "failure" });
         });
-        let reader = Self { github, sandbox };
+        let reader = Self { github, sandbox, _slack: slack };
         reader.set_clock("2026-07-13T10:00:00+09:00");
         reader
     }
@@ -103,8 +110,13 @@ impl Reader {
     }
 }
 
-fn replay(page: &str) {
-    let text = fs::read_to_string(checkout().join("docs").join(page)).unwrap();
+fn read(page: &str) -> String {
+    fs::read_to_string(checkout().join("docs").join(page)).unwrap()
+}
+
+/// Each page goes on from where the one before it ends.
+fn replay(pages: &[&str]) {
+    let (page, text) = (pages.join(" + "), String::from_iter(pages.iter().map(|page| read(page))));
     let part = Regex::new(r"(?ms)^<!-- (\S+) (.*?) -->$|^```([^\n]*)\n(.*?)^```$").unwrap();
     let (reader, mut file, mut differences) = (Reader::new(), None, Vec::new());
     for (_, parts) in part.captures_iter(&text).map(|it| it.extract()) {
@@ -112,6 +124,10 @@ fn replay(page: &str) {
             ([_, content], Some(path)) => drop(reader.sandbox.write(path, content)),
             (["file", path], _) => file = Some(path),
             (["merge", repo], _) => reader.merge(repo),
+            (["scheduled", times], _) => times.split(' ').for_each(|time| {
+                let run = Run::new("daily.yml", "schedule", time.parse().unwrap());
+                reader.github.repo(REPO).add_run(run);
+            }),
             (["at", time], _) => reader.set_clock(time),
             (["$", line], _) => drop(reader.run(line).exits(0)),
             (["job", line], _) => drop(reader.sandbox.write(".job", line)),
@@ -124,21 +140,34 @@ fn replay(page: &str) {
 }
 
 #[test]
-fn a_new_batch() {
-    replay("tutorials/new-batch.md");
+fn a_new_batch_and_its_repairs() {
+    replay(&[
+        "tutorials/new-batch.md",
+        "guides/repair-a-failed-night.md",
+        "guides/redo-a-week.md",
+        "guides/skip-a-closure.md",
+    ]);
 }
 
 #[test]
 fn a_new_batch_in_japanese() {
-    replay("ja/new-batch.md");
+    replay(&["ja/new-batch.md"]);
 }
 
 #[test]
 fn an_existing_workflow() {
-    replay("tutorials/existing-workflow.md");
+    replay(&["tutorials/existing-workflow.md"]);
 }
 
 #[test]
-fn an_organisation() {
-    replay("tutorials/organisation.md");
+fn an_organisation_and_a_chain() {
+    replay(&["tutorials/organisation.md", "guides/chain-batches.md"]);
+}
+
+#[test]
+fn the_readmes_show_the_tutorials_repair() {
+    for readme in ["../README.md", "../README.ja.md"].map(read) {
+        let shown = blocks(&readme).into_iter().find(|(label, _)| *label == "console").unwrap().1;
+        assert!(read("tutorials/new-batch.md").contains(shown), "{shown}");
+    }
 }

@@ -138,7 +138,7 @@ fn check_warns_of_more_writes_than_github_allows_in_an_hour() {
     let world = World::new(
         &(0..9).map(|number| job(&format!("j{number}"), "* * * * *", "")).collect::<String>(),
     );
-    world.sandbox.relay(["check"]).run().exits(0).stderr_has("540 slots are due in the hour");
+    world.sandbox.relay(["check"]).run().exits(0).stderr_has("500 an hour), 9 will be MISSED");
 }
 
 #[test]

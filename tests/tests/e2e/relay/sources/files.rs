@@ -43,7 +43,7 @@ fn a_file_past_a_limit_or_out_of_bounds_costs_only_its_own_repository() {
         repo.put_file("main", "big.csv", "2026-12-30\n".repeat(20_000));
         repo.put_file("main", "long.csv", &*ranges);
     }
-    let output = world.sync("13 11:00").exits(1).never_says("key-in-url");
+    let output = world.sync("13 12:00").exits(1).never_says("key-in-url");
     for (number, (_, why)) in cases.iter().enumerate() {
         let is_its = |line: &str| line.contains(&format!("acme/bad{number}")) && line.contains(why);
         assert!(output.stdout.lines().any(is_its), "no `{why}` in {output}");

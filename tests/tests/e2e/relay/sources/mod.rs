@@ -193,7 +193,7 @@ fn after_names_batches_of_the_source_and_a_fault_stops_only_those_concerned() {
     let mut sent = world.sent();
     sent.sort();
     assert_eq!(sent, [slot_of(JOB, 13), slot_of("acme.books.free", 13)]);
-    assert!(world.statuses().contains(&"blocked".to_owned()));
+    world.relay("history acme.books.close", "13 12:16").run().exits(0).stdout_has("blocked");
     world.relay("send acme.books.typo", "13 12:16").run().exits(2).stderr_has("batch.dialy");
 }
 

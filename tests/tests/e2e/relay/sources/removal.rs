@@ -45,7 +45,7 @@ fn what_cannot_be_learnt_keeps_the_job_and_is_alerted_once() {
     for (spoil, kind, cause) in spoilers {
         let world = found();
         spoil(&world);
-        world.sync("13 11:01").exits(1).stdout_has(cause);
+        world.sync("13 12:01").exits(1).stdout_has(cause);
         world.tick("13 12:15").exits(0);
         assert_eq!((world.sent(), world.kinds()), (vec![slot_of(JOB, 13)], vec![kind.to_owned()]));
         assert_has(&world.said(0), &[cause]);
