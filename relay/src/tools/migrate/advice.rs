@@ -53,6 +53,26 @@ pub(crate) enum Objection {
          give it `${{{{ github.event_name }}}}` or `${{{{ github.event.schedule }}}}` through `env`, or pass --force"
     )]
     ScriptReadsEvent { place: String },
+    #[error(
+        "{place} would take the relay's runs for another sender's dispatch; \
+         test `github.event.action` instead, or pass --force"
+    )]
+    TestsForDispatch { place: String },
+    #[error(
+        "`docker/metadata-action` makes its `type=schedule` tags, a default, only for `schedule`, so \
+         the relay's runs would push others; in `tags`, write \
+         `type=raw,value=nightly,enable=${{{{ github.event_name == 'schedule' }}}}`, or pass --force"
+    )]
+    TagsByEvent,
+    #[error(
+        "{place} would never be true again; have it accept 'repository_dispatch' too, or pass --force"
+    )]
+    ListenerStops { place: String },
+    #[error(
+        "its cron lines and its batch's `schedule` in runner.toml differ, and only the batch's times \
+         would run; make them agree, or pass --force"
+    )]
+    OtherSchedule,
     #[error("the relay is not ready to take over: {why}; put that right, or pass --force")]
     NotReady { why: String },
 }
@@ -88,7 +108,8 @@ pub(super) fn on_listeners(shared: bool, types: &[&str], context: &Context) -> V
 
 pub(super) fn on_places(places: &[Place], jobs: &Jobs) -> Vec<String> {
     let job = jobs.first_name().unwrap_or("JOB");
-    let advice = |kind| match kind {
+    let advice = |kind| {
+        match kind {
         Kind::Comparison => {
             "A comparison with 'schedule' is not true of a dispatch; `--stage add` widens it."
                 .to_owned()
@@ -106,10 +127,11 @@ pub(super) fn on_places(places: &[Place], jobs: &Jobs) -> Vec<String> {
                 .to_owned()
         }
         Kind::OtherDispatch => {
-            "A comparison with 'repository_dispatch' now meets the relay's runs too; \
+            "A test for 'repository_dispatch' or for `client_payload` now meets the relay's runs too; \
              `github.event.action` tells the types apart."
                 .to_owned()
         }
+    }
     };
     let met: BTreeSet<Kind> = places.iter().map(|place| place.kind).collect();
     met.into_iter().map(advice).collect()

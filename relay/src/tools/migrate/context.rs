@@ -36,6 +36,13 @@ pub(super) struct Context {
     pub(super) runner: Option<RunnerFile<Rule>>,
     /// The other workflows in the file's folder, by name.
     pub(super) neighbours: BTreeMap<String, Rc<Neighbour>>,
+    /// Reads the repository's own actions.
+    pub(super) checkout: Checkout,
+}
+
+pub(super) struct OtherFile {
+    pub(super) path: PathBuf,
+    pub(super) text: String,
 }
 
 impl Context {
@@ -53,6 +60,7 @@ impl Context {
             root: None,
             runner: None,
             neighbours: BTreeMap::new(),
+            checkout: Checkout::default(),
         })
     }
 
@@ -67,7 +75,8 @@ impl Context {
                 checkout.read_if_there(&path)?.map(|it| runner_file(&path, &it)).transpose()?;
         }
         let (repo, root) = (self.repo.or_else(|| origin(top)), github.map(|_| top.to_owned()));
-        Ok(Self { repo, root, runner, neighbours: neighbours(&file, checkout), ..self })
+        let (neighbours, checkout) = (neighbours(&file, checkout), checkout.clone());
+        Ok(Self { repo, root, runner, neighbours, checkout, ..self })
     }
 
     /// The workflows of the folder that `tree` calls, and those that they call.
@@ -84,11 +93,44 @@ impl Context {
         found
     }
 
+    /// Those, and the repository's own actions that any of them uses. Names start at the folder.
+    pub(super) fn called_or_used(&self, tree: &Value) -> BTreeMap<String, OtherFile> {
+        let (called, mut found) = (self.called(tree), BTreeMap::new());
+        let trees = called.values().map(|it| &it.tree).chain([tree]);
+        let mut uses = Vec::from_iter(trees.flat_map(work_jobs).flat_map(|it| used_by(it.keys)));
+        while let Some(folder) = uses.pop() {
+            let Some((name, action)) = self.own_action(&folder) else { continue };
+            let tree = yaml_serde::from_str::<Value>(split_mark(&action.text).1);
+            if found.insert(name, action).is_none() {
+                uses.extend(tree.iter().flat_map(|tree| used_by(&tree["runs"])));
+            }
+        }
+        let as_file = |it: &Neighbour| OtherFile { path: it.path.clone(), text: it.text.clone() };
+        found.extend(called.into_iter().map(|(name, it)| (name.to_owned(), as_file(it))));
+        found
+    }
+
+    fn own_action(&self, uses: &str) -> Option<(String, OtherFile)> {
+        let folder = uses.strip_prefix("./").filter(|it| !it.split('/').any(|it| it == ".."))?;
+        ["action.yml", "action.yaml"].into_iter().find_map(|file| {
+            let file = Path::new(folder.trim_start_matches('/')).join(file);
+            let path = self.root.as_ref()?.join(&file);
+            let text = self.checkout.read(&path).ok()?;
+            Some((format!("../../{}", file.display()), OtherFile { path, text }))
+        })
+    }
+
     /// What `github.workflow` and `workflow_run` call it.
     pub(super) fn name(&self, tree: &Value) -> String {
         let path = || format!(".github/workflows/{}", self.file);
         tree["name"].as_str().map_or_else(path, str::to_owned)
     }
+}
+
+/// The `uses` of a job's steps, or of a composite action's.
+fn used_by(job: &Value) -> Vec<String> {
+    let steps = job["steps"].as_sequence().into_iter().flatten();
+    steps.filter_map(|step| Some(step["uses"].as_str()?.to_owned())).collect()
 }
 
 /// The repository of the remote `origin`. Only the end of its URL is kept: the rest may hold a token.

@@ -188,7 +188,7 @@ impl Planner<'_> {
         if let Some(notes) = guarded {
             migration.notes.extend(notes);
             migration.objection =
-                migration.objection.take().or(guard::objection(&migration.review));
+                migration.objection.take().or(guard::objection(&migration.text, &migration.review));
         }
         if args.stage == Stage::Switch
             && migration.objection.is_none()

@@ -39,6 +39,8 @@ pub(super) struct Jobs {
     pub(super) guard: Guard,
     /// Whether the relay must wait until `schedule` is gone.
     pub(super) yields: bool,
+    /// Whether the cron lines and the batch give different instants.
+    pub(super) differs_from_batch: bool,
     pub(super) notes: Vec<String>,
 }
 
@@ -52,6 +54,7 @@ impl Jobs {
             default_type: type_for(batch_for(None, context)?)?,
             guard: Guard::None,
             yields: false,
+            differs_from_batch: false,
             notes: Vec::new(),
         };
         plan.choose_guard(tree, context);
@@ -102,6 +105,7 @@ impl Jobs {
         {
             return lines;
         }
+        self.differs_from_batch = true;
         self.note(
             "The cron lines fire more often than the batch is due, and the runner runs every slot that the \
              relay sends. So the job has the batch's `schedule`, and not the workflow's.",
@@ -196,9 +200,12 @@ impl Jobs {
             // In the batch's own terms, so that both sides give a slot the same date.
             Some(theirs) if first_difference(&of(theirs), &own).is_none() => return theirs.clone(),
             Some(theirs) if is_split(&of(theirs), &instants(all, now)) => {}
-            Some(_) => self.forbid_overlap(
-                "the batch's `schedule` has other instants than the cron lines, so their claims would not meet",
-            ),
+            Some(_) => {
+                self.differs_from_batch = true;
+                self.forbid_overlap(
+                    "the batch's `schedule` has other instants than the cron lines, so their claims would not meet",
+                );
+            }
             None if own.iter().all(|at| zone.local(*at).offset().local_minus_utc() == 0) => {}
             None => self.forbid_overlap(
                 "unless its batch has a `schedule`, the runner reads a cron line as UTC, so the claims would not meet",

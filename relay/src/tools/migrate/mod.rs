@@ -68,6 +68,10 @@ fn migrate(stage: Stage, text: &str, context: &Context) -> Result<Migration, Str
     if migration.text == body {
         migration.objection = None;
     }
+    // `--guard` copied the lines, so one of the two has been edited since.
+    if jobs.differs_from_batch && context.workflow.guard().is_some() {
+        migration.objection.get_or_insert(Objection::OtherSchedule);
+    }
     migration.text.insert_str(0, bom);
     Ok(migration)
 }
@@ -135,7 +139,8 @@ fn switch(source: &Source, jobs: &Jobs, context: &Context) -> Result<Migration, 
     }
     Ok(Migration {
         text,
-        objection: unheard.map(|name| Objection::NoListener { event_type: name.to_owned() }),
+        objection: (unheard.map(|name| Objection::NoListener { event_type: name.to_owned() }))
+            .or(review.iter().filter(|it| it.kind == Kind::RunsEvent).find_map(Place::objection)),
         event_types: jobs.event_types().into_iter().map(str::to_owned).collect(),
         jobs: jobs.names(),
         guard: jobs.guard,

@@ -9,6 +9,7 @@ use shared::text::sanitize;
 use yaml_serde::Value;
 use yamlpath::Route;
 
+use super::advice::Objection;
 use super::expression::{comparisons, stand_ins_before, widening};
 use super::gates::any_entry;
 use super::source::{Edit, Scalar, Source};
@@ -17,15 +18,19 @@ use crate::github::workflow::{is_guards_job, work_jobs};
 /// Far above any real workflow. Each is looked up from the top of the file.
 const MAX_VALUES: usize = 500;
 
-/// The event's name or its cron line, as expressions, shells and `github-script` spell them.
+/// The event's name, its cron line or its having a payload, as expressions, shells and `github-script` spell them.
 static MENTION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        r"(?ix) github (?: \. | _ | \[') event_name | context \. eventName
+        r"(?ix) github (?: \. | _ | \[') event_name | \b eventName \b
+          | (?<payload> github \. event \. client_payload (?: [^.\[\w] | $ ) )
           | (?<cron> (?: \bevent (?:'\])? | \bpayload ) (?: \. | \[') schedule \b
                    | \.schedule \b [^\n]{0,80} GITHUB_EVENT_PATH )",
     )
     .expect("a valid regex")
 });
+
+static TRIGGER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\b(schedule|repository_dispatch)\b").expect("a valid regex"));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -36,7 +41,7 @@ pub(crate) enum Kind {
     EventName,
     /// `github.event.schedule`, which no dispatch has.
     CronLine,
-    /// A comparison with `'repository_dispatch'`, which the relay's runs will now meet.
+    /// A test for `'repository_dispatch'` or for a payload, which the relay's runs will now meet.
     OtherDispatch,
     /// `workflow_run.event`, in a workflow that listens to this one.
     RunsEvent,
@@ -44,7 +49,7 @@ pub(crate) enum Kind {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct Place {
-    /// Another workflow of the folder, if it is in one.
+    /// Another file, from the workflow's folder, if it is in one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) file: Option<String>,
     pub(crate) line: usize,
@@ -53,6 +58,19 @@ pub(crate) struct Place {
     /// Whether its value names one of the two triggers, so that it may act on the difference.
     #[serde(skip)]
     pub(super) names_trigger: bool,
+}
+
+impl Place {
+    /// Why the work would change unseen, if it would.
+    pub(super) fn objection(&self) -> Option<Objection> {
+        let file = self.file.as_ref().map(|file| format!(" of {file}")).unwrap_or_default();
+        let place = format!("`{}`{file}", self.text.trim());
+        self.names_trigger.then_some(match self.kind {
+            Kind::RunsEvent => Objection::ListenerStops { place },
+            Kind::OtherDispatch => Objection::TestsForDispatch { place },
+            _ => Objection::ScriptReadsEvent { place },
+        })
+    }
 }
 
 #[derive(Default)]
@@ -138,6 +156,7 @@ impl Scan {
             let around = comparisons.partition_point(|found| found.range.end <= at);
             let kind = match comparisons.get(around).filter(|found| found.range.contains(&at)) {
                 None if mention.name("cron").is_some() => Kind::CronLine,
+                None if mention.name("payload").is_some() => Kind::OtherDispatch,
                 None => Kind::EventName,
                 Some(found) if found.paired => continue,
                 Some(found) if found.event == "repository_dispatch" => Kind::OtherDispatch,
@@ -157,9 +176,8 @@ impl Scan {
                     file: None,
                     line,
                     kind,
-                    names_trigger: ["schedule", "repository_dispatch"]
-                        .iter()
-                        .any(|event| scalar.text.contains(event)),
+                    names_trigger: (bare && mention.name("payload").is_some())
+                        || TRIGGER.is_match(&scalar.text),
                     text: sanitize(&source.text()[source.line(at)]),
                 });
             }

@@ -1,5 +1,5 @@
-//! The other workflows that a change of trigger reaches: those that are called, and those that
-//! listen with `workflow_run`.
+//! The other files that a change of trigger reaches: called workflows, the repository's own actions,
+//! and workflows that listen with `workflow_run`.
 
 use shared::batch::Batch;
 use shared::schedule::{Rule, Schedule, first_difference};
@@ -15,11 +15,11 @@ use crate::github::workflow::{RunnerUse, Workflow, one_or_list, work_jobs};
 /// The lines of other files whose meaning changes.
 pub(super) fn places(tree: &Value, context: &Context) -> Result<Vec<Place>, String> {
     let mut found = Vec::new();
-    for (name, called) in context.called(tree) {
+    for (name, called) in context.called_or_used(tree) {
         let scan = Source::parse(split_mark(&called.text).1).and_then(|it| places::scan(&it, None));
-        let scan = scan.map_err(|why| format!("{}, which it calls: {why}", sanitize(name)))?;
+        let scan = scan.map_err(|why| format!("{}, which it calls: {why}", sanitize(&name)))?;
         found.extend(scan.places.into_iter().map(|place| Place {
-            file: Some(sanitize(name)),
+            file: Some(sanitize(&name)),
             kind: if place.kind == Kind::Comparison { Kind::EventName } else { place.kind },
             ..place
         }));
@@ -32,7 +32,7 @@ pub(super) fn places(tree: &Value, context: &Context) -> Result<Vec<Place>, Stri
             line,
             kind: Kind::RunsEvent,
             text: sanitize(text),
-            names_trigger: false,
+            names_trigger: text.contains("'schedule'") && !text.contains("repository_dispatch"),
         }));
     }
     Ok(found)

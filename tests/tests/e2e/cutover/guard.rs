@@ -290,6 +290,8 @@ fn conformance_the_corpus_passes_actionlint_at_every_stage() {
         guard_all(&sandbox, flags);
         lint();
         // The four that were refused have no listener.
+        let listener = format!("{FOLDER}/listener.yml");
+        sandbox.write(&listener, sandbox.read(&listener).replace("== 'schedule'", "!= 'push'"));
         let switch = sandbox.relay(["migrate", FOLDER, "--stage", "switch", "--write", "--json"]);
         let rows = switch.run().exits(2).json()["files"].take();
         assert_eq!(rows.as_array().unwrap().iter().filter(|it| it["written"] == true).count(), 26);

@@ -72,7 +72,10 @@ impl<'a> Runs<'a> {
     #[track_caller]
     fn work(&self, job: Job, exit: i32) -> String {
         let (output, work) = self.run(job);
-        output.exits(exit);
+        // GitHub looks at a job's `if` before its matrix. act stumbles over that of a skipped job.
+        let has_stumbled =
+            work.is_empty() && output.stderr.contains("Error while evaluating matrix");
+        output.exits(if has_stumbled { 1 } else { exit });
         work
     }
 

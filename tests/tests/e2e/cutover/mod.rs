@@ -2,6 +2,7 @@
 
 mod drift;
 mod guard;
+mod guard_later;
 mod guard_recovery;
 mod guard_under_act;
 mod migrate;

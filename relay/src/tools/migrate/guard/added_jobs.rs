@@ -1,6 +1,7 @@
 //! The jobs that claim the slot and record its outcome.
 
 use shared::record::{BEGIN_JOB, CANCELLED_JOB, FINISH_JOB};
+use shared::text::sanitize;
 use yaml_serde::Value;
 use yamlpath::route;
 
@@ -127,13 +128,29 @@ fn batch_of_event(tree: &Value, context: &Context, batches: &[Batch]) -> Vec<Str
     batches.iter().map(alternative).collect()
 }
 
+/// Where the choice of [`runs_on`] is a guess.
+pub(super) fn note_on_machine(tree: &Value) -> Option<String> {
+    let is_hosted = |label: &Value| {
+        let starts =
+            |it: &str| ["ubuntu-", "windows-", "macos-"].iter().any(|os| it.starts_with(os));
+        label.is_null() || label.as_str().is_some_and(|it| starts(it) || it.contains("matrix."))
+    };
+    work_jobs(tree).any(|job| !is_hosted(&job.keys["runs-on"])).then(|| {
+        format!(
+            "The three added jobs have `runs-on: {}`. Change that if it is not a Linux or macOS \
+             machine that is quickly free.",
+            sanitize(&runs_on(tree))
+        )
+    })
+}
+
 /// GitHub's Linux machine, unless the workflow keeps to machines of the team's own.
 fn runs_on(tree: &Value) -> String {
     let labels = work_jobs(tree).map(|job| &job.keys["runs-on"]).filter(|it| !it.is_null());
     let labels: Vec<String> = labels.filter_map(|it| serde_json::to_string(it).ok()).collect();
     let has =
         |label: &str, words: &[&str]| words.iter().any(|it| label.to_lowercase().contains(it));
-    let own = labels.iter().find(|label| !has(label, &["windows", "\"macos-", "${{"]));
+    let own = labels.iter().find(|label| !has(label, &["windows", "\"win", "\"macos-", "${{"]));
     let own = own.filter(|_| !labels.iter().any(|label| has(label, &["\"ubuntu-"])));
     own.cloned().unwrap_or_else(|| "ubuntu-latest".to_owned())
 }

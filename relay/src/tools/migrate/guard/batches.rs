@@ -41,6 +41,15 @@ pub(super) fn add(
     let stem = name.map_or_else(|| name_of_file(context.file.as_str()), str::to_owned);
 
     let groups = lines::grouped(tree, context)?;
+    if let Some(guard) = context.workflow.guard().filter(|_| groups.is_empty()) {
+        // After the switch, only runner.toml has the lines.
+        let known = file.batches.iter().filter_map(|batch| {
+            let event_type = batch.event_types.iter().find(|it| guard.claims_for(it))?.clone();
+            let lines = batch.schedule.as_ref()?.cron.iter().map(ToString::to_string).collect();
+            Some(Batch { name: batch.name.clone(), event_type, lines })
+        });
+        return Ok(known.collect());
+    }
     let (count, mut batches) = (groups.len(), Vec::<Batch>::new());
     for (index, group) in groups.into_iter().enumerate() {
         let name = numbered(&stem, index, count);

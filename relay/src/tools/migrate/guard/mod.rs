@@ -11,16 +11,20 @@ mod stand_ins;
 
 use std::path::Path;
 
+use chrono::TimeDelta;
 use shared::text::sanitize;
 use yaml_serde::Value;
 
 use super::advice::Objection;
 use super::checkout::{Checkout, split_mark};
 use super::context::{Context, RUNNER_TOML};
-use super::places::Place;
+use super::places::{Kind, Place};
 use super::source::{Edit, Source, UNUSUAL};
-use super::triggers;
+use super::{lines, triggers};
 use crate::github::workflow::{Guard, RunnerUse, is_guards_job, work_jobs};
+
+/// A batch's default `timeout`, for which a run that dies keeps its claim.
+const CLAIM_LASTS: TimeDelta = TimeDelta::hours(6);
 
 #[derive(Clone, Copy)]
 pub(super) struct Options<'a> {
@@ -39,9 +43,9 @@ pub(super) fn apply(
     check(&tree, context)?;
     let batches = batches::add(&tree, context, options.batch, checkout)?;
 
-    for (name, called) in context.called(&tree) {
+    for (name, called) in context.called_or_used(&tree) {
         edit(checkout, &called.path, |source| stand_ins::edits(source, &batches))
-            .map_err(|why| format!("{}, which it calls: {why}", sanitize(name)))?;
+            .map_err(|why| format!("{}, which it calls: {why}", sanitize(&name)))?;
     }
     edit(checkout, path, |source| stand_ins::edits(source, &batches))?;
     let types: Vec<&str> = batches.iter().map(|batch| batch.event_type.as_str()).collect();
@@ -65,11 +69,17 @@ pub(super) fn apply(
     Ok(notes(&tree, context, options))
 }
 
-/// A script that tests for the event would do other work in the relay's runs, and end green.
-pub(super) fn objection(review: &[Place]) -> Option<Objection> {
-    let place = review.iter().find(|place| place.names_trigger)?;
-    let file = place.file.as_ref().map(|file| format!(" of {file}")).unwrap_or_default();
-    Some(Objection::ScriptReadsEvent { place: format!("`{}`{file}", place.text.trim()) })
+/// What tests for the event unseen would do other work in the relay's runs, and end green.
+pub(super) fn objection(text: &str, review: &[Place]) -> Option<Objection> {
+    let tree: Value = yaml_serde::from_str(split_mark(text).1).ok()?;
+    let mut steps = work_jobs(&tree).filter_map(|job| job.keys["steps"].as_sequence()).flatten();
+    let tags_by_event = |step: &Value| {
+        step["uses"].as_str().is_some_and(|it| it.starts_with("docker/metadata-action@"))
+            && step["with"]["tags"].as_str().is_none_or(|it| it.contains("type=schedule"))
+    };
+    // A listener is unaffected until `schedule` goes, since the job yields.
+    let mut own = review.iter().filter(|place| place.kind != Kind::RunsEvent);
+    own.find_map(Place::objection).or(steps.any(tags_by_event).then_some(Objection::TagsByEvent))
 }
 
 /// Edits one file, and gives what it held before and after.
@@ -175,6 +185,22 @@ fn notes(tree: &Value, context: &Context, options: Options) -> Vec<String> {
     if triggers::events(tree).contains(&"workflow_call") {
         notes.push(
             "A job that calls this workflow must now grant `contents: write` and `issues: write`."
+                .to_owned(),
+        );
+    }
+    notes.extend(added_jobs::note_on_machine(tree));
+    if tree.get("concurrency").is_some() {
+        notes.push(
+            "A test or a duplicate joins the `concurrency` group too, and takes the place of a run \
+             that waits there. Send a test only when none does."
+                .to_owned(),
+        );
+    }
+    let groups = lines::grouped(tree, context).unwrap_or_default();
+    if groups.iter().any(|group| group.schedule.shortest_gap() < CLAIM_LASTS) {
+        notes.push(
+            "A slot is turned away, and alerted, while the one before it is running. A run that dies \
+             counts as running for the batch's `timeout`, so set that in runner.toml: the default is 6h."
                 .to_owned(),
         );
     }
