@@ -86,7 +86,8 @@ jobs:
               "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/issues$1" "${@:2}"
           }
           export TEXT="The job failed before the runner started, so nothing ran."
-          TEXT+=" Fix the cause, then press Run workflow with mode = run, environment = prod, confirm_dml = true."
+          TEXT+=" Fix the cause, then use relay recover, or press Run workflow with mode = run,"
+          TEXT+=" environment = prod, confirm_dml = true, and the date in slot."
           TEXT+=" The run: $GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID"
           open=$(issues '?per_page=100&creator=github-actions%5Bbot%5D' |
             jq 'first(.[] | select(.pull_request == null and (.body // "" | startswith(env.MARKER))) | .number)')

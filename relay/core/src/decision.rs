@@ -28,7 +28,7 @@ pub enum Event<'a> {
     /// The time of an [`Action::WakeAt`] has come.
     Wake,
     /// The outcome of an [`Action::Dispatch`].
-    Answered { at: Timestamp, attempt: u32, answer: Answer },
+    Answered { at: Timestamp, attempt: u32, answer: Answer, pace: Option<&'a mut Pace> },
     /// The outcome of an [`Action::Poll`], and how long the rate limit asks to leave before the next.
     /// `closed` are the ledger's slots from [`JobState::closed_slots_from`] on.
     /// `skips` are read where [`JobState::may_lack_skips`].

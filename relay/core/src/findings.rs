@@ -84,6 +84,10 @@ impl Origin {
     pub fn id(&self) -> String {
         format!("{}/{}", self.repo_id, self.batch)
     }
+
+    pub(crate) fn repo_of(id: &str) -> Option<u64> {
+        id.split_once('/')?.0.parse().ok()
+    }
 }
 
 impl Findings {

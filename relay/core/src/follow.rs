@@ -127,6 +127,10 @@ impl Decision<'_> {
     /// Alerts what a slot has just come to, if that is bad, or the end of a trouble.
     pub(crate) fn tell_progress(&mut self, index: usize, follow: &Follow, heard: Heard) {
         let (job, row) = (self.job, self.state.open[index].clone());
+        if row.status().is_trouble() && row.repairs.pending().is_some() {
+            // The repair's end is told, with the right next step.
+            return;
+        }
         if let Some(alert) = alerts::run_trouble(job, &row, follow) {
             return self.raise_from_nth(Alert { heard, ..alert }, "");
         }

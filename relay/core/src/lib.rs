@@ -85,7 +85,9 @@ pub fn decide(job: &Job, state: &mut JobState, mut event: Event, now: Timestamp)
         Event::Unblock { lacking, pace } => decision.judge_blocked(&lacking, pace),
         Event::Needed(slots) => decision.ask_record(slots),
         Event::Wake => decision.send_ready(),
-        Event::Answered { at, attempt, answer } => decision.answered(at, attempt, answer),
+        Event::Answered { at, attempt, answer, pace } => {
+            decision.answered(at, attempt, answer, pace)
+        }
         Event::Polled { poll, skips, interval, .. } => {
             decision.take_polled_skips(skips);
             decision.polled(&poll, interval);

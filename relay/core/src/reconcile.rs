@@ -55,6 +55,7 @@ pub fn reconcile_jobs(list: &JobList, states: &mut HashMap<String, JobState>) ->
         }
     }
 
+    let mut successors = successors(list, gone.values().flatten(), states);
     for job in list.jobs {
         let request =
             BuildHasherDefault::<DefaultHasher>::default().hash_one((&job.page, &job.target));
@@ -66,7 +67,11 @@ pub fn reconcile_jobs(list: &JobList, states: &mut HashMap<String, JobState>) ->
         }
         let alike = gone.get_mut(&(request, written_rule(job))).filter(|_| known.is_none());
         let mut state = states.remove(&job.name).unwrap_or_default();
-        if let Some(name) = alike.and_then(BTreeSet::pop_first)
+        let alike = alike.and_then(BTreeSet::pop_first);
+        let renamed_batch = successors
+            .remove(&job.name)
+            .filter(|name| alike.is_none() && gone.values_mut().any(|names| names.remove(name)));
+        if let Some(name) = alike.or(renamed_batch.clone())
             && let Some(former) = states.get_mut(&name)
         {
             state.take_over(&name, former);
@@ -79,7 +84,10 @@ pub fn reconcile_jobs(list: &JobList, states: &mut HashMap<String, JobState>) ->
                 state.open.push(moved);
             }
             let unsettled = done.retire(&name, states);
-            if !unsettled.is_empty() {
+            if renamed_batch.is_some() {
+                let alert = alerts::job_removed(&name, unsettled);
+                done.alerts.push(alerts::taken_for_renamed(alert, &name, &job.name));
+            } else if !unsettled.is_empty() {
                 done.alerts.push(alerts::job_removed(&name, unsettled));
             }
         }
@@ -101,6 +109,32 @@ pub fn reconcile_jobs(list: &JobList, states: &mut HashMap<String, JobState>) ->
         }
     }
     done
+}
+
+/// By new job, the job that left its repository as it came. That may be one batch under two names, and
+/// the new name's record knows nothing of what has run.
+fn successors<'a>(
+    list: &JobList,
+    gone: impl Iterator<Item = &'a String>,
+    states: &HashMap<String, JobState>,
+) -> HashMap<String, String> {
+    let mut by_repo: HashMap<u64, Vec<&String>> = HashMap::new();
+    for name in gone.filter(|_| list.has_all_found) {
+        let Some(repo) = states[name].origin.as_deref().and_then(Origin::repo_of) else { continue };
+        by_repo.entry(repo).or_default().push(name);
+    }
+    let is_new = |job: &&Job| states.get(&job.name).is_none_or(|it| it.identity.is_none());
+    let (mut pairs, mut new) = (HashMap::new(), Vec::from_iter(list.jobs.iter().filter(is_new)));
+    // First those that have kept their schedule.
+    for needs_same_rule in [true, false] {
+        new.retain(|job| {
+            let left = job.origin.as_ref().and_then(|it| by_repo.get_mut(&it.repo_id));
+            let fits = |name: &&String| !needs_same_rule || states[*name].rule == written_rule(job);
+            let former = left.and_then(|left| Some(left.remove(left.iter().position(fits)?)));
+            former.map(|former| pairs.insert(job.name.clone(), former.clone())).is_none()
+        });
+    }
+    pairs
 }
 
 impl JobState {

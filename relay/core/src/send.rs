@@ -11,6 +11,7 @@ use crate::alerts::{self, About, Next, SlotList};
 use crate::answer::{Answer, Cause, Failure};
 use crate::decision::{Action, Decision};
 use crate::job::Guard;
+use crate::pace::Pace;
 use crate::slot::{Problem, SlotRow, Status, Tries, Unsent};
 
 /// The wait before each retry, and so their number. The first leaves the alert time to go out.
@@ -64,7 +65,7 @@ impl Decision<'_> {
         }
         for index in self.rows_where(|row| row.status() == Status::Sending && orphaned(row)) {
             let what = "the relay stopped with the request under way".to_owned();
-            self.failed(index, &Failure { cause: Cause::Crash, what, wait: None });
+            self.failed(index, &Failure { cause: Cause::Crash, what, wait: None }, None);
         }
     }
 
@@ -146,14 +147,20 @@ impl Decision<'_> {
         self.step.actions.push(Action::Dispatch(envelope));
     }
 
-    pub(crate) fn answered(&mut self, at: Timestamp, attempt: u32, answer: Answer) {
+    pub(crate) fn answered(
+        &mut self,
+        at: Timestamp,
+        attempt: u32,
+        answer: Answer,
+        pace: Option<&mut Pace>,
+    ) {
         let awaited = |row: &SlotRow| {
             row.slot.at == at && row.attempts == attempt && row.status() == Status::Sending
         };
         // Otherwise another pass has given this request up for dead, and has alerted.
         let Some(&index) = self.rows_where(awaited).first() else { return };
         match answer {
-            Answer::Failed(failure) => self.failed(index, &failure),
+            Answer::Failed(failure) => self.failed(index, &failure, pace),
             Answer::Accepted(run) => {
                 let (id, url) =
                     run.map_or((None, None), |run| (Some(run.workflow_run_id), run.html_url));
@@ -166,7 +173,7 @@ impl Decision<'_> {
         }
     }
 
-    fn failed(&mut self, index: usize, failure: &Failure) {
+    fn failed(&mut self, index: usize, failure: &Failure, pace: Option<&mut Pace>) {
         let (now, cause, row) = (self.now, failure.cause, &mut self.state.open[index]);
         // Only a failure that has been alerted leaves a note.
         let is_first = row.note().is_empty();
@@ -174,7 +181,13 @@ impl Decision<'_> {
         let Some(tries) = row.tries().cloned() else { return };
         self.step.exit = Some(cause.exit());
 
-        let next = self.next_after(index, &tries, failure);
+        let next = match (self.next_after(index, &tries, failure), pace) {
+            (Next::RetryAt(at), Some(pace)) if cause != Cause::NoCredential => {
+                let turns = at..=self.last_chance(&self.state.open[index]);
+                pace.book_within(self.job, now, turns).map_or(Next::TooLate, Next::RetryAt)
+            }
+            (next, _) => next,
+        };
         if let Next::RetryAt(at) = next {
             self.state.open[index].wake(Some(at));
             let stay = match cause {

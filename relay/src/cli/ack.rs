@@ -33,6 +33,13 @@ pub(crate) fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
     picked.print(global, &Vec::from_iter(results), || {
         let slots = Vec::from_iter(done.iter().flat_map(|(_, slots)| slots));
         slots.iter().for_each(|slot| say!("{slot} is acknowledged. Nothing was run."));
+        for control in
+            picked.controls.iter().filter(|it| slots.iter().any(|slot| slot.job == it.job.name))
+        {
+            if let Some(advice) = control.job.holds_up_despite("an acknowledged slot") {
+                say!("{advice}");
+            }
+        }
         match (slots.is_empty(), done.as_slice()) {
             (false, _) => {}
             (true, [(job, _)]) => say!("{job} has no open problem."),

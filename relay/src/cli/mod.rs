@@ -86,7 +86,7 @@ enum Command {
     /// Tell why a day has a slot or none
     #[command(after_long_help = include_str!("../../help/explain.txt"))]
     Explain(explain::Args),
-    /// Record a job's slots without sending them
+    /// Stop sending a job until you resume it
     Pause(pause::Args),
     /// End a pause
     Resume(resume::Args),

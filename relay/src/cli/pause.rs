@@ -50,6 +50,9 @@ pub(crate) fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
             "The runner does not know of the pause: its switch goes overdue after the next slot, so `runner health` \
              and any heartbeat will alert."
         );
+        for advice in picked.controls.iter().filter_map(|it| it.job.holds_up_despite("a paused slot")) {
+            say!("{advice}");
+        }
         if picked.controls.iter().any(|control| control.job.guard == Guard::Claim) {
             say!("Another relay, or a `schedule` in the workflow, would still start the batch.");
         }

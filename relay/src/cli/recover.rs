@@ -50,10 +50,10 @@ pub(crate) async fn run(args: Args, global: &Global) -> anyhow::Result<Exit> {
         true => control.recover(Request { date, task, reason, stamp: &recovery.stamp }).await?,
         false => Outcome::unsent(control.job, recovery),
     };
-    let is_under_way = matches!(
-        outcome.recovery.obstacle,
-        None | Some(Obstacle::UnderWay { .. } | Obstacle::Requested { .. })
-    );
+    // Somebody else's run may finish the slot, but does not stand for a task that was named.
+    let is_under_way = outcome.recovery.obstacle.as_ref().is_none_or(|it| {
+        task.is_none() && matches!(it, Obstacle::UnderWay { .. } | Obstacle::Requested { .. })
+    });
     if args.yes && args.wait && is_under_way {
         control.await_recovery(&mut outcome).await?;
     }

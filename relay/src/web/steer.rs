@@ -51,9 +51,11 @@ pub(super) async fn confirm(
     if subject.slot.as_ref().is_some_and(|slot| slot.job != job) {
         return Err(Refusal::NotFound);
     }
-    let back = subject.slot.as_ref().map_or_else(|| page::job_path(&job), page::slot_path);
     let shared = Arc::clone(&site);
     site.control(&job, None, async move |control| {
+        // A slot has no page before its time.
+        let past = subject.slot.as_ref().filter(|slot| slot.at <= control.clock.now());
+        let back = past.map_or_else(|| page::job_path(&control.job.name), page::slot_path);
         let (confirmation, order) = plan(&control, &frame, act, subject).await?;
         let job = control.job.name.clone();
         let ticket = order.map(|order| Ticket { user, job, order, back: back.clone() });

@@ -121,6 +121,9 @@ impl<'a> BatchRun<'a> {
             Some(_) if self.request.wanted == Wanted::Nothing => {
                 "only the relay knows whether today is a day off"
             }
+            _ if self.request.wanted == Wanted::Nothing && !self.batch.after.is_empty() => {
+                "only the relay knows whether the batches in `after` are done"
+            }
             _ => "no slot is due",
         };
         let message = format!("{}: {why}, so there is nothing to do", self.batch.name);

@@ -82,7 +82,9 @@ fn markdown(config: &Config, alert: &Alert) -> String {
     let detail = &detail[..detail.floor_char_boundary(MAX_DETAIL_BYTES)];
     let detail = if detail.is_empty() { String::new() } else { code_block(detail) };
     let link = alert.link.as_ref().map(|link| format!("<{link}>")).unwrap_or_default();
-    let parts = [format!("**{}**", say(&alert.summary)), detail, say(&alert.hint), link];
+    let entry = format!("{}: `{}`", say(&shared::text!("Runbook", "対応手順")), alert.kind);
+    let entry = if alert.resolved { String::new() } else { entry };
+    let parts = [format!("**{}**", say(&alert.summary)), detail, entry, say(&alert.hint), link];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 

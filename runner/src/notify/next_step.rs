@@ -24,8 +24,8 @@ pub(crate) fn after_failure(entry: &Entry, environment: Environment) -> Text {
         )
     } else if entry.state == EntryState::Failed && entry.holder.run_id.is_some() {
         text!(
-            "Re-run the job: only the tasks that failed or were skipped repeat. To run fixed code, press Run workflow with {form}.",
-            "ジョブを再実行すると、失敗・スキップしたタスクだけが繰り返されます。修正後のコードで実行するには、Run workflow を {form} で実行してください。"
+            "Check what the failed task wrote, and fix the cause. Re-run the job: only the tasks that failed or were skipped repeat. To run fixed code, press Run workflow with {form}.",
+            "失敗したタスクが書き込んだ内容を確認し、原因を直してください。ジョブを再実行すると、失敗・スキップしたタスクだけが繰り返されます。修正後のコードで実行するには、Run workflow を {form} で実行してください。"
         )
     } else {
         text!(

@@ -186,8 +186,12 @@ fn by_the_clock(
     let recent = |due: Option<Due>| due.filter(|due| now - due.at <= Batch::LATEST_START);
     let slot = |due: Due| Wanted::Slot(RunSlot::at(batch, due.at));
     let wanted = match (event, &batch.schedule) {
-        // Today may be a holiday.
-        (Event::Schedule { .. }, _) if batch.relay_calendar.is_some() => None,
+        // Today may be a holiday, or what the batch comes after may not be done.
+        (Event::Schedule { .. }, _)
+            if batch.relay_calendar.is_some() || !batch.after.is_empty() =>
+        {
+            None
+        }
         _ if let Some(RelayCalendar { name, .. }) = &batch.relay_calendar
             && (event.is_automatic() || environment == Environment::Prod) =>
         {

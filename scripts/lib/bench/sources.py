@@ -47,8 +47,8 @@ class Fleet(NamedTuple):
             return json.loads(reply.read() or "null")
 
     def requests(self) -> Counter[str]:
-        """Since the last call: to `rest` and to `graphql`."""
-        return Counter(self.control("DELETE", "requests"))
+        """The relay's since the last call: to `rest` and to `graphql`."""
+        return Counter(self.control("DELETE", f"requests?token={TOKEN}"))
 
     def relay(self, command: str, now: int) -> float:
         config = str(self.folder / "relay.toml")

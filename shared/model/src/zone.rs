@@ -64,7 +64,18 @@ impl Zone {
 
     /// An instant for people: `2026-07-13 21:15 Asia/Tokyo`.
     pub fn show(&self, at: Timestamp) -> String {
-        format!("{} {self}", self.local(at).format("%Y-%m-%d %H:%M"))
+        format!("{} {self}", self.clock(at, "%Y-%m-%d %H:%M"))
+    }
+
+    /// The wall clock in this format. A time that the clocks show twice that night gets its offset.
+    pub fn clock(&self, at: Timestamp, format: &str) -> String {
+        let local = self.local(at);
+        match self.offsets_for(local.naive_local()) {
+            AmbiguousOffset::Fold { .. } => {
+                format!("{} (UTC{})", local.format(format), local.offset())
+            }
+            _ => local.format(format).to_string(),
+        }
     }
 
     /// The first instant of a local date, even where the clocks skip its midnight.
@@ -180,6 +191,14 @@ impl chrono::TimeZone for Zone {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_two_halves_of_a_repeated_hour_are_told_apart() {
+        let zone: Zone = "America/New_York".parse().unwrap();
+        let shown = ["05", "06", "07"]
+            .map(|hour| zone.clock(format!("2026-11-01T{hour}:30:00Z").parse().unwrap(), "%R"));
+        assert_eq!(shown, ["01:30 (UTC-04:00)", "01:30 (UTC-05:00)", "02:30"]);
+    }
     use crate::time::{iso, parse_instant};
 
     #[test]

@@ -50,6 +50,16 @@ pub(crate) fn wait_ran_out(job: &Job, row: &SlotRow, needs: &Needs) -> Alert {
     }
 }
 
+/// Slots that waited, and were then left out for newer ones.
+pub(crate) fn gave_way(job: &Job, slots: &SlotList) -> Alert {
+    let summary = text!(
+        "slots that waited for other jobs were not sent",
+        "先行ジョブを待っていたスロットは送信されませんでした"
+    );
+    let lead = text!("They gave way to newer slots:", "新しいスロットを優先しました:");
+    Alert { hint: send_all(job, slots), ..listing(job, AlertKind::Missed, summary, &lead, slots) }
+}
+
 /// Slots from before the relay knew the job, which its record shows were left out.
 pub(crate) fn never_run(job: &Job, slots: &SlotList) -> Alert {
     let summary = text!(

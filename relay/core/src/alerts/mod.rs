@@ -12,7 +12,7 @@ mod slot_list;
 mod slots;
 mod source;
 
-pub(crate) use chain::{left_blocked, never_run, wait_ran_out, with_downstream};
+pub(crate) use chain::{gave_way, left_blocked, never_run, wait_ran_out, with_downstream};
 pub use dispatch::likely_cause;
 pub(crate) use dispatch::{Next, dispatch_failed, dispatch_recovered, gave_up};
 pub use fold::fold;
@@ -31,7 +31,7 @@ pub(crate) use slots::{
     uncovered,
 };
 pub use source::SourceTrouble;
-pub(crate) use source::removed_because;
+pub(crate) use source::{removed_because, taken_for_renamed};
 
 use model::alert::{Alert, AlertKind};
 use model::text;

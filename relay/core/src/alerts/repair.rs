@@ -35,5 +35,6 @@ pub(crate) fn repair_failed(job: &Job, row: &SlotRow, repair: &Repair) -> Alert 
         true => next_step(job, row),
         false => show(job, row.slot.at),
     };
-    Alert { hint, ..about_slot(job, row, About::Run, kind, summary, &[&detail]) }
+    let alert = about_slot(job, row, About::Run, kind, summary, &[&detail]);
+    Alert { hint, link: repair.run.map(|id| job.run_page(id)).or(alert.link.clone()), ..alert }
 }

@@ -99,3 +99,19 @@ pub(crate) fn removed_because(alert: Alert, job: &str, why: &str) -> Alert {
     let detail = Text::join([&text!("The reason: {why}.", "理由: {why}"), &alert.detail], "\n");
     Alert { summary, detail, hint, ..alert }
 }
+
+pub(crate) fn taken_for_renamed(alert: Alert, job: &str, new: &str) -> Alert {
+    let summary = text!(
+        "{job}: removed from its source, and taken to be {new} now",
+        "{job}: ソースから削除されました。{new} への名前の変更とみなします"
+    );
+    let detail = text!(
+        "{new} takes over its pause and its open problems, and is not sent for a date that {job} had.",
+        "{new} は一時停止と未解決の問題を引き継ぎ、{job} が実行した日付には送信されません。"
+    );
+    let hint = text!(
+        "If it is other work, see what it lacks: relay history {new}",
+        "別の処理であれば、不足がないか確認してください: relay history {new}"
+    );
+    Alert { summary, detail: Text::join([&detail, &alert.detail], "\n"), hint, ..alert }
+}

@@ -31,7 +31,8 @@ impl Decision<'_> {
         lacking: &[(Timestamp, Lacking)],
         mut pace: Option<&mut Pace>,
     ) {
-        let (mut missed, mut ran_out) = (SlotList::default(), Vec::new());
+        let (mut missed, mut gave_way) = (SlotList::default(), SlotList::default());
+        let mut ran_out = Vec::new();
         for (nth, (at, lacks)) in lacking.iter().enumerate() {
             let is_it = |row: &SlotRow| row.slot.at == *at && row.status() == Status::Blocked;
             let Some(&index) = self.rows_where(is_it).first() else { continue };
@@ -40,9 +41,15 @@ impl Decision<'_> {
             let waits = has_waited || !lacks.needs.is_empty();
             let limit = if waits { job.wait } else { job.catch_up };
             let is_late = self.now.trunc_subsecs(0) > *at + limit;
-            // An hourly job that waited all night for a daily one sends one slot, not all.
+            // An hourly job that waited all night for a daily one sends one slot, not all. Each date
+            // keeps a slot, and so does each slot that another job needs.
+            let stands_in = |(other, it): &(Timestamp, Lacking)| {
+                let is_same_date = job.zone().date(*other) == job.zone().date(*at);
+                is_same_date && it.needs.is_empty() && it.latest == lacks.latest
+            };
             let is_replaced = lacks.needs.is_empty()
-                && newer.iter().any(|(_, it)| it.needs.is_empty() && it.latest == lacks.latest);
+                && job.downstream.direct.is_empty()
+                && newer.iter().any(stands_in);
 
             let why_missed = if let Some(reason) = self.paused(*at) {
                 self.state.open[index].stop_sending(Unsent::Paused, reason, false);
@@ -65,16 +72,16 @@ impl Decision<'_> {
             } else {
                 NO_TURN.to_owned()
             };
-            missed.push(&job.slot(*at));
+            if has_waited { &mut gave_way } else { &mut missed }.push(&job.slot(*at));
             self.state.open[index].stop_sending(Unsent::Missed, why_missed, false);
         }
         for (index, needs) in ran_out {
-            self.raise_from_nth(alerts::wait_ran_out(self.job, &self.state.open[index], needs), "");
+            self.raise(alerts::wait_ran_out(self.job, &self.state.open[index], needs), "");
         }
-        if !missed.is_empty() {
-            let last = self.state.open.iter().rfind(|row| row.status() == Status::Missed);
-            self.raise_from_nth(alerts::missed(self.job, &missed, last, None), "");
+        if !gave_way.is_empty() {
+            self.raise(alerts::gave_way(self.job, &gave_way), "waited");
         }
+        self.report_given_up(&missed);
         self.send_ready();
     }
 

@@ -34,6 +34,10 @@ pub fn faults(jobs: &[Job], broken: &[String]) -> Vec<Fault> {
             Some(upstream) if upstream.follow.is_none() => Some(format!(
                 "`{name}` has no `follow`, so the relay never learns that it has succeeded; add one"
             )),
+            Some(upstream) if upstream.yield_to_schedule.is_some() => Some(format!(
+                "`{name}` has `yield_to_schedule`, and the relay does not follow a slot that it leaves to \
+                 GitHub; finish that job's switch, and remove the key"
+            )),
             Some(_) => None,
         });
         found.extend(wrong.map(|message| Fault { job: job.name.clone(), message }));
@@ -47,7 +51,8 @@ pub fn faults(jobs: &[Job], broken: &[String]) -> Vec<Fault> {
     found
 }
 
-/// Tells each job which others come after it.
+/// Tells each job which others come after it. Any bad slot of such a job holds them up, so each is
+/// alerted, and stays open.
 pub fn link(jobs: &mut [Job]) {
     let mut direct: HashMap<String, Vec<String>> = HashMap::new();
     for job in &*jobs {
@@ -71,5 +76,8 @@ pub fn link(jobs: &mut [Job]) {
             nearest: reached[1..].iter().take(MAX_HELD_UP).map(|name| (*name).clone()).collect(),
             has_more: reached.len() > MAX_HELD_UP + 1,
         };
+        if !job.downstream.direct.is_empty() {
+            (job.keep_open, job.alert_after) = (true, 1);
+        }
     }
 }

@@ -75,6 +75,14 @@ impl Job {
         Slot::new(&self.name, at)
     }
 
+    /// For a person who closes or stops this job's slots in a way that `after` does not count.
+    pub fn holds_up_despite(&self, what: &str) -> Option<String> {
+        let (name, others) = (&self.name, self.downstream.nearest.join(", "));
+        (!others.is_empty()).then(|| {
+            format!("Jobs that come after {name} still wait for {what}: {others}. To let them go, skip it: relay skip --help")
+        })
+    }
+
     /// Whether the batch's record tells what became of its slots.
     pub fn reads_record(&self) -> bool {
         self.follow.as_ref().is_some_and(|follow| follow.batch.is_some())

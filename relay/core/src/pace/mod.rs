@@ -7,6 +7,7 @@ mod forecast;
 mod waiting;
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use chrono::TimeDelta;
 pub use forecast::{Crowd, forecast};
@@ -15,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::job::Job;
 
-/// Of GitHub's 80, which leaves a few for retries and for people.
+/// Of GitHub's 80, which leaves a few for people.
 const PER_MINUTE: usize = 75;
 const PER_HOUR: usize = 500;
 /// How long after its turn a request may reach GitHub. Each window is this much longer than GitHub's.
@@ -40,7 +41,16 @@ impl Pace {
         now: Timestamp,
         latest: Timestamp,
     ) -> Option<Timestamp> {
-        self.turns(job.credential.account(&job.repo), now).book(now, latest)
+        self.book_within(job, now, now..=latest)
+    }
+
+    pub(crate) fn book_within(
+        &mut self,
+        job: &Job,
+        now: Timestamp,
+        span: RangeInclusive<Timestamp>,
+    ) -> Option<Timestamp> {
+        self.turns(job.credential.account(&job.repo), now).book(*span.start(), *span.end())
     }
 
     fn give_back(&mut self, job: &Job, turn: Timestamp, now: Timestamp) {

@@ -32,12 +32,13 @@ pub struct Order {
     pub(super) call: Call,
     edition: Option<(Timestamp, u64)>,
     holder: Option<String>,
+    pub(super) spared: Vec<String>,
 }
 
 impl Order {
     pub(super) fn new(call: Call, record: Option<&Record>, claim: Option<&Entry>) -> Self {
         let holder = claim.map(|claim| claim.holder.token.clone());
-        Self { call, edition: record.map(Record::edition), holder }
+        Self { call, edition: record.map(Record::edition), holder, spared: Vec::new() }
     }
 
     /// What the slot's row keeps of it.
@@ -47,8 +48,8 @@ impl Order {
             Call::Rerun { run, attempt, .. } => (None, Some(*run), *attempt),
         };
         let (edition, holder) = (self.edition, self.holder.clone());
-        let (stage, note) = (Stage::Unanswered, String::new());
-        Repair { at: now, purpose, target, run, attempt, edition, holder, stage, note }
+        let (spared, stage, note) = (self.spared.clone(), Stage::Unanswered, String::new());
+        Repair { at: now, purpose, target, run, attempt, edition, holder, spared, stage, note }
     }
 }
 

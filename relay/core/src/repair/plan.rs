@@ -100,6 +100,10 @@ pub enum Obstacle {
         name: String,
         known: Vec<String>,
     },
+    /// The task that was named needs this one first.
+    NeedsTask {
+        name: String,
+    },
     NoForm,
     /// GitHub has no failed run of the slot that it would re-run.
     NoRun,
@@ -279,8 +283,7 @@ fn choose_tasks<'a>(
     task: Option<&'a str>,
 ) -> Result<(&'a str, Vec<PlannedTask>), Obstacle> {
     let planned = |name: &str| PlannedTask { name: name.to_owned(), state: claim.task(name) };
-    let undone = claim.tasks.iter().filter(|(_, row)| !row.state.is_done());
-    let undone: Vec<PlannedTask> = undone.map(|(name, _)| planned(name)).collect();
+    let undone: Vec<PlannedTask> = claim.undone().map(|(name, _)| planned(name)).collect();
     let is_whole = claim.state != EntryState::Running && claim.state != EntryState::Interrupted;
     let lists_all = is_whole && !claim.revived && !claim.tasks.contains_key(STEPS);
     match task {

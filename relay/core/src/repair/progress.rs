@@ -2,6 +2,7 @@
 
 use model::record::{Entry, EntryState, TaskState};
 use model::schedule::Due;
+use model::text::sanitize;
 use model::time::Timestamp;
 use model::verdict::{Run, RunState, STALE_READ, State, Verdict};
 
@@ -111,11 +112,19 @@ pub(super) fn is_settled(run: &Run, now: Timestamp) -> bool {
 
 fn by_claim(repair: &mut Repair, claim: &Entry, run: Option<&Run>, now: Timestamp) {
     let task = repair.task().and_then(|name| claim.task(name));
+    // A person asked for the optional tasks too.
+    let is_asked =
+        |name: &String| repair.purpose != Purpose::Rerun && !repair.spared.contains(name);
+    let left = claim.undone().find(|(name, _)| is_asked(name)).filter(|_| task.is_none());
+    let left = left.map(|(name, state)| format!("task `{}` {state}", sanitize(name)));
     match claim.state {
         EntryState::Running if run.is_some_and(|run| is_settled(run, now)) => {
             repair.end(Stage::Failed, "its run ended without reporting");
         }
         EntryState::Running => repair.end(Stage::Running, ""),
+        EntryState::Succeeded if left.is_some() => {
+            repair.end(Stage::Failed, left.unwrap_or_default())
+        }
         state if task.map_or(state == EntryState::Succeeded, TaskState::is_done) => {
             repair.end(Stage::Succeeded, "");
         }
@@ -131,7 +140,10 @@ fn without_claim(repair: &mut Repair, claim: Option<&Entry>, run: Option<&Run>, 
         RunState::Succeeded if is_done && repair.task().is_none() => {
             repair.end(Stage::Succeeded, "");
         }
-        _ => repair.end(Stage::NotRun, format!("{} ended without taking the slot up", run.url)),
+        _ => repair.end(
+            Stage::NotRun,
+            format!("{} ended before it claimed the slot, so no task ran", run.url),
+        ),
     }
 }
 

@@ -31,8 +31,9 @@ impl RedoRequest {
     /// When the runner took this request up for the claim's slot. The record keeps that, so it
     /// outlasts the command and the ledger, and another relay sees it.
     pub fn begun_at(&self, claim: &Entry) -> Option<Timestamp> {
-        let last = claim.redone.as_ref().filter(|it| it.redo.from_task == self.from_task)?;
-        Some(last.at).filter(|at| Some(*at) > self.again)
+        let mut begun = claim.redone.as_ref()?.all();
+        let (_, at) = begun.find(|(from_task, _)| *from_task == self.from_task.as_deref())?;
+        Some(at).filter(|at| Some(*at) > self.again)
     }
 }
 
@@ -55,7 +56,10 @@ impl Facts<'_> {
         }
         let form = self.form.filter(|form| form.offers_recovery()).ok_or(Obstacle::NoForm)?;
         let call = form.fill(self.job, record, claim, &request.of(claim).to_string());
-        Ok(Some(Order::new(call, Some(record), Some(claim))))
+        let mut order = Order::new(call, Some(record), Some(claim));
+        let is_other = |name: &&String| request.from_task.as_ref().is_some_and(|it| it != *name);
+        order.spared = claim.undone().map(|(name, _)| name).filter(is_other).cloned().collect();
+        Ok(Some(order))
     }
 }
 

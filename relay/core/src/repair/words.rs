@@ -20,8 +20,8 @@ impl Plan {
         let all = names(|_| true);
         let how = match self.method {
             Method::Send => text!(
-                "Nothing has claimed this slot, so it is sent, and the whole batch runs.",
-                "このスロットはクレームされていないため、送信してバッチ全体を実行します。"
+                "No run is known to have begun this slot, so it is sent, and the whole batch runs.",
+                "このスロットを開始した実行は見つからないため、送信してバッチ全体を実行します。"
             ),
             Method::Form if all.is_empty() => text!(
                 "The workflow runs again from its first step, with mode = recovery.",
@@ -164,6 +164,11 @@ impl Obstacle {
                     "タスク `{name}` はありません。{known} から選んでください。"
                 )
             }
+            Self::NeedsTask { name: need } => text!(
+                "That task needs `{need}`, which is not done. To run both: relay recover {name} {slot}",
+                "そのタスクに必要な `{need}` が未完了です。両方を実行する場合: relay recover {name} {slot}",
+                need = Text::verbatim(sanitize(need))
+            ),
             Self::NoForm => {
                 let fields = Form::NEEDED.join(", ");
                 text!(

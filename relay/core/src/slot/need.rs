@@ -61,7 +61,12 @@ impl Needs {
 
     /// What to type about the first that will not end well by itself, if there is one.
     pub fn repair_command(&self) -> Option<String> {
-        let Need { job, at, argument, .. } = self.named.iter().find(|need| need.is_stuck())?;
+        let Some(Need { job, at, argument, .. }) = self.named.iter().find(|it| it.is_stuck())
+        else {
+            // Its own needs lead on to the cause.
+            let need = self.named.iter().find(|it| it.status == Some(Status::Blocked))?;
+            return Some(format!("relay show {} {}", need.job, iso(need.at?)));
+        };
         Some(match argument.clone().or(at.map(iso)) {
             Some(slot) => format!("relay recover {job} {slot}"),
             None => "relay check".to_owned(),

@@ -86,7 +86,7 @@ impl Relay {
 
     fn answer(&mut self, now: &str, answer: Answer) -> String {
         let SlotRow { slot, attempts, .. } = self.state.open.last().unwrap();
-        self.step(now, Event::Answered { at: slot.at, attempt: *attempts, answer })
+        self.step(now, Event::Answered { at: slot.at, attempt: *attempts, answer, pace: None })
     }
 
     fn poll(&mut self, now: &str, poll: PollResult) -> String {

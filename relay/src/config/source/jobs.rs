@@ -104,6 +104,7 @@ fn take_in(source: &mut Source, (revision, mut findings): (i64, Findings)) -> Fi
         failures: std::mem::take(&mut findings.failures),
         notes: Vec::new(),
         removed: std::mem::take(&mut findings.removed),
+        deselected: Vec::new(),
     };
     // An edit of `repos` counts at once, whether or not GitHub answers.
     for (repo_id, repo) in
@@ -112,6 +113,7 @@ fn take_in(source: &mut Source, (revision, mut findings): (i64, Findings)) -> Fi
         for batch in repo.batches.into_keys() {
             let origin = Origin { source: source.name.clone(), repo_id, batch };
             let name = names::of_job(&origin, repo.name.name(), |_| false);
+            source.standing.deselected.push((name.clone(), repo.name.clone()));
             source.standing.removed.insert(name, Source::why_not_taken(&repo.name));
         }
     }

@@ -16,6 +16,8 @@ pub(crate) struct Standing {
     pub(crate) notes: Vec<Note>,
     /// By job, why it went.
     pub(crate) removed: BTreeMap<String, String>,
+    /// The jobs that an edit of `repos` has taken out since that refresh.
+    pub(crate) deselected: Vec<(String, Repo)>,
 }
 
 /// Why a batch, or a repository, is not taken as it is written. These JSON fields are public.

@@ -148,12 +148,24 @@ impl Control<'_> {
             .map_err(|why| Stop::bad_input(format!("--task: {why}")))?;
         look.require_record()?;
         let (row, claim) = (look.facts(None).row(), look.facts(None).claim());
-        let mut form = None;
+        let (mut workflow, mut form) = (None, None);
         if let Some(file) = look.workflow.as_ref().filter(|_| claim.is_some()) {
             let read = clients.workflow(self.job, file).await;
-            form = read.map_err(|it| unread(file.as_str(), "Contents", &it))?.map(|it| it.1);
+            (workflow, form) = read.map_err(|it| unread(file.as_str(), "Contents", &it))?.unzip();
         }
-        let plan = look.facts(form.as_ref()).plan(task);
+        let mut plan = look.facts(form.as_ref()).plan(task);
+        if let (Ok(_), Some(task), Some(claim), Some((workflow, form))) =
+            (&plan, task, claim, workflow.zip(form))
+        {
+            // The runner checks this too, so a file that cannot be read only costs a run.
+            let file = clients.runner_file(self.job, workflow.runner_config(), &form.git_ref).await;
+            let batch = file.iter().filter_map(|it| it.batch(self.job.recorded_batch()?).ok());
+            let named = batch.flat_map(|it| it.tasks.iter()).filter(|it| it.name == task);
+            let mut needs = named.flat_map(|it| &it.needs);
+            if let Some(need) = needs.find(|need| claim.undone().any(|(name, _)| name == *need)) {
+                plan = Err(Obstacle::NeedsTask { name: need.clone() });
+            }
+        }
         // A plain dispatch needs no permission on Actions, and the claim turns a second one away.
         if !matches!(plan, Ok(Plan { method: Method::Send, .. }) | Err(Obstacle::Blocked { .. }))
             && !matches!(&plan, Err(why) if why.is_passing() || *why == Obstacle::Succeeded)

@@ -65,6 +65,10 @@ impl Control<'_> {
                 job.repo
             );
         }
+        if !job.downstream.nearest.is_empty() {
+            let others = job.downstream.nearest.join(", ");
+            tracing::warn!("the jobs that come after {name} are not redone with it: {others}");
+        }
         let mut redo = Redo { lines: Vec::new(), slots, request, batch, form };
         for due in &redo.slots {
             let known = slots::look_up(&ledger, job, *due, &source)?;

@@ -249,7 +249,9 @@ impl Control<'_> {
                 _ if has_run => Effect::AlreadyRun,
                 Some(row) if row.is_skipped_by_person() => Effect::Skip,
                 Some(row) if row.status() == Status::Skipped => return None,
-                Some(row) if row.status() == Status::Overdue => Effect::UnderWay,
+                Some(row) if row.status() == Status::Overdue || row.repairs.pending().is_some() => {
+                    Effect::UnderWay
+                }
                 Some(row) if row.status().is_trouble() => Effect::CloseProblem,
                 Some(row) if !row.can_be_skipped() => Effect::UnderWay,
                 _ if recorded == Some(State::Running) => Effect::UnderWay,

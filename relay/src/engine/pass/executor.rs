@@ -219,7 +219,18 @@ impl<'a> Executor<'a> {
             let limit = Some(MAX_RECHECKED);
             *closed = ledger.slots(&SlotFilter { from, limit, ..SlotFilter::job(&job.name) })?;
         }
-        self.decide_from(job, state, event, now)
+        match event {
+            // Its retry needs a turn.
+            Event::Answered { at, attempt, answer: answer @ Answer::Failed(_), .. }
+                if self.relay.config.pace =>
+            {
+                let mut own = ledger.relay_state()?;
+                let event = Event::Answered { at, attempt, answer, pace: Some(&mut own.pace) };
+                self.decide_from(job, state, event, now)?;
+                Ok(ledger.put_relay_state(&own)?)
+            }
+            event => self.decide_from(job, state, event, now),
+        }
     }
 
     fn decide_from(
@@ -268,7 +279,7 @@ impl<'a> Executor<'a> {
                         tracing::warn!(%slot, attempt, "the dispatch failed: {}", failure.what)
                     }
                 }
-                Some(Event::Answered { at: slot.at, attempt, answer })
+                Some(Event::Answered { at: slot.at, attempt, answer, pace: None })
             }
             .boxed_local(),
             Action::Repair { at, asked, call } => async move {

@@ -8,7 +8,7 @@ use shared::cli::Exit;
 
 use super::source::Read;
 use crate::config::source::Note;
-use crate::config::{Config, Job};
+use crate::config::{Config, Job, Source};
 
 #[derive(Default, Serialize)]
 pub(crate) struct Changes {
@@ -60,6 +60,12 @@ impl Changes {
         changes.removed.extend(found(&before).filter(went).map(|(_, job)| {
             let why = standings().find_map(|it| it.removed.get(&job.name));
             Change::new(job, why.cloned().unwrap_or_default())
+        }));
+        let deselected = before.sources.iter().flat_map(|it| &it.standing.deselected);
+        changes.removed.extend(deselected.map(|(job, repo)| Change {
+            job: job.clone(),
+            repo: repo.to_string(),
+            why: Source::why_not_taken(repo),
         }));
         changes.left_out.extend(standings().flat_map(|it| it.notes.iter().cloned()));
         changes.failures.extend(standings().flat_map(|it| it.failures.iter().cloned()));

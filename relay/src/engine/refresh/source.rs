@@ -181,14 +181,14 @@ fn note_removals(
     let found = config.jobs.iter().filter_map(|job| Some((&job.name, job.origin.as_ref()?)));
     let went = found.filter(|(_, it)| it.source == source.name && findings.batch(it).is_none());
     // An edit of `repos` has taken its jobs out already, and their alerts may be still to come.
-    let by_edit = source.standing.removed.clone().into_iter();
+    let by_edit = source.standing.deselected.iter();
     let removed: BTreeMap<_, _> = went
         .filter_map(|(name, origin)| {
             let repo = findings.repos.get(&origin.repo_id);
             let why = repo.map(|repo| format!("{}: {}", repo.name, repo.why_not(&origin.batch)));
             Some((name.clone(), why.or_else(|| gone.get(&origin.repo_id).cloned())?))
         })
-        .chain(by_edit.filter(|(name, _)| !findings.removed.contains_key(name)))
+        .chain(by_edit.map(|(name, repo)| (name.clone(), Source::why_not_taken(repo))))
         .collect();
     if !removed.is_empty() {
         findings.removed = removed;

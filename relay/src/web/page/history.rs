@@ -175,8 +175,21 @@ fn with_day(locale: Locale, zone: &Zone, note: &str) -> String {
 
 /// `` `pause` by ana ``
 pub(super) fn steered(locale: Locale, command: &str, user: Option<&str>) -> String {
+    let typed = format!("`{command}`");
+    let japanese = match command {
+        "ack" => "確認済みに変更",
+        "backfill" | "send" => "手動送信",
+        "cancel" => "キャンセル",
+        "pause" => "一時停止",
+        "recover" => "復旧",
+        "redo" => "やり直し",
+        "resume" => "再開",
+        "skip" => "スキップ",
+        _ => &typed,
+    };
+    let act = locale.say(&typed, japanese);
     match user.map(sanitize) {
-        Some(user) => locale.pick(&text!("`{command}` by {user}", "{user} が `{command}`")),
-        None => format!("`{command}`"),
+        Some(user) => locale.pick(&text!("{act} by {user}", "{user} が{act}")),
+        None => act.to_owned(),
     }
 }

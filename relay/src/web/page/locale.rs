@@ -60,7 +60,7 @@ impl Locale {
 
     /// `Mon 13 Jul 2026, 21:15`
     pub(super) fn when(&self, zone: &Zone, at: Timestamp) -> String {
-        self.with_day(zone, at, &clock(zone, at, "%H:%M"))
+        self.with_day(zone, at, &zone.clock(at, "%H:%M"))
     }
 
     /// With its zone, unless that is the one that the reader expects.
@@ -71,7 +71,7 @@ impl Locale {
 
     /// To the second, and with its day unless that is the day of `near`.
     pub(super) fn moment(&self, zone: &Zone, at: Timestamp, near: Option<Timestamp>) -> String {
-        let time = clock(zone, at, "%H:%M:%S");
+        let time = zone.clock(at, "%H:%M:%S");
         match near.is_some_and(|near| zone.date(near) == zone.date(at)) {
             true => time,
             false => self.with_day(zone, at, &time),
@@ -95,19 +95,5 @@ impl Locale {
 
     fn with_day(&self, zone: &Zone, at: Timestamp, time: &str) -> String {
         format!("{}{}{time}", self.day(zone.date(at)), self.say(", ", " "))
-    }
-}
-
-/// A time that the clocks show twice that night gets its offset.
-fn clock(zone: &Zone, at: Timestamp, format: &str) -> String {
-    let local = zone.local(at);
-    let is_repeated = [-1, 1].into_iter().any(|days| {
-        let twin =
-            (local.naive_local() - *zone.local(at + TimeDelta::days(days)).offset()).and_utc();
-        twin != at && zone.local(twin).naive_local() == local.naive_local()
-    });
-    match is_repeated {
-        true => format!("{} (UTC{})", local.format(format), local.offset()),
-        false => local.format(format).to_string(),
     }
 }

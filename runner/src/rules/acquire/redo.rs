@@ -41,6 +41,6 @@ impl Decision<'_> {
             let keeps_window = row.keeps_window || (task.incremental && row.state.is_done());
             *row = TaskRow { state: TaskState::Skipped, since: row.since, keeps_window };
         }
-        Ok(Entry { redone: Some(Redone { at: self.now, redo }), ..entry })
+        Ok(Entry { redone: Some(Redone::new(redo, self.now, entry.redone.as_ref())), ..entry })
     }
 }

@@ -32,6 +32,10 @@ const RELAY_KEYS: &[&str] = &[
     "ignore_inputs",
 ];
 
+/// The rest.
+const RUNNERS_KEYS: &[&str] =
+    &["max_silence", "timeout", "include_output", "fallback", "own_workflow", "tasks"];
+
 const NO_BATCH: &str = "there is no batch; add a [batches.NAME] table";
 
 /// Which of a batch's keys are read.
@@ -44,13 +48,16 @@ enum Keys {
 }
 
 impl Keys {
-    fn has(self, key: &str) -> bool {
-        let may_be_misspelt = || nearest(key, ["schedule", "event_type", "calendar"]).is_some();
+    /// A key that this release does not know may be a newer runner's. It is taken for a slip if it is
+    /// near a known one, or if the batch would be left out for lack of a key.
+    fn has(self, key: &str, is_sendable: bool) -> bool {
+        let known = || RELAY_KEYS.iter().chain(RUNNERS_KEYS).copied().chain(["grace"]);
+        let is_known_or_slip = || !is_sendable || nearest(key, known()).is_some();
         match self {
             Self::All => true,
             Self::ToCompare => RELAY_KEYS.contains(&key),
             Self::ToRedo => RELAY_KEYS.contains(&key) || ["tasks", "timeout"].contains(&key),
-            Self::ToSend => RELAY_KEYS.contains(&key) || key == "grace" || may_be_misspelt(),
+            Self::ToSend => !RUNNERS_KEYS.contains(&key) && is_known_or_slip(),
         }
     }
 }
@@ -182,7 +189,10 @@ impl<S: AsRef<Rule>> RunnerFile<S> {
         let mut sections = root.take_named("batches", minor);
         if keys != Keys::All {
             state.iter_mut().for_each(|state| state.keep_only(&["kind", "repo", "path"]));
-            sections.iter_mut().for_each(|(_, batch)| batch.retain(|key| keys.has(key)));
+            for (_, batch) in &mut sections {
+                let is_sendable = batch.has("schedule") && batch.has("event_type");
+                batch.retain(|key| keys.has(key, is_sendable));
+            }
         }
         let keys: RootKeys = root.salvage(problems).unwrap_or_default();
         // A zone that is there but wrong has been reported; the batches can still be checked.

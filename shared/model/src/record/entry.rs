@@ -68,6 +68,24 @@ pub struct Redone {
     pub at: Timestamp,
     #[serde(flatten)]
     pub redo: Redo,
+    /// When the last redo from each other task began, so that an interrupted one can still go on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    earlier: Vec<(Option<String>, Timestamp)>,
+}
+
+impl Redone {
+    pub fn new(redo: Redo, at: Timestamp, last: Option<&Self>) -> Self {
+        let others = last.into_iter().flat_map(Self::all);
+        let others = others.filter(|(from_task, _)| *from_task != redo.from_task.as_deref());
+        let earlier = others.map(|(from_task, at)| (from_task.map(str::to_owned), at)).collect();
+        Self { at, redo, earlier }
+    }
+
+    /// Each redo's first task, and when it began.
+    pub fn all(&self) -> impl Iterator<Item = (Option<&str>, Timestamp)> {
+        let earlier = self.earlier.iter().map(|(from_task, at)| (from_task.as_deref(), *at));
+        earlier.chain([(self.redo.from_task.as_deref(), self.at)])
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -158,6 +176,11 @@ impl Entry {
     /// `None` for a task that has not been started.
     pub fn task(&self, name: &str) -> Option<TaskState> {
         self.tasks.get(name).map(|row| row.state).or(self.trimmed.then_some(TaskState::Succeeded))
+    }
+
+    /// The tasks that it lists as not done.
+    pub fn undone(&self) -> impl Iterator<Item = (&String, TaskState)> {
+        self.tasks.iter().map(|(name, row)| (name, row.state)).filter(|(_, it)| !it.is_done())
     }
 
     /// What `redo` runs. A task that had no work in this slot gets none now.

@@ -248,7 +248,7 @@ impl World {
                     return;
                 }
                 let (at, attempt) = (envelope.slot.at, envelope.attempt.unwrap_or(1));
-                (Event::Answered { at, attempt, answer }, self.latency())
+                (Event::Answered { at, attempt, answer, pace: None }, self.latency())
             }
             Action::Repair { at, asked, call } => {
                 let answer = self.take_call(id.relay, at, &call);

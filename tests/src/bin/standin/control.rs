@@ -16,6 +16,7 @@ pub(crate) const HELP: &str = r#"Control routes, under URL/_standin/ and with no
                      `method`, `path` (a part of it), `after` and `times` are optional.
   DELETE faults      clear them all
   GET    dispatches  those accepted; `at` and `epoch` give the time of arrival
+  DELETE requests?token=T          count that token's requests, as {"rest", "graphql"}, and forget all
   POST   settle      wait until no --on-dispatch command is running
   PUT    now         set the clock to the instant in the body
   GET    runs, issues, files?branch=B, file?branch=B&path=P
@@ -65,6 +66,12 @@ impl Control {
             ("GET", "runs") => return show(json!(repo().runs())),
             ("GET", "issues") => return show(json!(repo().issues())),
             ("GET", "dispatches") => return show(github.dispatches().iter().map(timed).collect()),
+            ("DELETE", "requests") => {
+                let (token, mut all) = (param("token")?, github.take_requests());
+                all.retain(|it| it.header("authorization").is_some_and(|it| it.ends_with(&token)));
+                let graphql = all.iter().filter(|it| it.is("POST", "/graphql")).count();
+                return show(json!({"rest": all.len() - graphql, "graphql": graphql}));
+            }
             ("GET", "messages") => return show(messages().clone().into()),
             (method, "hook") => {
                 let Request { path, query, body, .. } = request;

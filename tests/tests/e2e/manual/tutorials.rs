@@ -6,6 +6,7 @@
 //! - `<!-- file PATH -->`: the next block is saved there;
 //! - `<!-- merge OWNER/REPO -->`: `.github` reaches that repository's default branch;
 //! - `<!-- scheduled TIME… -->`: `schedule` started `daily.yml` of `acme/batch` at these times;
+//! - `<!-- alert -->`: the next block is the first message in Slack;
 //! - `<!-- at TIME -->`: it is that time;
 //! - `<!-- $ COMMAND -->`: the command is run, and must succeed;
 //! - `<!-- job COMMAND -->`: what a dispatch runs from now on, in place of `runner run BATCH`.
@@ -23,7 +24,7 @@ use super::{blocks, checkout};
 struct Reader {
     github: GitHub,
     sandbox: Arc<Sandbox>,
-    _slack: Sink,
+    slack: Sink,
 }
 
 fn shell(sandbox: &Sandbox, line: &str) -> Cmd {
@@ -57,7 +58,7 @@ impl Reader {
             let output = job.in_job(&repo.job(dispatch)).run();
             repo.finish_run(run, if output.code == 0 { "success" } else { "failure" });
         });
-        let reader = Self { github, sandbox, _slack: slack };
+        let reader = Self { github, sandbox, slack };
         reader.set_clock("2026-07-13T10:00:00+09:00");
         reader
     }
@@ -101,13 +102,16 @@ impl Reader {
             let (line, shown) = step.split_once('\n').unwrap_or((step, ""));
             let output = self.run(line);
             let printed = output.stdout.replace(&self.github.url(), "https://github.com");
-            let pattern = regex::escape(shown.trim_end()).replace('…', "(?s:.*)");
-            let fits = Regex::new(&format!("^{pattern}$")).unwrap().is_match(printed.trim_end());
             // Exit 1 is how a command shows a failed night.
-            (!fits || output.code > 1).then(|| format!("$ {line}\n{output}"))
+            (!fits(shown, &printed) || output.code > 1).then(|| format!("$ {line}\n{output}"))
         });
         differences.collect()
     }
+}
+
+fn fits(shown: &str, printed: &str) -> bool {
+    let pattern = regex::escape(shown.trim_end()).replace('…', "(?s:.*)");
+    Regex::new(&format!("^{pattern}$")).unwrap().is_match(printed.trim_end())
 }
 
 fn read(page: &str) -> String {
@@ -117,12 +121,16 @@ fn read(page: &str) -> String {
 /// Each page goes on from where the one before it ends.
 fn replay(pages: &[&str]) {
     let (page, text) = (pages.join(" + "), String::from_iter(pages.iter().map(|page| read(page))));
-    let part = Regex::new(r"(?ms)^<!-- (\S+) (.*?) -->$|^```([^\n]*)\n(.*?)^```$").unwrap();
+    let part = Regex::new(r"(?ms)^<!-- (\S+) ?(.*?) -->$|^```([^\n]*)\n(.*?)^```$").unwrap();
     let (reader, mut file, mut differences) = (Reader::new(), None, Vec::new());
     for (_, parts) in part.captures_iter(&text).map(|it| it.extract()) {
         match (parts, file.take()) {
+            ([_, shown], Some("")) => {
+                let said = reader.slack.messages()[0]["text"].as_str().unwrap().to_owned();
+                differences.extend((!fits(shown, &said)).then_some(said));
+            }
             ([_, content], Some(path)) => drop(reader.sandbox.write(path, content)),
-            (["file", path], _) => file = Some(path),
+            (["file" | "alert", path], _) => file = Some(path),
             (["merge", repo], _) => reader.merge(repo),
             (["scheduled", times], _) => times.split(' ').for_each(|time| {
                 let run = Run::new("daily.yml", "schedule", time.parse().unwrap());

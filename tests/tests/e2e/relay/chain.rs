@@ -297,3 +297,46 @@ fn a_release_without_chains_finds_a_held_slot_and_an_alert_to_send() {
     world.tick("13 04:00").exits(0);
     assert!(!read(state).contains("this release cannot wait"));
 }
+
+#[test]
+fn alert_after_and_keep_open_hide_nothing_that_holds_a_job_up() {
+    let quiet = "alert_after = 3\nkeep_open = false";
+    let load =
+        followed("load", "30 4 * * *", &format!("after = ['extract']\nwait = '1h'\n{quiet}"));
+    let world = World::new(&(followed("extract", "0 2,3 * * *", quiet) + &load));
+    world.ticks(&["13 01:00", "13 02:00"]);
+    world.record("extract", &[("13 02:00", "failed")]);
+    world.ticks(&["13 02:10", "13 03:00"]);
+    world.record("extract", &[("13 02:00", "failed"), ("13 03:00", "succeeded")]);
+    world.ticks(&["13 03:10", "13 04:30"]);
+    world.relay("status extract", "13 04:30").run().exits(1);
+    world
+        .relay("ack extract", "13 04:31")
+        .run()
+        .stdout_has("still wait for an acknowledged slot: load");
+    world.tick("13 05:31");
+    let kinds = world.kinds();
+    assert_eq!([kinds.first().unwrap(), kinds.last().unwrap()], ["run_failed", "blocked"]);
+}
+
+#[test]
+fn each_day_that_waited_for_a_weekly_job_is_sent() {
+    let load = followed("load", "0 3 * * *", "after = ['extract']\nwait = '5d'");
+    let world = World::new(&(followed("extract", "0 2 * * MON", "") + &load));
+    world.tick("13 02:00").exits(0);
+    world.record("extract", &[("13 02:00", "failed")]);
+    world.ticks(&["13 02:10", "13 03:00", "14 03:00"]);
+    world.record("extract", &[("13 02:00", "succeeded")]);
+    world.ticks(&["14 09:00"]);
+    world.record("load", &[("13 03:00", "succeeded")]);
+    world.ticks(&["14 09:10"]);
+    assert_eq!(world.sent_of("load"), [id("load", "13 03:00"), id("load", "14 03:00")]);
+}
+
+#[test]
+fn a_job_that_yields_cannot_be_waited_for() {
+    let extract =
+        job("extract", "0 2 * * *", "follow = { workflow = 'a.yml' }\nyield_to_schedule = 'a.yml'");
+    let world = World::new(&(extract + &followed("load", "0 3 * * *", "after = ['extract']")));
+    world.sandbox.relay(["check"]).run().exits(2).stderr_has("has `yield_to_schedule`");
+}

@@ -150,3 +150,16 @@ fn doctor_groups_equal_findings_and_only_counts_what_is_ok() {
         json["findings"].as_array().unwrap().iter().filter(|it| it["id"] == "repo.reachable");
     assert_eq!(reached.count(), 30);
 }
+
+#[test]
+fn retries_take_turns_too() {
+    let world = limited(&at_midnight("j", 70, "guard = 'claim'"));
+    world.github.fail(Fault::status(503).on("POST", "/dispatches"));
+    let daemon = world.relay("daemon", "13 15:00").spawn();
+    wait_until("the first retries", || world.posts() >= 75 && world.count("sending") == 0);
+    daemon.stop(Signal::SIGTERM).exits(0);
+    assert_eq!(world.posts(), 75);
+    world.github.heal();
+    world.tick("13 15:02").exits(0);
+    assert_eq!(world.count("sent"), 70);
+}

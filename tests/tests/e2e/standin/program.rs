@@ -33,6 +33,8 @@ fn a_script_can_steer_and_inspect_it() {
     assert_eq!(control.get("/runs").body[0]["conclusion"], "failure");
     assert!(control.get("/dispatches").body[1]["epoch"].is_f64());
     assert_eq!(control.get("/file?branch=main&path=.github/workflows/daily.yml").body, DAILY);
+    let count = || control.send("DELETE", "/requests?token=test-token", Value::Null).body;
+    assert_eq!([&count()["rest"], &count()["rest"]], [3, 0]);
     control.post("/hook/ops", json!({"summary": "late"})).is(200);
     assert_eq!(control.get("/messages").body[0]["body"]["summary"], "late");
 

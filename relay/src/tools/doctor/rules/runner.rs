@@ -177,7 +177,16 @@ fn slots(route: Route, remote: &RemoteFile, batch: &Batch<Rule>, now: Timestamp)
     let Some(schedules) = &remote.schedules else {
         return check.ok("the batch turns none of the job's slots away");
     };
-    let theirs = match schedules.get(&batch.name) {
+    // The relay's own calendar is at hand in the job, if the job names the same one.
+    let own = &route.job.schedule;
+    let by_relay = batch.relay_calendar.as_ref().zip(batch.schedule.clone()).map(|(it, rule)| {
+        let calendar = own.rule().calendar.clone();
+        if calendar != rule.calendar && calendar.as_ref() != Some(&it.name) {
+            return Err(format!("it has the relay's calendar `{}`, and the job has not", it.name));
+        }
+        own.with_rule(Rule { calendar, ..rule }).map_err(|invalid| invalid.message)
+    });
+    let theirs = match by_relay.as_ref().or(schedules.get(&batch.name)) {
         None => return check.ok("the batch has no schedule of its own, and goes by the relay's"),
         Some(Ok(schedule)) => schedule,
         Some(Err(why)) => {

@@ -112,7 +112,12 @@ impl Chain<'_> {
                 let (at, attempt) = (envelope.slot.at, envelope.attempt.unwrap_or(1));
                 self.check_needs_are_met(job, at);
                 if self.strikes(Fault::NoConnection) {
-                    return Event::Answered { at, attempt, answer: Answer::Failed(failure()) };
+                    return Event::Answered {
+                        at,
+                        attempt,
+                        answer: Answer::Failed(failure()),
+                        pace: None,
+                    };
                 }
                 self.sent.insert(envelope.slot);
                 let fails = (0..4).any(|_| self.strikes(Fault::TaskFails));
@@ -121,7 +126,7 @@ impl Chain<'_> {
                 if !self.strikes(Fault::RunDropped) {
                     self.batches[index].start(job, at, self.now, end);
                 }
-                Event::Answered { at, attempt, answer: Answer::Accepted(None) }
+                Event::Answered { at, attempt, answer: Answer::Accepted(None), pace: None }
             }
             Action::Poll => {
                 let record = match self.strikes(Fault::ReadFails) {

@@ -182,3 +182,15 @@ fn a_slot_that_falls_due_waits_for_a_recovery() {
     world.tick("14 12:16").exits(0);
     assert_eq!(world.sent()[2], "daily@2026-07-14T12:15:00Z");
 }
+
+#[test]
+fn a_task_is_not_asked_for_before_what_it_needs_nor_taken_for_done_by_another_repair() {
+    let world = World::of_three_tasks("");
+    world.fail_monday();
+    world.recover("--task report --yes", "13 13:00").exits(2).stdout_has("needs `load`");
+    world.recover("--yes", "13 13:00").exits(0);
+    world.recover("--task extract --yes --wait", "13 13:00").exits(1).stdout_has("under way");
+    let skip = world.relay("skip daily 2026-07-13 --reason closed", "13 13:00").run();
+    skip.stdout_has("is under way, and is not stopped");
+    assert_eq!(world.posts(), 2);
+}

@@ -2,7 +2,7 @@ use dispatch_tests::{Cmd, Fault, Signal, TOKEN, Token, wait_until};
 use serde_json::json;
 
 use super::batch;
-use crate::relay::world::World;
+use crate::relay::world::{World, assert_has};
 
 impl World {
     /// Monday to Wednesday have succeeded.
@@ -169,4 +169,29 @@ fn what_cannot_be_redone_is_refused_with_its_fix() {
     world.repo().add_workflow("daily.yml", super::TRIGGER);
     refused("", "needs the workflow's form");
     assert!(!world.sandbox.exists("ran"));
+}
+
+#[test]
+fn another_redo_in_between_does_not_make_a_resumed_one_repeat_a_date() {
+    let world = World::of_three_days(&batch());
+    for (first, flags) in [(4, "--from-task load --yes"), (7, "--from-task report --yes")] {
+        let redo = world.redo(flags, "16 01:00").spawn();
+        (first..first + 3).for_each(|nth| drop(world.work_on(nth, "16 01:00").exits(0)));
+        redo.wait().exits(0);
+    }
+    world.redo("--from-task load", "16 01:10").run().exits(0).stdout_has("nothing to redo");
+}
+
+#[test]
+fn a_redo_that_fails_is_alerted_as_such_even_for_an_optional_task() {
+    let optional = batch().replace("name = 'report'", "name = 'report'\noptional = true");
+    for (runner_toml, step) in [(batch(), "relay recover daily"), (optional, "relay show daily")] {
+        let world = World::of_three_days(&runner_toml);
+        world.break_task("report");
+        let redo = world.redo("--from-task report --yes", "16 01:00").spawn();
+        world.work_on(4, "16 01:00");
+        redo.wait().exits(1).stdout_has("task `report` failed");
+        assert_eq!(world.kinds(), ["repair_failed"]);
+        assert_has(&world.said(0), &["the redo failed", step]);
+    }
 }

@@ -19,7 +19,13 @@ fn answer_graphql(world: &World, body: serde_json::Value) {
 
 #[test]
 fn what_cannot_be_learnt_keeps_the_job_and_is_alerted_once() {
-    let spoilers: [(Spoiler, &str, &str); 9] = [
+    let spoilers: [(Spoiler, &str, &str); 11] = [
+        (|it| it.merge(REPO, &batch("daily", "timout = '1h'")), "source_mistake", "timout"),
+        (
+            |it| it.merge(REPO, &batch("daily", "").replace("schedule", "cron")),
+            "source_mistake",
+            "cron",
+        ),
         (|it| it.github.fail(Fault::status(500).on("GET", "/orgs/")), "source_failed", "500"),
         (|it| it.github.fail(Fault::status(502).on("POST", "/graphql")), "source_failed", "502"),
         (|it| it.repo().set(|it| it.graphql_error = Some("INTERNAL")), "source_failed", REPO),
@@ -95,7 +101,7 @@ fn a_job_goes_on_certain_evidence_and_a_person_is_told_why() {
     for (spoil, why) in spoilers {
         let world = found();
         spoil(&world);
-        world.sync("13 11:01").exits(0).stdout_has("0 jobs");
+        world.sync("13 11:01").exits(0).stdout_has("0 jobs: 0 added, 0 changed, 1 removed");
         world.tick("13 12:15").exits(0);
         assert_eq!((world.posts(), world.kinds()), (0, vec!["job_removed".to_owned()]), "{why}");
         assert_has(&world.said(0), &[JOB, why]);
@@ -132,4 +138,23 @@ fn a_renamed_repository_keeps_its_history_mark_pause_and_slot_under_way() {
     assert_has(&history.stdout, &["\"paused\"", "\"pause\""]);
     assert_eq!(world.sent()[2..], [format!("{JOB}@2026-07-15T00:15:00Z")]);
     assert!(!world.kinds().contains(&"job_removed".to_owned()));
+}
+
+#[test]
+fn a_renamed_batch_is_not_sent_again_for_its_date_and_keeps_its_pause() {
+    for time in ["15 21", "30 21"] {
+        let world = found();
+        world.tick("13 12:15").exits(0);
+        world.merge(REPO, &batch("sales", "").replace("15 21", time));
+        world.sync("13 12:17").exits(0);
+        ["13 12:18", "13 12:30"].iter().for_each(|when| drop(world.tick(when)));
+        assert_eq!(world.sent(), [slot_of(JOB, 13)]);
+        assert_has(&world.said(0), &["taken to be acme.batch.sales"]);
+
+        world.relay("pause acme.batch.sales", "13 13:00").run().exits(0);
+        world.merge(REPO, &batch("third", ""));
+        world.sync("13 13:01").exits(0);
+        world.tick("14 12:15");
+        assert_eq!(world.sent().len(), 1);
+    }
 }
