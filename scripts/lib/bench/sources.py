@@ -145,12 +145,18 @@ def follow_for(name: str, size: int, minute_of: Callable[[int], int], hours: int
 
 def following() -> list[Row]:
     def row(what: str, by_hour: list[int], most: int) -> Row:
-        measured = f"{max(by_hour):,} in the busiest hour, {sum(by_hour) // len(by_hour):,} on average"
+        measured = (
+            f"{max(by_hour):,} in the busiest hour, {sum(by_hour) // len(by_hour):,} on average"
+        )
         beside, share = f"GitHub's limit: {HOURLY_LIMIT:,}", f"{max(by_hour) / HOURLY_LIMIT:.2f}"
         return Row(what, measured, beside, share, f"≤ {most:,}", max(by_hour) <= most)
 
     rows = [
-        row(f"requests, a day of {size:,} daily jobs", follow_for("day", size, spread(size), 24), 2_000)
+        row(
+            f"requests, a day of {size:,} daily jobs",
+            follow_for("day", size, spread(size), 24),
+            2_000,
+        )
         for size in SIZES
     ]
     at_once = follow_for("burst", SIZES[1], lambda _: 10, 2)

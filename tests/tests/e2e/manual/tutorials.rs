@@ -121,7 +121,7 @@ fn read(page: &str) -> String {
 /// Each page goes on from where the one before it ends.
 fn replay(pages: &[&str]) {
     let (page, text) = (pages.join(" + "), String::from_iter(pages.iter().map(|page| read(page))));
-    let part = Regex::new(r"(?ms)^<!-- (\S+) ?(.*?) -->$|^```([^\n]*)\n(.*?)^```$").unwrap();
+    let part = Regex::new(r"(?ms)^<!-- (\S+) ?([^\n]*?) -->$|^```([^\n]*)\n(.*?)^```$").unwrap();
     let (reader, mut file, mut differences) = (Reader::new(), None, Vec::new());
     for (_, parts) in part.captures_iter(&text).map(|it| it.extract()) {
         match (parts, file.take()) {

@@ -81,7 +81,7 @@ fn each_translated_note_is_still_written_somewhere() {
         Regex::new(r#"\\\n\s*|(?m)^    \(".*\p{Hiragana}.*"\),$"#).unwrap().replace_all(&text, "");
     let statuses = Vec::from_iter(Status::all().map(|status| status.words().en));
     let is_made_up = |note: &str| note == "{} (weekend)" || statuses.iter().any(|it| it == note);
-    let is_written = |part: &str| text.contains(part.trim_matches([' ', ',', ';', ':', '.']));
+    let is_written = |part: &str| text.contains(part.trim_matches([' ', ',', ';', ':', '.', '`']));
     let notes = shared::notes::NOTES.iter().map(|(english, _)| *english);
     let lost = notes.filter(|it| !is_made_up(it) && !it.split("{}").all(is_written));
     assert_eq!(Vec::from_iter(lost), [""; 0]);

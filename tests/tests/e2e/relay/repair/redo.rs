@@ -102,7 +102,7 @@ fn a_redo_that_fails_stops_and_recover_finishes_it_with_its_old_window() {
     let redo = world.redo("--from-task load --yes", "16 01:00").spawn();
     world.work_on(4, "16 01:00").exits(1);
     redo.wait().exits(1).stdout_has("The redo failed").stdout_has("relay recover daily");
-    assert_eq!(world.kinds(), ["run_failed"]);
+    assert_eq!(world.kinds(), ["repair_failed"]);
     world.redo("--from-task load --yes", "16 01:05").run().exits(1).stdout_has("is unfinished");
     assert_eq!(world.posts(), 4);
 
