@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from .github import standin
-from .rig import Row, compare, epoch, iso, medians, require, run
+from .rig import Ran, Row, compare, epoch, iso, medians, require, run
 
 START = epoch("2026-07-13T18:00:00Z")
 
@@ -14,7 +14,7 @@ def chain() -> list[Row]:
     """The first job's slot has been sent, and every pass looks at all the others, which are blocked."""
     sizes = {"long": 1_000, "short": 100}
 
-    def relay(name: str, command: str, now: int, *flags: str):
+    def relay(name: str, command: str, now: int, *flags: str) -> Ran:
         return run("relay", "--config", f"{name}.toml", command, "--now", iso(now), *flags)
 
     def tick(name: str, turn: int) -> float:

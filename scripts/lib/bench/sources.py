@@ -8,7 +8,7 @@ import urllib.request
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .daemon import megabytes, resident
 from .github import TOKEN
@@ -39,16 +39,16 @@ class Fleet(NamedTuple):
     url: str
     size: int
 
-    def control(self, method: str, route: str, body: str = "") -> Any:
+    def control(self, method: str, route: str, body: str = "") -> bytes:
         request = urllib.request.Request(
             f"{self.url}/_standin/{route}", body.encode() or None, method=method
         )
         with urllib.request.urlopen(request) as reply:
-            return json.loads(reply.read() or "null")
+            return bytes(reply.read())
 
     def requests(self) -> Counter[str]:
         """The relay's since the last call: to `rest` and to `graphql`."""
-        return Counter(self.control("DELETE", f"requests?token={TOKEN}"))
+        return Counter(json.loads(self.control("DELETE", f"requests?token={TOKEN}")))
 
     def relay(self, command: str, now: int) -> float:
         config = str(self.folder / "relay.toml")
