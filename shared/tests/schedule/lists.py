@@ -4,6 +4,7 @@ Needs cronsim, holidays, numpy and python-dateutil.
 """
 
 import random
+from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
 from itertools import takewhile
 from zoneinfo import ZoneInfo
@@ -13,7 +14,8 @@ import numpy
 from cronsim import CronSim
 from dateutil import rrule
 
-FIRST, LAST = datetime(2025, 6, 1), datetime(2031, 12, 31)
+# Wall times, in no zone.
+FIRST, LAST = datetime.fromisoformat("2025-06-01"), datetime.fromisoformat("2031-12-31")
 LINES = [
     "0 9 * * FRI",
     "0 9 * * 1-5",
@@ -31,7 +33,7 @@ ZONES = ["Asia/Tokyo", "America/New_York", "Europe/Berlin"]
 STARTS = ["2026-03-01", "2026-03-22", "2026-10-20", "2026-12-10", "2026-04-25"]
 
 
-def kept_days(every, starting):
+def kept_days(every: str, starting: date) -> set[date]:
     count, unit = int(every.rstrip("dwmo")), every.lstrip("0123456789")
     frequency = {"d": rrule.DAILY, "w": rrule.WEEKLY, "mo": rrule.MONTHLY}[unit]
     whole = {} if unit == "d" else {"byweekday": range(7)}
@@ -39,14 +41,21 @@ def kept_days(every, starting):
     return {day.date() for day in days}
 
 
-def instant(wall, zone):
+def instant(wall: datetime, zone: ZoneInfo) -> datetime:
     """A skipped time fires as the gap ends, and a repeated one on its first pass."""
     while wall.replace(tzinfo=zone).astimezone(UTC).astimezone(zone).replace(tzinfo=None) != wall:
         wall += timedelta(minutes=1)
     return wall.replace(tzinfo=zone).astimezone(UTC)
 
 
-def slots(lines, kept, zone, country, on_day_off, offset):
+def slots(
+    lines: list[str],
+    kept: set[date] | None,
+    zone: ZoneInfo,
+    country: str,
+    on_day_off: str,
+    offset: int,
+) -> Iterator[datetime]:
     off = list(holidays.country_holidays(country, years=range(2025, 2033))) if country else []
     days = numpy.busdaycalendar("1111100" if country else "1111111", off)
     roll = "backward" if on_day_off == "previous" else "forward"
@@ -60,7 +69,7 @@ def slots(lines, kept, zone, country, on_day_off, offset):
             yield instant(datetime.combine(day, wall.time()), zone)
 
 
-def main():
+def main() -> None:
     pick, rows = random.Random(16), 0
     print("lines\tevery\tstarting\ttimezone\tcountry\ton_day_off\toffset\tfrom\tnext")
     while rows < 300:

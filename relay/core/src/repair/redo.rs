@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 use model::batch::Redo;
-use model::record::{Entry, EntryState};
+use model::record::{Entry, EntryState, Record};
 use model::time::Timestamp;
 
 use super::call::Order;
@@ -23,6 +23,12 @@ pub struct RedoRequest {
 }
 
 impl RedoRequest {
+    /// When the record's latest redo began. A later `again` is by another clock than the runner's,
+    /// so the redo that it starts could pass for an earlier one, and be repeated.
+    pub fn latest_again(record: &Record) -> Option<Timestamp> {
+        record.claims.iter().filter_map(|claim| Some(claim.redone.as_ref()?.at)).max()
+    }
+
     pub fn of(&self, claim: &Entry) -> Redo {
         let of_run = claim.holder.run_id().unwrap_or_default();
         Redo { of_run, from_task: self.from_task.clone() }

@@ -41,15 +41,15 @@ impl Control<'_> {
                 "a redo goes by the batch's record; give {name} `guard = \"claim\"` and `follow.batch`"
             )))?
         };
-        if request.again > Some(now) {
-            Err(Stop::bad_input(
-                "--again is in the future, so after an interruption dates would be repeated; give the time of the earlier redo",
-            ))?;
-        }
         let (slots, clients) = (self.past_slots(from, to)?, Clients::new(self.config, self.clock));
         let source = Observer::new(&clients, None).record(job).await;
         source.failure().map_or(Ok(()), |it| Err(unread("the record", "Contents", it)))?;
         let record = source.seen().and_then(Option::as_ref);
+        if request.again > record.and_then(RedoRequest::latest_again) {
+            Err(Stop::bad_input(
+                "--again is later than any earlier redo, so an interruption could repeat a date; leave it out, and the list shows the time to give",
+            ))?;
+        }
         let last_run = record.and_then(|record| record.claims.last()?.holder.run_id());
         let (batch, form) = self.read_batch(&clients, batch, last_run).await?;
         let ledger = Ledger::open_to_read(&self.config.ledger)?;

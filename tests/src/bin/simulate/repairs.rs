@@ -22,7 +22,7 @@ use crate::world::{Happening, World};
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Wish {
     Recover { task: Option<&'static str> },
-    Redo { from_task: Option<&'static str>, again: Timestamp },
+    Redo { from_task: Option<&'static str>, again: Option<Timestamp> },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
@@ -66,7 +66,8 @@ impl World {
         let can_redo = self.scenario.reads_record() && !self.edition.batch.is_steps;
         if let Some(due) = self.choose_slot(index).filter(|_| can_redo) {
             self.work_mut(due.at).redos_owed += 1;
-            self.ask_thrice(index, due, Wish::Redo { from_task, again: self.now });
+            let again = self.store.newest().and_then(RedoRequest::latest_again);
+            self.ask_thrice(index, due, Wish::Redo { from_task, again });
         }
     }
 
@@ -104,7 +105,7 @@ impl World {
             },
             Wish::Redo { from_task, again } => {
                 let forgets = self.sabotage == Some(Sabotage::RedoForgotten);
-                let again = Some(if forgets { self.now } else { again });
+                let again = if forgets { Some(self.now) } else { again };
                 let request = RedoRequest { from_task: from_task.map(str::to_owned), again };
                 let is_safe = job.slot_at_risk(&state, edition.batch.timeout, now).is_none();
                 (facts.plan_redo(&request).ok().flatten().filter(|_| is_safe), Purpose::Redo)

@@ -53,6 +53,8 @@ fn it_lists_first_goes_oldest_first_and_is_not_repeated_unasked() {
     world.configure("ledger = 'other.db'", &crate::relay::world::daily(super::FOLLOW));
     let again = "--again 2026-07-16T01:00:00Z";
     world.redo("--from-task load --yes", "16 02:00").run().exits(0).stdout_has(again);
+    let by_the_hosts_clock = "--from-task load --again 2026-07-16T01:00:01Z --yes";
+    world.redo(by_the_hosts_clock, "16 02:00").run().exits(2).stderr_has("later than any");
     assert_eq!(world.posts(), 6);
     let lines = world.redo(&format!("--from-task load {again} --json"), "16 02:00").run().json();
     assert_eq!(
@@ -157,7 +159,7 @@ fn what_cannot_be_redone_is_refused_with_its_fix() {
         world.redo(flags, "16 01:00").run().exits(2).stderr_has(why);
     };
     refused("--from-task lod --yes", "`load`");
-    refused("--again 2026-07-17T00:00:00Z --yes", "in the future");
+    refused("--again 2026-07-16T00:59:59Z --yes", "later than any earlier redo");
     world.github.add_token(Token::new(TOKEN).write("contents").read("actions"));
     world.redo("--yes", "16 01:00").run().exits(3).stdout_has("the permission Actions: write");
 
