@@ -180,7 +180,8 @@ impl Account {
 
     pub(crate) fn printed(&mut self, slots: &[Timestamp]) {
         self.alerts += 1;
-        let is_bad = |at: &&Timestamp| self.statuses[at].status.is_trouble();
+        let is_bad =
+            |at: &&Timestamp| self.statuses.get(at).is_some_and(|it| it.status.is_trouble());
         self.named.extend(slots.iter().filter(is_bad).map(|at| (*at, self.alerts)));
     }
 
@@ -216,7 +217,8 @@ impl Account {
     fn may_skip(&self, slot: Timestamp, world: &World) -> bool {
         let job = world.edition.job(self.job);
         let nearby = self.statuses.range(slot - TimeDelta::days(2)..slot + TimeDelta::days(2));
-        let mut sent = nearby.filter(|(_, it)| it.status != Status::Skipped);
+        let mut sent =
+            nearby.filter(|(_, it)| it.status != Status::Skipped || it.is_skipped_by_person);
         let is_same_date = |other: Timestamp| job.zone().date(other) == job.zone().date(slot);
         (self.was_edited && job.schedule.is_shifted())
             || (job.schedule.has_one_time_of_day() && sent.any(|(other, _)| is_same_date(*other)))

@@ -65,7 +65,10 @@ impl World {
         let from_task = self.dice.one_in(2).then_some("post");
         let can_redo = self.scenario.reads_record() && !self.edition.batch.is_steps;
         if let Some(due) = self.choose_slot(index).filter(|_| can_redo) {
-            self.work_mut(due.at).redos_owed += 1;
+            // An edit may have moved the slot since its work was done.
+            let job = self.edition.job(self.relays[index].job);
+            let done_at = self.slot_of_occurrence(job, due.at).unwrap_or(due.at);
+            self.work_mut(done_at).redos_owed += 1;
             let again = self.store.newest().and_then(RedoRequest::latest_again);
             self.ask_thrice(index, due, Wish::Redo { from_task, again });
         }
@@ -114,6 +117,7 @@ impl World {
         if let Some((order, row)) = order.zip(facts.row()) {
             let id = self.begin_process(index);
             self.take_outcome(id, Event::Repair { row, order, purpose });
+            self.relays[index].account.printed(&[due.at]);
         }
     }
 
