@@ -27,12 +27,8 @@ GENERAL_STATUSES = {301, 304, 307, 400, 401, 403, 404, 429}
 # Seen by users of the live service, but absent from the description.
 REPORTED_STATUSES = {("actions/create-workflow-dispatch", 422)}
 PARAMETERS_WITH_SLASHES = {"path", "ref"}
-# Routes that GitHub has, and the subset of its description leaves out.
-BEYOND_THE_SUBSET = re.compile(
-    r"/actions/(runs/\d+/(rerun|rerun-failed-jobs|cancel|force-cancel|jobs)|jobs/\d+/logs)$"
-    r"|/rules/branches/[^/]+$"
-)
-UNCHECKED = "(skipped: routes that this description lacks)"
+GRAPHQL_PATHS = {"/graphql", "/api/graphql"}
+UNCHECKED = "(skipped: GraphQL, which OpenAPI does not describe)"
 MEANT_TO_FAIL = "x-meant-to-fail"
 MOST_PROBLEMS_SHOWN = 50
 DATE_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
@@ -156,7 +152,7 @@ class Description:
         refused = answer is not None and answer["status"] >= 400
         excused = refused and MEANT_TO_FAIL in exchange["headers"]
         if (found := self.find(exchange)) is None:
-            if BEYOND_THE_SUBSET.search(exchange["path"]):
+            if exchange["path"] in GRAPHQL_PATHS:
                 return UNCHECKED, []
             return None, [] if excused else ["unknown operation"]
         problems = [] if excused else list(self.request_problems(*found, exchange))
@@ -201,7 +197,8 @@ def main() -> int:
 
     print("exchanges  faults  operation")
     for name in sorted(operation.name for operation in description.operations):
-        print(f"{seen[name]:9}  {forged[name]:6}  {name}")
+        if seen[name]:
+            print(f"{seen[name]:9}  {forged[name]:6}  {name}")
         if args.every_operation and name not in succeeded:
             problems.append(f"{name} never succeeded")
     if seen[UNCHECKED]:

@@ -7,6 +7,7 @@ CONDA_TOOLS=(
 )
 PYTHON_PACKAGES=(holidays==0.111 jsonschema==4.26.0)
 NPM_PACKAGES=(axe-core@4.14.1 playwright-core@1.66.1)
+GITHUB_DESCRIPTION=@octokit/openapi@24.0.0
 DEBIAN_PACKAGES=(busybox-static chromium cron curl dpkg-dev git iproute2 jq systemd)
 
 install_tools() {
@@ -42,6 +43,18 @@ install_browser_tools() {
     echo "${NPM_PACKAGES[*]}" >"$home/installed"
   fi
   export NODE_PATH=$home/node_modules
+}
+
+# Prints the path of GitHub's whole OpenAPI description. The rest of its package is 400 MB.
+fetch_github_description() {
+  local home=${XDG_CACHE_HOME:-$HOME/.cache}/relay-and-runner/$GITHUB_DESCRIPTION
+  local file=package/generated/api.github.com.json archive
+  if [[ ! -f $home/$file ]]; then
+    mkdir -p "$home"
+    archive=$(npm pack --silent --pack-destination "$home" "$GITHUB_DESCRIPTION") || return
+    tar -xzf "$home/$archive" -C "$home" "$file" || return
+  fi
+  echo "$home/$file"
 }
 
 install_debian_packages() {

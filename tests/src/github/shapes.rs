@@ -58,7 +58,7 @@ pub(super) fn repository(api: &str, repo: &Repository) -> Value {
     fill("open_issues open_issues_count", repo.issues.iter().filter(|it| it.open).count().into());
     fill("created_at updated_at pushed_at", iso(repo.created_at).into());
     fill("clone_url git_url ssh_url svn_url", format!("{WEB}/{}.git", repo.name).into());
-    fill("has_projects has_wiki has_pages has_discussions disabled", false.into());
+    fill("has_downloads has_projects has_wiki has_pages has_discussions disabled", false.into());
     fill("homepage language mirror_url license", Value::Null);
     fill("forks forks_count size stargazers_count watchers watchers_count", 0.into());
     fill("network_count subscribers_count", 0.into());
