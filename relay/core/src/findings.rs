@@ -2,7 +2,7 @@
 //!
 //! It holds nothing of a `runner.toml` but what makes a job, since the rest may have a secret in it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use model::github::Repo;
 use model::schedule::Rule;
@@ -46,6 +46,9 @@ pub struct FoundBatch {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub calendar: Option<FoundCalendar>,
     pub grace_seconds: i64,
+    /// Their names, by which a renamed batch is recognised.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub tasks: BTreeSet<String>,
     /// Whether it has the workflow `BATCH.yml`.
     pub has_workflow: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

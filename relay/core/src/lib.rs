@@ -21,6 +21,7 @@ mod problems;
 mod recheck;
 mod reconcile;
 mod rename;
+mod renamed_batch;
 mod repair;
 mod repeat;
 mod run_search;

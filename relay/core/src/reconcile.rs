@@ -4,11 +4,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use model::alert::Alert;
+use model::same_date;
+use model::time::Timestamp;
 
 use crate::alerts;
 use crate::findings::Origin;
 use crate::job::Job;
 use crate::rename::follow_origins;
+use crate::renamed_batch::{Work, likely_renames};
 use crate::slot::SlotRow;
 use crate::state::{Identity, JobState, written_rule};
 
@@ -32,6 +35,8 @@ pub struct JobList<'a> {
 pub struct Reconciled {
     /// Old and new names of the jobs whose slots and history are to be moved, before all else.
     pub renamed: Vec<(String, String)>,
+    /// Old and new names of the jobs whose slots are to be copied next, before `rows` are stored.
+    pub copied: Vec<(String, String)>,
     /// The jobs whose state is to be stored.
     pub changed: BTreeSet<String>,
     pub rows: Vec<SlotRow>,
@@ -41,65 +46,45 @@ pub struct Reconciled {
 }
 
 /// Brings the ledger's jobs in line with the file's. Call it before a pass decides.
-pub fn reconcile_jobs(list: &JobList, states: &mut HashMap<String, JobState>) -> Reconciled {
+pub fn reconcile_jobs(
+    list: &JobList,
+    states: &mut HashMap<String, JobState>,
+    now: Timestamp,
+) -> Reconciled {
     let renamed = follow_origins(list, states);
     let changed = renamed.iter().map(|(_, to)| to.clone()).collect();
     let mut done = Reconciled { renamed, changed, ..Reconciled::default() };
 
     let present: HashSet<&String> =
         list.jobs.iter().map(|job| &job.name).chain(list.broken).collect();
-    let mut gone: BTreeMap<(u64, String), BTreeSet<String>> = BTreeMap::new();
-    for (name, state) in states.iter().filter(|(name, _)| !present.contains(name)) {
-        if let Some(identity) = state.identity.as_ref().filter(|it| it.file == list.file) {
-            gone.entry((identity.request, state.rule.clone())).or_default().insert(name.clone());
-        }
-    }
+    let is_gone = |(name, state): &(&String, &JobState)| {
+        !present.contains(name) && state.identity.as_ref().is_some_and(|it| it.file == list.file)
+    };
+    let mut gone: BTreeSet<String> = states.iter().filter(is_gone).map(|it| it.0.clone()).collect();
 
-    let mut successors = successors(list, gone.values().flatten(), states);
-    for job in list.jobs {
-        let request =
-            BuildHasherDefault::<DefaultHasher>::default().hash_one((&job.page, &job.target));
-        let identity = Some(Identity { file: list.file.clone(), request });
-        let known = states.get(&job.name).and_then(|state| state.identity.as_ref());
-        let origin = job.origin.as_ref().map(Origin::id);
-        if known == identity.as_ref() && states[&job.name].origin == origin {
-            continue;
+    for (name, Successors { jobs, is_guess }) in successors(list, &present, &gone, states, now) {
+        gone.remove(&name);
+        let unsettled = done.hand_over(&name, &jobs, states, now);
+        if is_guess {
+            let alert = alerts::job_removed(&name, unsettled);
+            let told =
+                jobs.iter().map(|job| alerts::taken_for_renamed(alert.clone(), &name, &job.name));
+            done.alerts.extend(told);
+        } else if !unsettled.is_empty() {
+            done.alerts.push(alerts::job_removed(&name, unsettled));
         }
-        let alike = gone.get_mut(&(request, written_rule(job))).filter(|_| known.is_none());
-        let mut state = states.remove(&job.name).unwrap_or_default();
-        let alike = alike.and_then(BTreeSet::pop_first);
-        let renamed_batch = successors
-            .remove(&job.name)
-            .filter(|name| alike.is_none() && gone.values_mut().any(|names| names.remove(name)));
-        if let Some(name) = alike.or(renamed_batch.clone())
-            && let Some(former) = states.get_mut(&name)
-        {
-            state.take_over(&name, former);
-            // Its open problems stay in sight, under the name that a person can act on.
-            for row in former.open.iter_mut().filter(|row| row.is_problem()) {
-                let mut moved = row.clone();
-                (moved.slot.job, row.problem) = (job.name.clone(), None);
-                moved.abandon("the job was renamed");
-                done.rows.push(moved.clone());
-                state.open.push(moved);
-            }
-            let unsettled = done.retire(&name, states);
-            if renamed_batch.is_some() {
-                let alert = alerts::job_removed(&name, unsettled);
-                done.alerts.push(alerts::taken_for_renamed(alert, &name, &job.name));
-            } else if !unsettled.is_empty() {
-                done.alerts.push(alerts::job_removed(&name, unsettled));
-            }
-        }
-        states.insert(job.name.clone(), JobState { identity, origin, ..state });
-        done.changed.insert(job.name.clone());
     }
-    for name in gone.into_values().flatten().collect::<BTreeSet<_>>() {
+    for job in list.jobs {
+        if states.entry(job.name.clone()).or_default().identify(job, &list.file) {
+            done.changed.insert(job.name.clone());
+        }
+    }
+    for name in gone {
         if !list.has_all_found && states[&name].origin.is_some() {
             continue;
         }
         if list.is_whole {
-            let alert = alerts::job_removed(&name, done.retire(&name, states));
+            let alert = alerts::job_removed(&name, done.retire(&name, states, now));
             done.alerts.push(match list.removed.get(name.as_str()) {
                 Some(why) => alerts::removed_because(alert, &name, why),
                 None => alert,
@@ -111,38 +96,73 @@ pub fn reconcile_jobs(list: &JobList, states: &mut HashMap<String, JobState>) ->
     done
 }
 
-/// By new job, the job that left its repository as it came. That may be one batch under two names, and
-/// the new name's record knows nothing of what has run.
+/// The new jobs that go on from one that has left.
+#[derive(Default)]
+struct Successors<'a> {
+    jobs: Vec<&'a Job>,
+    /// False if it sends the same request on the same schedule.
+    is_guess: bool,
+}
+
+/// By the name of the job that has left.
 fn successors<'a>(
-    list: &JobList,
-    gone: impl Iterator<Item = &'a String>,
+    list: &JobList<'a>,
+    present: &HashSet<&String>,
+    gone: &BTreeSet<String>,
     states: &HashMap<String, JobState>,
-) -> HashMap<String, String> {
-    let mut by_repo: HashMap<u64, Vec<&String>> = HashMap::new();
-    for name in gone.filter(|_| list.has_all_found) {
-        let Some(repo) = states[name].origin.as_deref().and_then(Origin::repo_of) else { continue };
-        by_repo.entry(repo).or_default().push(name);
+    now: Timestamp,
+) -> BTreeMap<String, Successors<'a>> {
+    let mut by_request: HashMap<(u64, String), Vec<&String>> = HashMap::new();
+    for (name, state) in gone.iter().rev().map(|name| (name, &states[name])) {
+        let request = state.identity.as_ref().map_or(0, |it| it.request);
+        by_request.entry((request, state.rule.clone())).or_default().push(name);
     }
     let is_new = |job: &&Job| states.get(&job.name).is_none_or(|it| it.identity.is_none());
-    let (mut pairs, mut new) = (HashMap::new(), Vec::from_iter(list.jobs.iter().filter(is_new)));
-    // First those that have kept their schedule.
-    for needs_same_rule in [true, false] {
-        new.retain(|job| {
-            let left = job.origin.as_ref().and_then(|it| by_repo.get_mut(&it.repo_id));
-            let fits = |name: &&String| !needs_same_rule || states[*name].rule == written_rule(job);
-            let former = left.and_then(|left| Some(left.remove(left.iter().position(fits)?)));
-            former.map(|former| pairs.insert(job.name.clone(), former.clone())).is_none()
-        });
+    let (mut found, mut unmatched) = (BTreeMap::<String, Successors>::new(), Vec::new());
+    for job in list.jobs.iter().filter(is_new) {
+        match by_request.get_mut(&(request_of(job), written_rule(job))).and_then(Vec::pop) {
+            Some(name) => found.entry(name.clone()).or_default().jobs.push(job),
+            None => unmatched.push(job),
+        }
     }
-    pairs
+    // A rename can take two merges, as when the first has a mistake.
+    let has_left = |(name, state): &(&String, &JobState)| match state.left_at {
+        _ if present.contains(name) || found.contains_key(*name) => false,
+        Some(at) => now - at <= same_date::REACH,
+        None => list.has_all_found && gone.contains(*name),
+    };
+    for (name, job) in likely_renames(&unmatched, states.iter().filter(has_left)) {
+        let successors = found.entry(name).or_default();
+        successors.jobs.push(job);
+        successors.is_guess = true;
+    }
+    found
+}
+
+fn request_of(job: &Job) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one((&job.page, &job.target))
 }
 
 impl JobState {
-    fn take_over(&mut self, name: &str, former: &mut Self) {
+    /// Notes what the job is known by. Says whether that is news.
+    fn identify(&mut self, job: &Job, file: &str) -> bool {
+        let identity = Some(Identity { file: file.to_owned(), request: request_of(job) });
+        let (origin, work) = (job.origin.as_ref().map(Origin::id), Work::of(job));
+        let batch = job.recorded_batch().filter(|it| self.batch.as_deref() != Some(it));
+        let is_news = (&identity, &origin, &work) != (&self.identity, &self.origin, &self.work);
+        (self.identity, self.origin, self.work, self.left_at) = (identity, origin, work, None);
+        if batch.is_some_and(|batch| self.batch.replace(batch.to_owned()).is_some()) {
+            self.other_record_until = self.mark.max(self.sent_ahead.last().copied());
+        }
+        is_news || batch.is_some()
+    }
+
+    fn take_over(&mut self, name: &str, former: &Self) {
         self.rule.clone_from(&former.rule);
-        self.pauses.append(&mut former.pauses);
+        self.batch.clone_from(&former.batch);
+        self.pauses.extend(former.pauses.iter().cloned());
         if self.skips.is_unused() {
-            self.skips = std::mem::take(&mut former.skips);
+            self.skips = former.skips.clone();
         }
         self.sent_ahead.extend(&former.sent_ahead);
         self.former_names.extend(former.former_names.iter().cloned().chain([name.to_owned()]));
@@ -150,14 +170,53 @@ impl JobState {
         self.newest = self.newest.max(former.newest);
         self.anchor = self.anchor.max(former.anchor);
         self.unsent_shifted = self.unsent_shifted.max(former.unsent_shifted);
+        self.other_record_until = self.other_record_until.max(former.other_record_until);
+        self.rows_since = former.rows_since;
     }
 }
 
 impl Reconciled {
+    /// Lets `jobs` go on from where the job `name` stood, and then retires that.
+    fn hand_over(
+        &mut self,
+        name: &str,
+        jobs: &[&Job],
+        states: &mut HashMap<String, JobState>,
+        now: Timestamp,
+    ) -> Vec<String> {
+        let Some(mut former) = states.remove(name) else { return Vec::new() };
+        // Open problems stay in sight, under the name that a person can act on. The jobs that come
+        // after it read by that name too, and would take a slot with no row for done.
+        let is_upstream = former.rows_since.is_some();
+        for job in jobs {
+            let state = states.entry(job.name.clone()).or_default();
+            state.take_over(name, &former);
+            self.copied.extend(is_upstream.then(|| (name.to_owned(), job.name.clone())));
+            for row in former.open.iter().filter(|row| is_upstream || row.is_problem()) {
+                let mut moved = row.clone();
+                moved.slot = job.slot(row.slot.at);
+                moved.abandon("the job was renamed");
+                self.rows.push(moved.clone());
+                state.open.retain(|own| own.slot != moved.slot);
+                state.open.extend(moved.is_open().then_some(moved));
+            }
+            state.open.sort_by_key(|row| row.slot.at);
+        }
+        former.open.iter_mut().filter(|row| row.is_problem()).for_each(|row| row.problem = None);
+        (former.pauses, former.skips, former.work) = Default::default();
+        states.insert(name.to_owned(), former);
+        self.retire(name, states, now)
+    }
+
     /// Closes the job's open slots, and names those whose end nobody would hear of.
-    fn retire(&mut self, name: &str, states: &mut HashMap<String, JobState>) -> Vec<String> {
+    fn retire(
+        &mut self,
+        name: &str,
+        states: &mut HashMap<String, JobState>,
+        now: Timestamp,
+    ) -> Vec<String> {
         let Some(state) = states.get_mut(name) else { return Vec::new() };
-        state.identity = None;
+        (state.identity, state.left_at) = (None, state.work.as_ref().map(|_| now));
         let mut unsettled = Vec::new();
         for mut row in state.open.drain(..) {
             if row.abandon("the job left the file") {

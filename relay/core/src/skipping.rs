@@ -114,7 +114,9 @@ impl SlotRow {
     /// Whether a skip that is made now closes it: it is neither done, nor under way, nor a day off.
     pub fn can_be_skipped(&self) -> bool {
         use Status::*;
-        !self.ended_well() && !matches!(self.status(), Sending | Sent | Running | Skipped)
+        !self.ended_well()
+            && !matches!(self.status(), Sending | Sent | Running | Skipped)
+            && self.repairs.pending().is_none()
     }
 }
 

@@ -9,6 +9,7 @@ use model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::job::Job;
+use crate::renamed_batch::Work;
 use crate::slot::{SlotRow, Status};
 use crate::throttle::AlertThrottle;
 
@@ -22,6 +23,18 @@ pub struct JobState {
     /// Of a found job: its [`Origin::id`](crate::Origin::id), which outlasts its removal.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) origin: Option<String>,
+    /// Of a found job, until another has gone on from it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) work: Option<Work>,
+    /// When a job with `work` left its source.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) left_at: Option<Timestamp>,
+    /// The batch whose record it follows, or last did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) batch: Option<String>,
+    /// Slots up to here were claimed in another batch's record, which stops no second run now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_record_until: Option<Timestamp>,
     /// The names that its earlier slots are kept under.
     pub former_names: BTreeSet<String>,
     /// Every slot up to here has been handled. It never moves back by itself.

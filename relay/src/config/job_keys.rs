@@ -183,6 +183,7 @@ impl Compiler<'_> {
         Some(Job {
             name: self.name.to_owned(),
             origin: None,
+            tasks: Default::default(),
             page: self.file.api_url.page_of(&repo),
             repo,
             credential: credential.unwrap_or_else(|| self.file.credential.clone()),

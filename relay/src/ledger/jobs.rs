@@ -104,14 +104,20 @@ impl Ledger {
             .map(drop)
     }
 
+    /// Gives the job `to` a row for each that `from` has.
+    pub(crate) fn copy_slots(&self, from: &str, to: &str) -> Result<()> {
+        let copy = "REPLACE INTO slots SELECT ?2, at, status, open, json_set(row, '$.slot',
+            ?2 || substr(row ->> 'slot', instr(row ->> 'slot', '@'))) FROM slots WHERE job = ?1";
+        self.db.execute(copy, [from, to]).map(drop)
+    }
+
     /// Moves slots and steering lines from each old name to its new one. Put the states afterwards.
     pub(crate) fn rename_jobs(&self, moves: &[(String, String)]) -> Result<()> {
         let rename = |from: &str, to: &str| {
-            let slots = "UPDATE OR REPLACE slots SET job = ?2, row = json_set(row, '$.slot',
-                ?2 || substr(row ->> 'slot', instr(row ->> 'slot', '@'))) WHERE job = ?1";
             let steering =
                 "UPDATE steering SET job = ?2, line = json_set(line, '$.job', ?2) WHERE job = ?1";
-            self.db.execute(slots, [from, to])?;
+            self.copy_slots(from, to)?;
+            self.db.execute("DELETE FROM slots WHERE job = ?", [from])?;
             self.db.execute(steering, [from, to])?;
             self.db.execute("DELETE FROM jobs WHERE name = ?", [from]).map(drop)
         };

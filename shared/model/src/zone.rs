@@ -191,6 +191,7 @@ impl chrono::TimeZone for Zone {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::time::{iso, parse_instant};
 
     #[test]
     fn the_two_halves_of_a_repeated_hour_are_told_apart() {
@@ -199,7 +200,6 @@ mod tests {
             .map(|hour| zone.clock(format!("2026-11-01T{hour}:30:00Z").parse().unwrap(), "%R"));
         assert_eq!(shown, ["01:30 (UTC-04:00)", "01:30 (UTC-05:00)", "02:30"]);
     }
-    use crate::time::{iso, parse_instant};
 
     #[test]
     fn vancouver_keeps_summer_time_from_2026() {

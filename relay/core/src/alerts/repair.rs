@@ -36,5 +36,5 @@ pub(crate) fn repair_failed(job: &Job, row: &SlotRow, repair: &Repair) -> Alert 
         false => show(job, row.slot.at),
     };
     let alert = about_slot(job, row, About::Run, kind, summary, &[&detail]);
-    Alert { hint, link: repair.run.map(|id| job.run_page(id)).or(alert.link.clone()), ..alert }
+    Alert { hint, link: repair.run.map(|id| job.run_page(id)).or(alert.link), ..alert }
 }

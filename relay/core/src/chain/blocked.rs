@@ -44,8 +44,9 @@ impl Decision<'_> {
             // An hourly job that waited all night for a daily one sends one slot, not all. Each date
             // keeps a slot, and so does each slot that another job needs.
             let stands_in = |(other, it): &(Timestamp, Lacking)| {
-                let is_same_date = job.zone().date(*other) == job.zone().date(*at);
-                is_same_date && it.needs.is_empty() && it.latest == lacks.latest
+                it.needs.is_empty()
+                    && it.latest == lacks.latest
+                    && job.zone().date(*other) == job.zone().date(*at)
             };
             let is_replaced = lacks.needs.is_empty()
                 && job.downstream.direct.is_empty()

@@ -5,6 +5,8 @@ mod target;
 
 use std::fmt;
 
+use std::collections::BTreeSet;
+
 use chrono::TimeDelta;
 use model::github::Repo;
 use model::schedule::Schedule;
@@ -25,6 +27,8 @@ pub struct Job {
     pub name: String,
     /// `None` for a job that is written in the file.
     pub origin: Option<Origin>,
+    /// The names of a found batch's tasks.
+    pub tasks: BTreeSet<String>,
     pub repo: Repo,
     /// The repository's page, for links in alerts.
     pub page: String,

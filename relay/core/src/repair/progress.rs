@@ -122,9 +122,7 @@ fn by_claim(repair: &mut Repair, claim: &Entry, run: Option<&Run>, now: Timestam
             repair.end(Stage::Failed, "its run ended without reporting");
         }
         EntryState::Running => repair.end(Stage::Running, ""),
-        EntryState::Succeeded if left.is_some() => {
-            repair.end(Stage::Failed, left.unwrap_or_default())
-        }
+        EntryState::Succeeded if let Some(left) = left => repair.end(Stage::Failed, left),
         state if task.map_or(state == EntryState::Succeeded, TaskState::is_done) => {
             repair.end(Stage::Succeeded, "");
         }

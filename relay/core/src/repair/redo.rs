@@ -1,7 +1,7 @@
 //! `backfill --redo`: what it would do with a claim, and when it may start.
 
 use chrono::TimeDelta;
-use model::batch::Redo;
+use model::batch::{Redo, Task};
 use model::record::{Entry, EntryState, Record};
 use model::time::Timestamp;
 
@@ -45,7 +45,11 @@ impl RedoRequest {
 
 impl Facts<'_> {
     /// The form that redoes the slot. `None` if it has not succeeded, or has had this redo.
-    pub fn plan_redo(&self, request: &RedoRequest) -> Result<Option<Order>, Obstacle> {
+    pub fn plan_redo(
+        &self,
+        request: &RedoRequest,
+        tasks: &[Task],
+    ) -> Result<Option<Order>, Obstacle> {
         if let Some(obstacle) = self.plan(None).err().filter(Obstacle::is_passing) {
             return Err(obstacle);
         }
@@ -63,7 +67,8 @@ impl Facts<'_> {
         let form = self.form.filter(|form| form.offers_recovery()).ok_or(Obstacle::NoForm)?;
         let call = form.fill(self.job, record, claim, &request.of(claim).to_string());
         let mut order = Order::new(call, Some(record), Some(claim));
-        let is_other = |name: &&String| request.from_task.as_ref().is_some_and(|it| it != *name);
+        let redone = claim.redone_tasks(&request.of(claim), tasks);
+        let is_other = |name: &&String| redone.iter().all(|task| task.name != **name);
         order.spared = claim.undone().map(|(name, _)| name).filter(is_other).cloned().collect();
         Ok(Some(order))
     }

@@ -25,7 +25,7 @@ pub struct Repair {
     pub(crate) edition: Option<(Timestamp, u64)>,
     /// The token of the claim's holder in that edition.
     pub(crate) holder: Option<String>,
-    /// Optional tasks that had failed before a redo, and that it is not known to run.
+    /// Optional tasks that had failed before a redo, and that it does not run.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) spared: Vec<String>,
     pub stage: Stage,

@@ -41,6 +41,7 @@ impl Relay {
         let job = Job {
             name: "daily".into(),
             origin: None,
+            tasks: Default::default(),
             repo: "acme/batch".parse().unwrap(),
             page: String::new(),
             credential: Credential::default(),

@@ -1,9 +1,9 @@
 //! From a repository's `runner.toml` to the batches that a source takes.
 //!
-//! Whoever can merge in that repository writes the file. So only its batches' times and event types
-//! are taken, a calendar gets no file but the repository's own, and every amount has a limit.
+//! Whoever can merge in that repository writes the file. So only its batches' times, event types and
+//! task names are taken, a calendar gets no file but the repository's own, and every amount has a limit.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
 use chrono::{NaiveDate, TimeDelta};
@@ -39,6 +39,7 @@ pub(crate) struct File<'a> {
 pub(crate) struct Parsed {
     /// With the event types of each, led by one that is its alone.
     batches: Vec<(Batch<Rule>, Rule)>,
+    tasks: BTreeMap<String, BTreeSet<String>>,
     left_out: Vec<LeftOut>,
     calendars: Calendars,
     /// Those that a batch uses, by name.
@@ -90,7 +91,7 @@ pub(crate) fn parse(bytes: &[u8], repo: &Repo) -> Result<Parsed, LeftOut> {
             "its calendars have over the limit of {MAX_CALENDAR_FILES} files"
         )));
     }
-    Ok(Parsed { batches, left_out, calendars, own })
+    Ok(Parsed { batches, tasks: RunnerFile::task_names(&document), left_out, calendars, own })
 }
 
 fn check_state(file: &RunnerFile<Rule>, repo: &Repo) -> Result<(), String> {
@@ -190,7 +191,7 @@ impl Parsed {
         file: impl Fn(&str) -> Option<File<'a>>,
         relay_calendars: &Calendars,
     ) -> Taken {
-        let Self { batches, left_out, calendars, own } = self;
+        let Self { batches, mut tasks, left_out, calendars, own } = self;
         let paths = own.values().flatten().flat_map(|it| &it.paths);
         let contents = paths
             .filter_map(|(written, path)| Some((written.clone(), file(path)?.content?.to_vec())));
@@ -218,6 +219,7 @@ impl Parsed {
                         rule,
                         calendar,
                         grace_seconds: batch.grace.num_seconds(),
+                        tasks: tasks.remove(&batch.name).unwrap_or_default(),
                         after: batch.after.to_vec(),
                         wait_seconds: batch.wait.map(|wait| wait.0.num_seconds()),
                     };

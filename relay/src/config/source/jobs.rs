@@ -208,6 +208,7 @@ fn job(
     Job {
         name: it.name.clone(),
         origin: Some(it.origin.clone()),
+        tasks: it.batch.tasks.clone(),
         repo: it.repo.clone(),
         page: api_url.page_of(it.repo),
         target: Target::Event {

@@ -1,6 +1,6 @@
 //! Whether a slot may be sent by hand.
 
-use relay_core::{Needs, SlotRow, Source, Status};
+use relay_core::{JobState, Needs, SlotRow, Source, Status};
 use serde::Serialize;
 use shared::record::Record;
 use shared::schedule::Due;
@@ -38,6 +38,8 @@ pub(crate) struct KnownSlot {
     /// The ledger's row for it, or for the slot that took its date.
     pub(crate) row: Option<SlotRow>,
     pub(crate) verdict: Option<Verdict>,
+    /// Whether the runner would turn a second run away.
+    pub(super) is_guarded: bool,
     pub(crate) eligibility: Eligibility,
     /// What it lacks of the jobs in `after`, if nothing else keeps it from being sent.
     pub(crate) needs: Needs,
@@ -46,6 +48,7 @@ pub(crate) struct KnownSlot {
 impl KnownSlot {
     pub(super) fn new(
         job: &Job,
+        state: &JobState,
         due: Due,
         row: Option<SlotRow>,
         record: &Source<Option<Record>>,
@@ -53,15 +56,17 @@ impl KnownSlot {
         let is_read = record.seen().is_some();
         let record = record.seen().and_then(Option::as_ref);
         let verdict = record.and_then(|record| job.verdict_on(&due, record));
+        let is_guarded = job.guard == Guard::Claim
+            && row.as_ref().is_none_or(|row| Some(row.slot.at) > state.other_record_until);
         let eligibility = match verdict.as_ref().map(|verdict| verdict.state) {
             Some(State::Succeeded) => Eligibility::Succeeded,
             Some(State::Running) => Eligibility::UnderWay,
             Some(State::Failed | State::Cancelled) => Eligibility::NeedsRecovery,
             Some(State::Displaced) => Eligibility::Displaced,
             Some(_) => Eligibility::Sendable,
-            None => {
-                row.as_ref().map_or(Eligibility::Sendable, |row| by_ledger(row, job.guard, is_read))
-            }
+            None => row
+                .as_ref()
+                .map_or(Eligibility::Sendable, |row| by_ledger(row, is_guarded, is_read)),
         };
         let is_too_old = |record: &Record| {
             record.has_forgotten(due.at, due.date, job.schedule.has_one_time_of_day())
@@ -71,7 +76,7 @@ impl KnownSlot {
             Eligibility::Sendable if record.is_some_and(is_too_old) => Eligibility::TooOld,
             other => other,
         };
-        Self { due, row, verdict, eligibility, needs: Needs::default() }
+        Self { due, row, verdict, is_guarded, eligibility, needs: Needs::default() }
     }
 
     pub(crate) fn describe(&self) -> String {
@@ -111,9 +116,9 @@ impl KnownSlot {
 }
 
 /// `unclaimed` says that the record was read, and has no claim for the slot.
-fn by_ledger(row: &SlotRow, guard: Guard, unclaimed: bool) -> Eligibility {
+fn by_ledger(row: &SlotRow, is_guarded: bool, unclaimed: bool) -> Eligibility {
     use Status::*;
-    match (row.deciding_status(), guard == Guard::Claim) {
+    match (row.deciding_status(), is_guarded) {
         // The slot that it repeats has another date, so a claim is no help.
         (Skipped, _) if row.repeats => Eligibility::AlreadySent,
         (

@@ -99,7 +99,7 @@ impl<'a> Control<'a> {
         let (state, row) = (ledger.job_state(&job.name)?, slots::deciding_row(ledger, job, due)?);
         let now = self.clock.now();
         let record = Observer::new(clients, None).record(job).await;
-        let known = KnownSlot::new(job, due, row, &record);
+        let known = KnownSlot::new(job, &state, due, row, &record);
         let known = self.with_needs(known, &self.upstreams(clients, ledger).await)?;
         let claims = record.seen().and_then(Option::as_ref);
         let claim = claims.and_then(|record| job.claim_on(&due, known.row.as_ref(), record));

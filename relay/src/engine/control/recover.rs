@@ -129,8 +129,16 @@ impl Control<'_> {
         }
         let Some(row) = wait::await_end(&relay, job, &row.slot).await? else { return Ok(()) };
         outcome.read(job, &row);
-        let stage = row.repairs.last.as_ref().map(|repair| repair.stage);
-        let is_done = stage.map_or(row.ended_well(), |stage| stage == Stage::Succeeded);
+        let repair = row.repairs.last.as_ref();
+        let mut is_done = repair.map_or(row.ended_well(), |it| it.stage == Stage::Succeeded);
+        // Somebody else's request may have been for one task of several.
+        if is_done && outcome.recovery.plan.is_none() && !row.ended_well() {
+            is_done = false;
+            outcome.note = format!(
+                "An earlier request has ended, and the slot is not finished: relay recover {} {id}",
+                job.name
+            );
+        }
         outcome.outcome = Some(row.status());
         outcome.exit = if is_done { Exit::Done } else { outcome.exit.max(Exit::Failed) };
         Ok(())
@@ -148,23 +156,22 @@ impl Control<'_> {
             .map_err(|why| Stop::bad_input(format!("--task: {why}")))?;
         look.require_record()?;
         let (row, claim) = (look.facts(None).row(), look.facts(None).claim());
-        let (mut workflow, mut form) = (None, None);
+        let mut workflow = None;
         if let Some(file) = look.workflow.as_ref().filter(|_| claim.is_some()) {
             let read = clients.workflow(self.job, file).await;
-            (workflow, form) = read.map_err(|it| unread(file.as_str(), "Contents", &it))?.unzip();
+            workflow = read.map_err(|it| unread(file.as_str(), "Contents", &it))?;
         }
-        let mut plan = look.facts(form.as_ref()).plan(task);
-        if let (Ok(_), Some(task), Some(claim), Some((workflow, form))) =
-            (&plan, task, claim, workflow.zip(form))
+        let mut plan = look.facts(workflow.as_ref().map(|(_, form)| form)).plan(task);
+        // The runner checks a task's needs too, so a file that cannot be read only costs a run.
+        if plan.is_ok()
+            && let Some((task, claim)) = task.zip(claim)
+            && let Some(((workflow, form), batch)) = workflow.zip(self.job.recorded_batch())
+            && let Ok(batch) = self.batch_of(clients, &workflow, &form, batch).await
+            && let Some(task) = batch.tasks.iter().find(|it| it.name == task)
+            && let Some(need) =
+                task.needs.iter().find(|need| claim.undone().any(|(name, _)| name == *need))
         {
-            // The runner checks this too, so a file that cannot be read only costs a run.
-            let file = clients.runner_file(self.job, workflow.runner_config(), &form.git_ref).await;
-            let batch = file.iter().filter_map(|it| it.batch(self.job.recorded_batch()?).ok());
-            let named = batch.flat_map(|it| it.tasks.iter()).filter(|it| it.name == task);
-            let mut needs = named.flat_map(|it| &it.needs);
-            if let Some(need) = needs.find(|need| claim.undone().any(|(name, _)| name == *need)) {
-                plan = Err(Obstacle::NeedsTask { name: need.clone() });
-            }
+            plan = Err(Obstacle::NeedsTask { name: need.clone() });
         }
         // A plain dispatch needs no permission on Actions, and the claim turns a second one away.
         if !matches!(plan, Ok(Plan { method: Method::Send, .. }) | Err(Obstacle::Blocked { .. }))

@@ -14,6 +14,7 @@ use super::look::{Look, unread};
 use super::{Control, slots, wait};
 use crate::config::Guard;
 use crate::engine::{Relay, When, view};
+use crate::github::workflow::Workflow;
 use crate::github::{Clients, Observer};
 use crate::ledger::Ledger;
 
@@ -108,13 +109,24 @@ impl Control<'_> {
             let why = Obstacle::NoForm.describe(job, &job.slot(self.clock.now())).en;
             return Err(Stop::bad_input(format!("{file} cannot start a redo. {why}")));
         };
+        Ok((self.batch_of(clients, &workflow, &form, batch).await?, form))
+    }
+
+    /// The batch as a run that `form` starts will read it.
+    pub(super) async fn batch_of(
+        &self,
+        clients: &Clients,
+        workflow: &Workflow,
+        form: &Form,
+        batch: &str,
+    ) -> Result<Batch<Rule>, Stop> {
         let path = workflow.runner_config();
-        let read = clients.runner_file(job, path, &form.git_ref).await;
+        let read = clients.runner_file(self.job, path, &form.git_ref).await;
         let read = read.map_err(|it| unread(&sanitize(path), "Contents", &it))?;
         let batch = read.batch(batch).map_err(|why| {
             Stop::bad_input(format!("{} has {why}; correct `follow.batch`", sanitize(path)))
         })?;
-        Ok((batch.clone(), form))
+        Ok(batch.clone())
     }
 
     fn redo_line(&self, redo: &Redo, known: &KnownSlot, claim: Option<&Entry>) -> Line {
@@ -133,9 +145,12 @@ impl Control<'_> {
         };
         let tasks = claim.redone_tasks(&redo.request.of(claim), &redo.batch.tasks);
         line.redone_at = redo.request.begun_at(claim);
+        let is_whole = claim.undone().all(|(name, _)| tasks.iter().all(|it| it.name != *name));
         (line.action, line.note) = match (claim.state, line.redone_at) {
             _ if claim.is_running(self.clock.now()) => (Plan::Wait, "it is running".to_owned()),
-            (EntryState::Succeeded, Some(at)) => (Plan::Skip, format!("redone at {}", iso(at))),
+            (EntryState::Succeeded, Some(at)) if is_whole => {
+                (Plan::Skip, format!("redone at {}", iso(at)))
+            }
             (EntryState::Succeeded, None) if tasks.is_empty() => {
                 (Plan::Skip, "none of these tasks had work that day".to_owned())
             }
@@ -167,29 +182,30 @@ impl Control<'_> {
             let (facts, now) = (look.facts(Some(&redo.form)), self.clock.now());
             let mut line = self.redo_line(redo, &look.known, facts.claim());
             let at_risk = job.slot_at_risk(facts.state, redo.batch.timeout, now);
-            let why = match (facts.plan_redo(&redo.request), line.action, at_risk) {
-                (_, Plan::Skip | Plan::NotPossible, _) => return Ok((line, Exit::Done)),
-                (Ok(Some(order)), _, None) => {
-                    return self.send_redo(relay, redo, &look, order, line, reason).await;
-                }
-                (Ok(Some(_)), _, Some(at)) => {
-                    since = now;
-                    format!(
-                        "{} goes first, since a redo could outlast its `catch_up`.",
-                        job.slot(at)
-                    )
-                }
-                (Ok(None), ..) => {
-                    let is_own_failure = line.redone_at.is_some();
-                    if line.action == Plan::Wait {
-                        line.note =
-                            format!("its run died: relay recover {} {}", job.name, line.slot);
+            let why =
+                match (facts.plan_redo(&redo.request, &redo.batch.tasks), line.action, at_risk) {
+                    (_, Plan::Skip | Plan::NotPossible, _) => return Ok((line, Exit::Done)),
+                    (Ok(Some(order)), _, None) => {
+                        return self.send_redo(relay, redo, &look, order, line, reason).await;
                     }
-                    line.action = Plan::NeedsRecovery;
-                    return Ok((line, if is_own_failure { Exit::Failed } else { Exit::Done }));
-                }
-                (Err(obstacle), ..) => obstacle.describe(job, &line.slot).en,
-            };
+                    (Ok(Some(_)), _, Some(at)) => {
+                        since = now;
+                        format!(
+                            "{} goes first, since a redo could outlast its `catch_up`.",
+                            job.slot(at)
+                        )
+                    }
+                    (Ok(None), ..) => {
+                        let is_own_failure = line.redone_at.is_some();
+                        if line.action == Plan::Wait {
+                            line.note =
+                                format!("its run died: relay recover {} {}", job.name, line.slot);
+                        }
+                        line.action = Plan::NeedsRecovery;
+                        return Ok((line, if is_own_failure { Exit::Failed } else { Exit::Done }));
+                    }
+                    (Err(obstacle), ..) => obstacle.describe(job, &line.slot).en,
+                };
             if why != awaited {
                 tracing::warn!("{} waits. {why}", line.slot);
                 (awaited, since) = (why, now);

@@ -91,7 +91,7 @@ impl Control<'_> {
         let known = slots::look_up(&ledger, job, due, &self.record().await)?;
         let upstreams = self.upstreams(&Clients::new(config, clock), &ledger).await;
         let known = self.with_needs(known, &upstreams)?;
-        let (slot, obstacle) = (job.slot(known.due.at), obstacle(job, &known, request.again));
+        let (slot, obstacle) = (job.slot(known.due.at), obstacle(&known, request.again));
         let seen = format!("due {}; {}", job.zone().show(slot.at), known.describe());
         let mut outcome = Outcome::new(job, slot.clone(), Some(known.eligibility), seen.clone());
         if !request.confirmed {
@@ -130,8 +130,8 @@ impl Control<'_> {
 }
 
 /// Why the slot must not be sent, and what to do instead.
-fn obstacle(job: &Job, known: &KnownSlot, again: bool) -> Option<&'static str> {
-    let claimed = job.guard == Guard::Claim || known.verdict.is_some();
+fn obstacle(known: &KnownSlot, again: bool) -> Option<&'static str> {
+    let claimed = known.is_guarded || known.verdict.is_some();
     match known.eligibility {
         Eligibility::Sendable | Eligibility::Doubtful => None,
         Eligibility::Skipped => Some("It is skipped: first undo that with `relay skip --undo`."),

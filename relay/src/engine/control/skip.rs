@@ -101,7 +101,10 @@ impl Effect {
                 "未完了のまま、問題をクローズします"
             ),
             Self::UnderWay => {
-                text!("is under way, and is not stopped", "実行中です。スキップでは停止しません")
+                text!(
+                    "is under way, and is not stopped once it has begun",
+                    "実行中です。開始済みであれば、スキップでは停止しません"
+                )
             }
             Self::AlreadyRun => text!("has already run", "実行済みです"),
             Self::Restore => text!("is to run at its time", "予定どおり実行します"),

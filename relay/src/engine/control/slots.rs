@@ -92,9 +92,10 @@ pub(super) fn look_up(
     due: Due,
     record: &Source<Option<Record>>,
 ) -> anyhow::Result<KnownSlot> {
-    let mut known = KnownSlot::new(job, due, deciding_row(ledger, job, due)?, record);
+    let state = ledger.job_state(&job.name)?;
+    let mut known = KnownSlot::new(job, &state, due, deciding_row(ledger, job, due)?, record);
     if !matches!(known.eligibility, Eligibility::Succeeded | Eligibility::UnderWay)
-        && ledger.job_state(&job.name)?.skips.covering(due.at).is_some()
+        && state.skips.covering(due.at).is_some()
     {
         known.eligibility = Eligibility::Skipped;
     }

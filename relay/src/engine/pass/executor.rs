@@ -123,13 +123,14 @@ impl<'a> Executor<'a> {
         let is_current = !self.relay.has_newer_findings()?;
         let has_all_found = list.has_all_found && is_current;
         let list = JobList { is_whole: list.is_whole && !is_mute, has_all_found, ..list };
-        let mut done = relay_core::reconcile_jobs(&list, states);
+        let mut done = relay_core::reconcile_jobs(&list, states, now);
         own.had_channel = !config.channels.is_empty() || (is_mute && !done.missing.is_empty());
         if let Some(until) = own.loss.and_then(Loss::untold_until) {
             done.changed
                 .extend(relay_core::doubt_after_loss(&list, states, until).into_iter().cloned());
         }
         ledger.rename_jobs(&done.renamed)?;
+        done.copied.iter().try_for_each(|(from, to)| ledger.copy_slots(from, to))?;
         done.changed.iter().try_for_each(|name| ledger.put_job_state(name, &states[name]))?;
         done.rows.iter().try_for_each(|row| ledger.put_slot(row))?;
         self.relay.enqueue(None, &done.alerts, now)?;

@@ -148,7 +148,7 @@ pub(crate) fn preview(config: &Config, now: Timestamp) -> anyhow::Result<Report>
     if lost_until.is_some() {
         ledger.restore_pauses(&mut states);
     }
-    report.alerts = relay_core::reconcile_jobs(&config.job_list(), &mut states).alerts;
+    report.alerts = relay_core::reconcile_jobs(&config.job_list(), &mut states, now).alerts;
     if let Some(until) = lost_until {
         relay_core::doubt_after_loss(&config.job_list(), &mut states, until);
     }

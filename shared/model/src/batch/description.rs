@@ -20,7 +20,7 @@ const DEFAULT_GRACE: TimeDelta = TimeDelta::hours(2);
 /// A day, and the default grace.
 const DEFAULT_MAX_SILENCE: TimeDelta = TimeDelta::hours(26);
 /// The longest that a job lasts on GitHub's own machines.
-const DEFAULT_TIMEOUT: TimeDelta = TimeDelta::hours(6);
+pub const DEFAULT_TIMEOUT: TimeDelta = TimeDelta::hours(6);
 /// GitHub takes no longer one.
 const MAX_EVENT_TYPE_CHARS: usize = 100;
 

@@ -1,5 +1,7 @@
 //! Reading `runner.toml`, and picking the batch that an event starts.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -155,6 +157,17 @@ impl RunnerFile<Rule> {
     /// The same, with each batch's tasks and `timeout`.
     pub fn read_to_redo(document: &Document) -> Result<Self, Problem> {
         Self::read_part(document, Keys::ToRedo)
+    }
+
+    /// By batch, the names of its tasks, whatever else the tasks hold.
+    pub fn task_names(document: &Document) -> BTreeMap<String, BTreeSet<String>> {
+        let (mut root, mut problems) = document.root();
+        let batches: Option<toml::Table> = root.take_value("batches", &mut problems);
+        let names = |batch: &toml::Value| {
+            let tasks = batch.get("tasks").and_then(toml::Value::as_array).into_iter().flatten();
+            tasks.filter_map(|task| Some(task.get("name")?.as_str()?.to_owned())).collect()
+        };
+        batches.iter().flatten().map(|(name, batch)| (name.clone(), names(batch))).collect()
     }
 
     fn read_part(document: &Document, keys: Keys) -> Result<Self, Problem> {

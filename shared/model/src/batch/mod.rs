@@ -9,7 +9,7 @@ mod state;
 mod task;
 
 pub use after::{After, Order, Wait, cycle_message};
-pub use description::{Batch, BatchKeys};
+pub use description::{Batch, BatchKeys, DEFAULT_TIMEOUT};
 pub use file::{NoBatch, RootKeys, RunnerFile, Selector};
 pub use redo::Redo;
 pub use relay_calendar::RelayCalendar;

@@ -111,7 +111,14 @@ impl World {
                 let again = if forgets { Some(self.now) } else { again };
                 let request = RedoRequest { from_task: from_task.map(str::to_owned), again };
                 let is_safe = job.slot_at_risk(&state, edition.batch.timeout, now).is_none();
-                (facts.plan_redo(&request).ok().flatten().filter(|_| is_safe), Purpose::Redo)
+                (
+                    facts
+                        .plan_redo(&request, &edition.batch.tasks)
+                        .ok()
+                        .flatten()
+                        .filter(|_| is_safe),
+                    Purpose::Redo,
+                )
             }
         };
         if let Some((order, row)) = order.zip(facts.row()) {

@@ -50,7 +50,8 @@ fn after_a_failure_in_the_alert_the_issue_the_summary_and_the_watchdog() {
     }
     let team = failing();
     team.run(&late(1), ON_TIME).exits(1);
-    assert!(team.last_hint().contains("Re-run the job"));
+    let hint = "Check what the failed task wrote, and fix the cause. Re-run the job";
+    assert!(team.last_hint().starts_with(hint));
     team.finish_by(&late(1).attempt(2), ON_TIME);
 }
 

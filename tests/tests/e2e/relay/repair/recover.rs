@@ -1,4 +1,4 @@
-use dispatch_tests::{Fault, TOKEN, Token};
+use dispatch_tests::{Fault, TOKEN, Token, wait_until};
 use serde_json::json;
 
 use super::ALL_OF_MONDAY;
@@ -193,4 +193,40 @@ fn a_task_is_not_asked_for_before_what_it_needs_nor_taken_for_done_by_another_re
     let skip = world.relay("skip daily 2026-07-13 --reason closed", "13 13:00").run();
     skip.stdout_has("is under way, and is not stopped");
     assert_eq!(world.posts(), 2);
+}
+
+#[test]
+fn waiting_behind_a_request_for_one_task_is_not_green_with_others_undone() {
+    let world = World::of_three_tasks("");
+    world.fail_monday();
+    world.recover("--task extract --yes", "13 13:00").exits(0);
+    let reads = || world.github.requests_to("GET", "daily.prod.json").len();
+    let before = reads();
+    let waiting = world.relay("recover daily 2026-07-13 --yes --wait", "13 13:00").spawn();
+    // Its plan and its performance each look once, and then it waits.
+    wait_until("the wait", || reads() > before + 2);
+    world.work("13 13:00");
+    waiting.wait().exits(1).stdout_has("the slot is not finished");
+}
+
+#[test]
+fn a_skip_does_not_close_a_slot_under_a_recovery() {
+    let world = World::of_three_tasks("");
+    world.fail_monday();
+    world.recover("--yes", "13 13:00").exits(0);
+    world.relay("skip daily 2026-07-13 --reason closed --yes", "13 13:01").run().exits(0);
+    assert_eq!(world.statuses(), ["failed"]);
+    world.work("13 13:02");
+    world.tick("13 13:10");
+    assert_eq!((world.statuses(), world.ran().len()), (vec!["skipped".to_owned()], 1));
+}
+
+#[test]
+fn a_written_job_that_follows_another_batch_does_not_send_an_old_slot_again() {
+    let world = World::of_three_tasks("");
+    world.fail_monday();
+    world.configure("", &daily(&super::FOLLOW.replace("batch = 'daily'", "batch = 'sales'")));
+    world.tick("13 12:30");
+    world.recover("--yes", "13 13:00").exits(2).stdout_has("no claim would stop a second run");
+    assert_eq!(world.posts(), 1);
 }

@@ -197,3 +197,30 @@ fn a_redo_that_fails_is_alerted_as_such_even_for_an_optional_task() {
         assert_has(&world.said(0), &["the redo failed", step]);
     }
 }
+
+#[test]
+fn an_optional_task_that_had_failed_counts_if_and_only_if_it_is_redone() {
+    let optional = batch().replace("name = 'report'", "name = 'report'\noptional = true");
+    let without =
+        batch().split("[[batches.daily.tasks]]\nname = 'report'").next().map(String::from);
+    for (runner_toml, exit) in [(optional.clone(), 1), (without.unwrap(), 0)] {
+        let world = World::of_three_tasks("");
+        world.sandbox.write(".github/runner.toml", &optional);
+        world.break_task("report");
+        world.tick("13 12:15").exits(0);
+        world.work("13 12:15:20").exits(0);
+        world.tick("13 12:16").exits(0);
+        world.sandbox.write(".github/runner.toml", &runner_toml);
+        world.repo().put_file("main", ".github/runner.toml", runner_toml);
+
+        let command = "backfill daily --from 2026-07-13 --to 2026-07-13 --redo --yes";
+        for flags in [" --from-task load", ""] {
+            let redo = || world.relay(&format!("{command}{flags}"), "14 01:00");
+            let (nth, first) = (world.posts() + 1, redo().spawn());
+            world.work_on(nth, "14 01:00");
+            first.wait().exits(exit);
+            redo().run().exits(exit);
+            assert_eq!(world.posts(), nth);
+        }
+    }
+}

@@ -2,6 +2,7 @@
 
 mod files;
 mod removal;
+mod renamed_batch;
 
 use dispatch_tests::{APP_ID, Fault, Options, Output, REPO, Token, app_private_key, wait_until};
 use nix::sys::signal::Signal;

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{JOB, PATH, SOURCE, batch, file, slot_of};
 use crate::relay::world::{Spoiler, World, assert_has};
 
-fn found() -> World {
+pub(super) fn found() -> World {
     let world = World::of_source("");
     world.github.repo("acme/other");
     world.tick("13 11:00").exits(0);
@@ -138,23 +138,4 @@ fn a_renamed_repository_keeps_its_history_mark_pause_and_slot_under_way() {
     assert_has(&history.stdout, &["\"paused\"", "\"pause\""]);
     assert_eq!(world.sent()[2..], [format!("{JOB}@2026-07-15T00:15:00Z")]);
     assert!(!world.kinds().contains(&"job_removed".to_owned()));
-}
-
-#[test]
-fn a_renamed_batch_is_not_sent_again_for_its_date_and_keeps_its_pause() {
-    for time in ["15 21", "30 21"] {
-        let world = found();
-        world.tick("13 12:15").exits(0);
-        world.merge(REPO, &batch("sales", "").replace("15 21", time));
-        world.sync("13 12:17").exits(0);
-        ["13 12:18", "13 12:30"].iter().for_each(|when| drop(world.tick(when)));
-        assert_eq!(world.sent(), [slot_of(JOB, 13)]);
-        assert_has(&world.said(0), &["taken to be acme.batch.sales"]);
-
-        world.relay("pause acme.batch.sales", "13 13:00").run().exits(0);
-        world.merge(REPO, &batch("third", ""));
-        world.sync("13 13:01").exits(0);
-        world.tick("14 12:15");
-        assert_eq!(world.sent().len(), 1);
-    }
 }

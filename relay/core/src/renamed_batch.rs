@@ -1,0 +1,83 @@
+//! Telling which batch that has left a repository a new one may be.
+//!
+//! The new name's record knows nothing of what has run. A wrong guess costs one slot and is alerted,
+//! while a rename that goes unnoticed runs a date twice. So any doubt counts as a rename.
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde::{Deserialize, Serialize};
+
+use crate::findings::Origin;
+use crate::job::{Job, Target};
+use crate::state::{JobState, written_rule};
+
+/// What a found batch is recognised by under another name.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Work {
+    event_type: String,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    tasks: BTreeSet<String>,
+}
+
+/// The fields are in order of weight.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Likeness {
+    has_same_event: bool,
+    shared_tasks: usize,
+    has_same_rule: bool,
+}
+
+impl Work {
+    /// `None` for a job that is written in the file.
+    pub(crate) fn of(job: &Job) -> Option<Self> {
+        let (Some(_), Target::Event { event_type, .. }) = (&job.origin, &job.target) else {
+            return None;
+        };
+        Some(Self { event_type: event_type.clone(), tasks: job.tasks.clone() })
+    }
+}
+
+impl Likeness {
+    /// `None` if they are plainly different work. A batch with no tasks shows nothing either way.
+    fn of(job: &Job, former: &JobState) -> Option<Self> {
+        let (new, old) = (Work::of(job)?, former.work.as_ref()?);
+        let likeness = Self {
+            has_same_event: new.event_type == old.event_type,
+            shared_tasks: new.tasks.intersection(&old.tasks).count(),
+            has_same_rule: former.rule == written_rule(job),
+        };
+        (likeness.is_shown() || new.tasks.is_empty() || old.tasks.is_empty()).then_some(likeness)
+    }
+
+    fn is_shown(self) -> bool {
+        self.has_same_event || self.shared_tasks > 0
+    }
+}
+
+/// Pairs each of the `new` jobs with those that have `left` its repository and are most like it.
+pub(crate) fn likely_renames<'a, 'b>(
+    new: &[&'a Job],
+    left: impl Iterator<Item = (&'b String, &'b JobState)>,
+) -> Vec<(String, &'a Job)> {
+    let mut by_repo: HashMap<u64, Vec<_>> = HashMap::new();
+    for (name, state) in left {
+        let Some(repo) = state.origin.as_deref().and_then(Origin::repo_of) else { continue };
+        by_repo.entry(repo).or_default().push((name, state));
+    }
+    let mut pairs = Vec::new();
+    for job in new {
+        let left = job.origin.iter().filter_map(|it| by_repo.get(&it.repo_id)).flatten();
+        pairs.extend(left.filter_map(|(name, it)| Some((*name, *job, Likeness::of(job, it)?))));
+    }
+    let mut best: HashMap<&String, Likeness> = HashMap::new();
+    for (former, job, likeness) in &pairs {
+        for name in [*former, &job.name] {
+            best.entry(name).and_modify(|it| *it = (*it).max(*likeness)).or_insert(*likeness);
+        }
+    }
+    // A batch that is split has several successors, but only those that show it.
+    pairs.retain(|(former, job, it)| {
+        *it == best[&job.name] && (it.is_shown() || *it == best[former])
+    });
+    pairs.into_iter().map(|(former, job, _)| (former.clone(), job)).collect()
+}

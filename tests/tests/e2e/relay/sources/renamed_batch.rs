@@ -1,0 +1,132 @@
+//! A renamed batch has a new record, so only the relay knows what it has done.
+
+use dispatch_tests::REPO;
+
+use super::removal::found;
+use super::{JOB, PATH, SOURCE, batch, file, slot_of};
+use crate::relay::world::{World, assert_has};
+
+/// A batch with one task, which fails while the file `broken` exists.
+fn with_task(name: &str, task: &str, keys: &str) -> String {
+    let table = format!("[[batches.{name}.tasks]]\nname = '{task}'\nrun = 'test ! -e broken'\n");
+    batch(name, keys) + &table
+}
+
+impl World {
+    fn of_batches(batches: &str) -> Self {
+        let world = Self::new(SOURCE);
+        world.sandbox.write(PATH, file(&format!("issues = false\n{batches}")));
+        world.merge(REPO, batches);
+        world.tick("13 11:00").exits(0);
+        world
+    }
+
+    fn merge_and_tick(&self, batches: &str, when: &str) {
+        self.merge(REPO, batches);
+        self.sync(when);
+        self.tick(when);
+    }
+}
+
+#[test]
+fn a_renamed_batch_is_not_sent_again_for_its_date_and_keeps_its_pause() {
+    for time in ["15 21", "30 21"] {
+        let world = found();
+        world.tick("13 12:15").exits(0);
+        world.merge(REPO, &batch("sales", "").replace("15 21", time));
+        world.sync("13 12:17").exits(0);
+        ["13 12:18", "13 12:30"].iter().for_each(|when| drop(world.tick(when)));
+        assert_eq!(world.sent(), [slot_of(JOB, 13)]);
+        assert_has(&world.said(0), &["taken to be acme.batch.sales"]);
+
+        world.relay("pause acme.batch.sales", "13 13:00").run().exits(0);
+        world.merge(REPO, &batch("third", ""));
+        world.sync("13 13:01").exits(0);
+        world.tick("14 12:15");
+        assert_eq!(world.sent().len(), 1);
+    }
+}
+
+#[test]
+fn a_slot_of_the_old_name_is_not_recovered_from_its_first_task() {
+    let world = World::of_batches(&with_task("daily", "pay", ""));
+    world.run_day(13, false);
+    world.merge_and_tick(&with_task("sales", "pay", ""), "13 13:00");
+    let recover = world.relay("recover acme.batch.sales 2026-07-13 --yes", "13 13:05").run();
+    recover.exits(2).stdout_has("no claim would stop a second run");
+    let backfill = "backfill acme.batch.sales --from 2026-07-13 --to 2026-07-13 --yes";
+    world.relay(backfill, "13 13:05").run();
+    assert_eq!(world.sent(), [slot_of(JOB, 13)]);
+
+    let slot = slot_of("acme.batch.sales", 13);
+    let send = format!("send acme.batch.sales --real --slot {slot} --again --yes");
+    world.relay(&send, "13 13:06").run().exits(0);
+    assert_eq!(world.sent()[1..], [slot]);
+}
+
+#[test]
+fn what_comes_after_it_still_waits_for_a_slot_that_is_not_done() {
+    let chain = |name: &str| {
+        with_task(name, "pay", "") + &with_task("post", "post", &format!("after = ['{name}']"))
+    };
+    let ways: [fn(&World); 3] = [
+        |world| drop(world.relay(&format!("pause {JOB}"), "13 12:00").run().exits(0)),
+        |world| drop(world.tick("13 12:15")),
+        |world| {
+            world.run_day(13, false);
+            world.relay(&format!("ack {JOB}"), "13 12:17").run().exits(0);
+        },
+    ];
+    for leave_undone in ways {
+        let world = World::of_batches(&chain("daily"));
+        leave_undone(&world);
+        world.tick("13 12:18");
+        world.merge_and_tick(&chain("sales"), "13 12:19");
+        world.tick("13 12:25");
+        assert!(!world.sent().contains(&slot_of("acme.batch.post", 13)), "{:?}", world.sent());
+    }
+
+    let world = World::of_batches(&chain("daily"));
+    world.run_day(13, false);
+    world.merge_and_tick(&chain("sales"), "13 12:19");
+    world.relay("skip acme.batch.sales 2026-07-13 --reason done --yes", "13 12:20").run().exits(0);
+    world.tick("13 12:21");
+    assert_eq!(world.sent()[1..], [slot_of("acme.batch.post", 13)]);
+}
+
+#[test]
+fn a_batch_with_other_tasks_is_other_work() {
+    let world = World::of_batches(&with_task("daily", "pay", ""));
+    world.run_day(13, true);
+    world.merge_and_tick(&with_task("mail", "mail", "").replace("15 21", "15 22"), "13 13:00");
+    world.tick("13 13:15").exits(0);
+    assert_eq!(world.sent()[1..], ["acme.batch.mail@2026-07-13T13:15:00Z"]);
+}
+
+#[test]
+fn of_two_that_are_renamed_at_once_the_paused_work_stays_paused() {
+    let both = |[first, second]: [&str; 2], tasks: [&str; 2]| {
+        with_task(first, tasks[0], "") + &with_task(second, tasks[1], "")
+    };
+    for (tasks, sent) in [(["pay", "ship"], vec!["acme.batch.zahlung"]), (["run"; 2], vec![])] {
+        let world = World::of_batches(&both(["pay", "ship"], tasks));
+        world.relay("pause acme.batch.ship", "13 11:30").run().exits(0);
+        world.merge_and_tick(&both(["zahlung", "invoice"], tasks), "13 12:00");
+        world.tick("13 12:15");
+        assert_eq!(world.sent(), Vec::from_iter(sent.iter().map(|job| slot_of(job, 13))));
+    }
+}
+
+#[test]
+fn a_rename_may_take_two_merges_but_not_a_week() {
+    let later = |keys: &str| with_task("sales", "pay", keys).replace("15 21", "15 22");
+    for (day, is_sent) in [(13, false), (20, true)] {
+        let world = World::of_batches(&with_task("daily", "pay", ""));
+        world.run_day(13, true);
+        world.relay(&format!("pause {JOB}"), "13 12:20").run().exits(0);
+        world.merge_and_tick(&later("calendar = 'nosuch'"), "13 12:30");
+        world.merge_and_tick(&later(""), &format!("{day} 13:00"));
+        world.tick(&format!("{day} 13:15"));
+        assert_eq!(world.sent().len(), 1 + usize::from(is_sent), "{:?}", world.sent());
+    }
+}
