@@ -60,10 +60,26 @@ pub(crate) enum Objection {
     TestsForDispatch { place: String },
     #[error(
         "`docker/metadata-action` makes its `type=schedule` tags, a default, only for `schedule`, so \
-         the relay's runs would push others; in `tags`, write \
-         `type=raw,value=nightly,enable=${{{{ github.event_name == 'schedule' }}}}`, or pass --force"
+         the relay's runs would push others; in its place, write \
+         `type=raw,value=nightly,enable=${{{{ github.event_name == 'schedule' }}}}` (a new `tags` also needs the \
+         other defaults: `type=ref,event=branch`, `type=ref,event=tag` and `type=ref,event=pr`), or pass --force"
     )]
     TagsByEvent,
+    #[error(
+        "`audit-check` opens Issues only for `schedule`, so in the relay's runs an advisory would \
+         fail the slot instead; leave this workflow on `schedule`, or pass --force"
+    )]
+    IssuesByEvent,
+    #[error(
+        "the batch `{name}` is now due at `{new}`, and its guard still names `{old}`; replace that \
+         throughout the workflow and the files that it calls, or pass --force"
+    )]
+    OldCronLine { name: String, old: String, new: String },
+    #[error(
+        "it reads `github.event.schedule`, and a dispatch cannot tell which cron line of the batch \
+         `{name}` is due; give each line a batch of its own, or pass --force"
+    )]
+    SeveralCronLines { name: String },
     #[error(
         "{place} would never be true again; have it accept 'repository_dispatch' too, or pass --force"
     )]
@@ -108,8 +124,7 @@ pub(super) fn on_listeners(shared: bool, types: &[&str], context: &Context) -> V
 
 pub(super) fn on_places(places: &[Place], jobs: &Jobs) -> Vec<String> {
     let job = jobs.first_name().unwrap_or("JOB");
-    let advice = |kind| {
-        match kind {
+    let advice = |kind| match kind {
         Kind::Comparison => {
             "A comparison with 'schedule' is not true of a dispatch; `--stage add` widens it."
                 .to_owned()
@@ -127,11 +142,10 @@ pub(super) fn on_places(places: &[Place], jobs: &Jobs) -> Vec<String> {
                 .to_owned()
         }
         Kind::OtherDispatch => {
-            "A test for 'repository_dispatch' or for `client_payload` now meets the relay's runs too; \
-             `github.event.action` tells the types apart."
+            "A test for 'repository_dispatch' or for `client_payload` now meets the relay's \
+             runs too; `github.event.action` tells the types apart."
                 .to_owned()
         }
-    }
     };
     let met: BTreeSet<Kind> = places.iter().map(|place| place.kind).collect();
     met.into_iter().map(advice).collect()

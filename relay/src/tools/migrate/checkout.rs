@@ -52,7 +52,7 @@ impl Checkout {
         if let Some(known) = parsed.get(&path).filter(|known| known.text == text) {
             return Some(Rc::clone(known));
         }
-        let tree = yaml_serde::from_str(split_mark(&text).1).ok()?;
+        let tree = tree_of(&text)?;
         let fresh = Rc::new(Neighbour { workflow: Workflow::parse(&text).ok()?, path, text, tree });
         parsed.insert(fresh.path.clone(), Rc::clone(&fresh));
         Some(fresh)
@@ -104,4 +104,9 @@ pub(super) fn workflows_in(folder: &Path) -> Vec<PathBuf> {
 /// A text's byte order mark, and the rest.
 pub(super) fn split_mark(text: &str) -> (&str, &str) {
     text.split_at(text.len() - text.trim_start_matches('\u{feff}').len())
+}
+
+/// `None` for a file that is not YAML.
+pub(super) fn tree_of(text: &str) -> Option<Value> {
+    yaml_serde::from_str(split_mark(text).1).ok()
 }

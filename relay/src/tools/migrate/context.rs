@@ -14,7 +14,7 @@ use shared::text::sanitize;
 use shared::time::Timestamp;
 use yaml_serde::Value;
 
-use super::checkout::{Checkout, Neighbour, absolute, split_mark, workflows_in};
+use super::checkout::{Checkout, Neighbour, absolute, split_mark, tree_of, workflows_in};
 use crate::config::WorkflowFile;
 use crate::github::workflow::{Workflow, work_jobs};
 
@@ -97,12 +97,12 @@ impl Context {
     pub(super) fn called_or_used(&self, tree: &Value) -> BTreeMap<String, OtherFile> {
         let (called, mut found) = (self.called(tree), BTreeMap::new());
         let trees = called.values().map(|it| &it.tree).chain([tree]);
-        let mut uses = Vec::from_iter(trees.flat_map(work_jobs).flat_map(|it| used_by(it.keys)));
+        let mut uses = Vec::from_iter(trees.flat_map(used_by));
         while let Some(folder) = uses.pop() {
             let Some((name, action)) = self.own_action(&folder) else { continue };
-            let tree = yaml_serde::from_str::<Value>(split_mark(&action.text).1);
+            let tree = tree_of(&action.text);
             if found.insert(name, action).is_none() {
-                uses.extend(tree.iter().flat_map(|tree| used_by(&tree["runs"])));
+                uses.extend(tree.iter().flat_map(used_by));
             }
         }
         let as_file = |it: &Neighbour| OtherFile { path: it.path.clone(), text: it.text.clone() };
@@ -110,7 +110,13 @@ impl Context {
         found
     }
 
-    fn own_action(&self, uses: &str) -> Option<(String, OtherFile)> {
+    /// `tree`, and those of all the files that it calls or uses.
+    pub(super) fn trees(&self, tree: &Value) -> Vec<Value> {
+        let others = self.called_or_used(tree).into_values().filter_map(|it| tree_of(&it.text));
+        [tree.clone()].into_iter().chain(others).collect()
+    }
+
+    pub(super) fn own_action(&self, uses: &str) -> Option<(String, OtherFile)> {
         let folder = uses.strip_prefix("./").filter(|it| !it.split('/').any(|it| it == ".."))?;
         ["action.yml", "action.yaml"].into_iter().find_map(|file| {
             let file = Path::new(folder.trim_start_matches('/')).join(file);
@@ -127,10 +133,14 @@ impl Context {
     }
 }
 
-/// The `uses` of a job's steps, or of a composite action's.
-fn used_by(job: &Value) -> Vec<String> {
-    let steps = job["steps"].as_sequence().into_iter().flatten();
-    steps.filter_map(|step| Some(step["uses"].as_str()?.to_owned())).collect()
+/// Of a workflow's own jobs, or of a composite action.
+pub(super) fn steps(tree: &Value) -> impl Iterator<Item = &Value> {
+    let holders = work_jobs(tree).map(|job| job.keys).chain([&tree["runs"]]);
+    holders.filter_map(|it| it["steps"].as_sequence()).flatten()
+}
+
+pub(super) fn used_by(tree: &Value) -> Vec<String> {
+    steps(tree).filter_map(|step| Some(step["uses"].as_str()?.to_owned())).collect()
 }
 
 /// The repository of the remote `origin`. Only the end of its URL is kept: the rest may hold a token.

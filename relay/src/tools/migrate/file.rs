@@ -187,8 +187,11 @@ impl Planner<'_> {
         let mut migration = migrate(args.stage, &checkout.read(path)?, &context)?;
         if let Some(notes) = guarded {
             migration.notes.extend(notes);
-            migration.objection =
-                migration.objection.take().or(guard::objection(&migration.text, &migration.review));
+            migration.objection = migration.objection.take().or(guard::objection(
+                &migration.text,
+                &migration.review,
+                &context,
+            ));
         }
         if args.stage == Stage::Switch
             && migration.objection.is_none()

@@ -16,6 +16,16 @@ pub(super) fn any_entry(value: &Value, test: &impl Fn(&str, &Value) -> bool) -> 
     }
 }
 
+/// Every string that is a value, at any depth.
+pub(super) fn strings(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Sequence(items) => items.iter().flat_map(strings).collect(),
+        Value::Mapping(entries) => entries.values().flat_map(strings).collect(),
+        _ => Vec::new(),
+    }
+}
+
 /// Whether some of the work reads `output`. A condition on the runner's own step protects nothing.
 pub(super) fn work_reads(tree: &Value, output: &str) -> bool {
     let anywhere = |value| any_entry(value, &|_, value| mentions(value, output));

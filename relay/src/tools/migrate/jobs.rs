@@ -63,6 +63,8 @@ impl Jobs {
         let name = job_name(&stem, context);
         for (index, line) in schedules.iter().enumerate() {
             let batch = batch_for(Some(line), context)?;
+            plan.differs_from_batch |=
+                batch.is_none() && context.runner.is_some() && context.workflow.guard().is_some();
             let recorded = plan.guard == Guard::Claim
                 && context
                     .runner

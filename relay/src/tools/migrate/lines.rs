@@ -31,8 +31,7 @@ pub(super) fn grouped(tree: &Value, context: &Context) -> Result<Vec<Group>, Str
         return Ok(lines);
     };
     if lines.iter().any(|line| line.schedule.rule().zone != zone)
-        || reads_cron_line(tree)
-        || context.called(tree).values().any(|other| reads_cron_line(&other.tree))
+        || context.trees(tree).iter().any(reads_cron_line)
     {
         return Ok(lines);
     }

@@ -69,8 +69,10 @@ fn migrate(stage: Stage, text: &str, context: &Context) -> Result<Migration, Str
         migration.objection = None;
     }
     // `--guard` copied the lines, so one of the two has been edited since.
-    if jobs.differs_from_batch && context.workflow.guard().is_some() {
-        migration.objection.get_or_insert(Objection::OtherSchedule);
+    if context.workflow.guard().is_some() {
+        migration.objection = (jobs.differs_from_batch.then_some(Objection::OtherSchedule))
+            .or(migration.objection)
+            .or_else(|| guard::copied_lines::objection(&source.tree, context));
     }
     migration.text.insert_str(0, bom);
     Ok(migration)

@@ -21,7 +21,7 @@ const MAX_VALUES: usize = 500;
 /// The event's name, its cron line or its having a payload, as expressions, shells and `github-script` spell them.
 static MENTION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
-        r"(?ix) github (?: \. | _ | \[') event_name | \b eventName \b
+        r"(?ix) github (?: \. | _ | \[') event_name | (?<variable> \b eventName \b )
           | (?<payload> github \. event \. client_payload (?: [^.\[\w] | $ ) )
           | (?<cron> (?: \bevent (?:'\])? | \bpayload ) (?: \. | \[') schedule \b
                    | \.schedule \b [^\n]{0,80} GITHUB_EVENT_PATH )",
@@ -78,11 +78,16 @@ pub(super) struct Scan {
     pub(super) places: Vec<Place>,
     /// These widen every [`Kind::Comparison`].
     pub(super) edits: Vec<Edit>,
+    /// Whether the file gives a variable `eventName` its value by an expression.
+    sets_variable: bool,
 }
 
 /// `only` is the relay's event types, where the workflow listens for others too.
 pub(super) fn scan(source: &Source, only: Option<&[&str]>) -> Result<Scan, String> {
-    let mut scan = Scan::default();
+    static OWN_VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?i)\beventName\s*[:=]\s*['"`]?\$\{\{"#).expect("a valid regex")
+    });
+    let mut scan = Scan { sets_variable: OWN_VARIABLE.is_match(source.text()), ..Scan::default() };
     for (scalar, bare) in scalars(source)? {
         scan.scalar(source, &scalar, bare, only);
     }
@@ -99,15 +104,31 @@ pub(super) fn reads_cron_line(tree: &Value) -> bool {
     parts.any(|part| reads("", part) || any_entry(part, &reads))
 }
 
-pub(super) fn reads_runs_event(line: &str) -> bool {
+/// Where a workflow that listens to this one asks what started it.
+pub(super) fn of_listener(source: &Source) -> Result<Vec<Place>, String> {
     static EVENT: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?i)workflow_run(\.|\[')event\b").expect("a valid regex"));
-    EVENT.is_match(line) && !super::source::is_comment(line)
+    let place = |(scalar, _): (Scalar, bool)| {
+        let at = scalar.offset(EVENT.find(&scalar.text)?.start());
+        let triggers = Vec::from_iter(TRIGGER.find_iter(&scalar.text).map(|it| it.as_str()));
+        Some(Place {
+            file: None,
+            line: source.line_number(at),
+            kind: Kind::RunsEvent,
+            text: sanitize(&source.text()[source.line(at)]),
+            names_trigger: !triggers.is_empty() && !triggers.contains(&"repository_dispatch"),
+        })
+    };
+    Ok(scalars_with(source, &EVENT)?.into_iter().filter_map(place).collect())
 }
 
 /// Each scalar that mentions the event, and whether it is an expression without `${{ }}`.
 pub(super) fn scalars(source: &Source) -> Result<Vec<(Scalar, bool)>, String> {
-    let routes = mentions(&source.tree, Route::default(), false);
+    scalars_with(source, &MENTION)
+}
+
+fn scalars_with(source: &Source, pattern: &Regex) -> Result<Vec<(Scalar, bool)>, String> {
+    let routes = mentions(&source.tree, pattern, Route::default(), false);
     if routes.len() > MAX_VALUES {
         return Err(format!(
             "over {MAX_VALUES} of its values name the event; work that out once, under `env`, and try again"
@@ -124,11 +145,16 @@ pub(super) fn scalars(source: &Source) -> Result<Vec<(Scalar, bool)>, String> {
 }
 
 /// Finds each string with a mention, and whether it is a job's or a step's `if:`.
-fn mentions<'a>(value: &'a Value, route: Route<'a>, is_condition: bool) -> Vec<(Route<'a>, bool)> {
+fn mentions<'a>(
+    value: &'a Value,
+    pattern: &Regex,
+    route: Route<'a>,
+    is_condition: bool,
+) -> Vec<(Route<'a>, bool)> {
     match value {
-        Value::String(text) if MENTION.is_match(text) => vec![(route, is_condition)],
+        Value::String(text) if pattern.is_match(text) => vec![(route, is_condition)],
         Value::Sequence(items) => {
-            let within = |(index, item)| mentions(item, route.with_key(index), false);
+            let within = |(index, item)| mentions(item, pattern, route.with_key(index), false);
             items.iter().enumerate().flat_map(within).collect()
         }
         Value::Mapping(entries) => {
@@ -136,7 +162,7 @@ fn mentions<'a>(value: &'a Value, route: Route<'a>, is_condition: bool) -> Vec<(
                 ["run", "uses", "steps"].iter().any(|key| entries.contains_key(key));
             let named = entries.iter().filter_map(|(key, item)| Some((key.as_str()?, item)));
             let within = |(key, item): (&'a str, _)| {
-                mentions(item, route.with_key(key), is_job_or_step && key == "if")
+                mentions(item, pattern, route.with_key(key), is_job_or_step && key == "if")
             };
             named.filter(|(key, _)| !is_guards_job(key)).flat_map(within).collect()
         }
@@ -151,6 +177,10 @@ impl Scan {
             let at = mention.get_match().start();
             let before = &scalar.text[..at];
             if !stand_ins_before(before.strip_suffix("github.").unwrap_or(before)).is_empty() {
+                continue;
+            }
+            let is_variable = mention.name("variable").is_some() && !before.ends_with("context.");
+            if is_variable && self.sets_variable {
                 continue;
             }
             let around = comparisons.partition_point(|found| found.range.end <= at);

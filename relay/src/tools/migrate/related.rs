@@ -1,13 +1,15 @@
 //! The other files that a change of trigger reaches: called workflows, the repository's own actions,
 //! and workflows that listen with `workflow_run`.
 
+use std::collections::BTreeSet;
+
 use shared::batch::Batch;
 use shared::schedule::{Rule, Schedule, first_difference};
 use shared::text::sanitize;
 use yaml_serde::Value;
 
 use super::checkout::{Neighbour, split_mark};
-use super::context::Context;
+use super::context::{Context, used_by};
 use super::places::{self, Kind, Place};
 use super::source::Source;
 use crate::github::workflow::{RunnerUse, Workflow, one_or_list, work_jobs};
@@ -25,15 +27,11 @@ pub(super) fn places(tree: &Value, context: &Context) -> Result<Vec<Place>, Stri
         }));
     }
     for (name, listener) in listeners(tree, context) {
-        let lines = (1..).zip(listener.text.lines());
-        let lines = lines.filter(|(_, text)| places::reads_runs_event(text));
-        found.extend(lines.map(|(line, text)| Place {
-            file: Some(sanitize(name)),
-            line,
-            kind: Kind::RunsEvent,
-            text: sanitize(text),
-            names_trigger: text.contains("'schedule'") && !text.contains("repository_dispatch"),
-        }));
+        let source = Source::parse(split_mark(&listener.text).1);
+        let reads = source.and_then(|it| places::of_listener(&it));
+        let reads =
+            reads.map_err(|why| format!("{}, which listens to it: {why}", sanitize(name)))?;
+        found.extend(reads.into_iter().map(|place| Place { file: Some(sanitize(name)), ..place }));
     }
     Ok(found)
 }
@@ -60,16 +58,18 @@ pub(super) fn notes(tree: &Value, context: &Context) -> Vec<String> {
             sanitize(name)
         )
     });
-    let called = context.called(tree);
-    let trees = called.values().map(|other| &other.tree).chain([tree]);
-    let unread = trees.flat_map(work_jobs).filter_map(|job| {
+    let (called, trees) = (context.called(tree), context.trees(tree));
+    let workflows = trees.iter().flat_map(work_jobs).filter_map(|job| {
         let is_read = job.called_file().is_some_and(|file| called.contains_key(file));
-        job.keys["uses"].as_str().filter(|_| !is_read).map(|uses| {
-            format!(
-                "`{}` is called but could not be read here. See that it does not test for `schedule`.",
-                sanitize(uses)
-            )
-        })
+        job.keys["uses"].as_str().filter(|_| !is_read).map(str::to_owned)
+    });
+    let actions = trees.iter().flat_map(used_by);
+    let actions = actions.filter(|it| it.starts_with("./") && context.own_action(it).is_none());
+    let unread = BTreeSet::from_iter(workflows.chain(actions)).into_iter().map(|uses| {
+        format!(
+            "`{}` is called but could not be read here. See that it does not test for `schedule`.",
+            sanitize(&uses)
+        )
     });
     listeners.chain(unread).collect()
 }

@@ -6,25 +6,24 @@
 
 mod added_jobs;
 mod batches;
+pub(super) mod copied_lines;
+mod other_actions;
 mod own_jobs;
 mod stand_ins;
 
 use std::path::Path;
 
-use chrono::TimeDelta;
+use shared::batch::DEFAULT_TIMEOUT;
 use shared::text::sanitize;
 use yaml_serde::Value;
 
 use super::advice::Objection;
-use super::checkout::{Checkout, split_mark};
+use super::checkout::{Checkout, split_mark, tree_of};
 use super::context::{Context, RUNNER_TOML};
 use super::places::{Kind, Place};
 use super::source::{Edit, Source, UNUSUAL};
 use super::{lines, triggers};
 use crate::github::workflow::{Guard, RunnerUse, is_guards_job, work_jobs};
-
-/// A batch's default `timeout`, for which a run that dies keeps its claim.
-const CLAIM_LASTS: TimeDelta = TimeDelta::hours(6);
 
 #[derive(Clone, Copy)]
 pub(super) struct Options<'a> {
@@ -70,16 +69,11 @@ pub(super) fn apply(
 }
 
 /// What tests for the event unseen would do other work in the relay's runs, and end green.
-pub(super) fn objection(text: &str, review: &[Place]) -> Option<Objection> {
-    let tree: Value = yaml_serde::from_str(split_mark(text).1).ok()?;
-    let mut steps = work_jobs(&tree).filter_map(|job| job.keys["steps"].as_sequence()).flatten();
-    let tags_by_event = |step: &Value| {
-        step["uses"].as_str().is_some_and(|it| it.starts_with("docker/metadata-action@"))
-            && step["with"]["tags"].as_str().is_none_or(|it| it.contains("type=schedule"))
-    };
+pub(super) fn objection(text: &str, review: &[Place], context: &Context) -> Option<Objection> {
     // A listener is unaffected until `schedule` goes, since the job yields.
     let mut own = review.iter().filter(|place| place.kind != Kind::RunsEvent);
-    own.find_map(Place::objection).or(steps.any(tags_by_event).then_some(Objection::TagsByEvent))
+    own.find_map(Place::objection)
+        .or_else(|| other_actions::objection(&context.trees(&tree_of(text)?)))
 }
 
 /// Edits one file, and gives what it held before and after.
@@ -197,7 +191,7 @@ fn notes(tree: &Value, context: &Context, options: Options) -> Vec<String> {
         );
     }
     let groups = lines::grouped(tree, context).unwrap_or_default();
-    if groups.iter().any(|group| group.schedule.shortest_gap() < CLAIM_LASTS) {
+    if groups.iter().any(|group| group.schedule.shortest_gap() < DEFAULT_TIMEOUT) {
         notes.push(
             "A slot is turned away, and alerted, while the one before it is running. A run that dies \
              counts as running for the batch's `timeout`, so set that in runner.toml: the default is 6h."

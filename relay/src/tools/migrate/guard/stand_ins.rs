@@ -19,11 +19,12 @@ pub(super) fn edits(source: &Source, batches: &[Batch]) -> Result<Vec<Edit>, Str
             }
             // A called workflow may have them already, for another caller's type.
             let present = stand_ins_before(&scalar.text[..range.start]);
-            let wanted = batches.iter().map(|batch| {
+            let lacking =
+                batches.iter().filter(|it| !present.contains(&format!("== '{}'", it.event_type)));
+            let missing = String::from_iter(lacking.map(|batch| {
                 let value = if read == Read::CronLine { &batch.lines[0] } else { "schedule" };
                 stand_in(&batch.event_type, value)
-            });
-            let missing: String = wanted.filter(|it| !present.contains(it)).collect();
+            }));
             if present.is_empty() && !missing.is_empty() {
                 edits.push(scalar.insert(range.start, &format!("({missing}")));
                 edits.push(scalar.insert(range.end, ")"));
