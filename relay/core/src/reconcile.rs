@@ -35,8 +35,8 @@ pub struct JobList<'a> {
 pub struct Reconciled {
     /// Old and new names of the jobs whose slots and history are to be moved, before all else.
     pub renamed: Vec<(String, String)>,
-    /// Old and new names of the jobs whose slots are to be copied next, before `rows` are stored.
-    pub copied: Vec<(String, String)>,
+    /// By new job, the jobs whose slots it is to get copies of, before `rows` are stored.
+    pub copied: BTreeMap<String, Vec<String>>,
     /// The jobs whose state is to be stored.
     pub changed: BTreeSet<String>,
     pub rows: Vec<SlotRow>,
@@ -62,17 +62,14 @@ pub fn reconcile_jobs(
     };
     let mut gone: BTreeSet<String> = states.iter().filter(is_gone).map(|it| it.0.clone()).collect();
 
-    for (name, Successors { jobs, is_guess }) in successors(list, &present, &gone, states, now) {
+    for (name, next) in successors(list, &present, &gone, states, now) {
         gone.remove(&name);
-        let unsettled = done.hand_over(&name, &jobs, states, now);
-        if is_guess {
-            let alert = alerts::job_removed(&name, unsettled);
-            let told =
-                jobs.iter().map(|job| alerts::taken_for_renamed(alert.clone(), &name, &job.name));
-            done.alerts.extend(told);
-        } else if !unsettled.is_empty() {
-            done.alerts.push(alerts::job_removed(&name, unsettled));
-        }
+        let unsettled = done.hand_over(&name, &next, states, now);
+        let is_told = next.guessed.is_empty() && !unsettled.is_empty();
+        let alert = alerts::job_removed(&name, unsettled);
+        let guess = |job: &&Job| alerts::taken_for_renamed(alert.clone(), &name, &job.name);
+        done.alerts.extend(next.guessed.iter().map(guess));
+        done.alerts.extend(is_told.then_some(alert));
     }
     for job in list.jobs {
         if states.entry(job.name.clone()).or_default().identify(job, &list.file) {
@@ -99,9 +96,9 @@ pub fn reconcile_jobs(
 /// The new jobs that go on from one that has left.
 #[derive(Default)]
 struct Successors<'a> {
-    jobs: Vec<&'a Job>,
-    /// False if it sends the same request on the same schedule.
-    is_guess: bool,
+    /// It sends the same request on the same schedule.
+    same: Option<&'a Job>,
+    guessed: Vec<&'a Job>,
 }
 
 /// By the name of the job that has left.
@@ -118,23 +115,26 @@ fn successors<'a>(
         by_request.entry((request, state.rule.clone())).or_default().push(name);
     }
     let is_new = |job: &&Job| states.get(&job.name).is_none_or(|it| it.identity.is_none());
-    let (mut found, mut unmatched) = (BTreeMap::<String, Successors>::new(), Vec::new());
-    for job in list.jobs.iter().filter(is_new) {
-        match by_request.get_mut(&(request_of(job), written_rule(job))).and_then(Vec::pop) {
-            Some(name) => found.entry(name.clone()).or_default().jobs.push(job),
-            None => unmatched.push(job),
+    let new = Vec::from_iter(list.jobs.iter().filter(is_new));
+    let mut found = BTreeMap::<String, Successors>::new();
+    for job in &new {
+        if let Some(name) =
+            by_request.get_mut(&(request_of(job), written_rule(job))).and_then(Vec::pop)
+        {
+            found.entry(name.clone()).or_default().same = Some(job);
         }
     }
     // A rename can take two merges, as when the first has a mistake.
     let has_left = |(name, state): &(&String, &JobState)| match state.left_at {
-        _ if present.contains(name) || found.contains_key(*name) => false,
+        _ if present.contains(name) => false,
         Some(at) => now - at <= same_date::REACH,
         None => list.has_all_found && gone.contains(*name),
     };
-    for (name, job) in likely_renames(&unmatched, states.iter().filter(has_left)) {
-        let successors = found.entry(name).or_default();
-        successors.jobs.push(job);
-        successors.is_guess = true;
+    for (name, job) in likely_renames(&new, states.iter().filter(has_left)) {
+        let next = found.entry(name).or_default();
+        if next.same.is_none_or(|same| same.name != job.name) {
+            next.guessed.push(job);
+        }
     }
     found
 }
@@ -157,7 +157,11 @@ impl JobState {
         is_news || batch.is_some()
     }
 
-    fn take_over(&mut self, name: &str, former: &Self) {
+    fn take_over(&mut self, job: &Job, name: &str, former: &Self, now: Timestamp) {
+        // It has its old name back, and what was set under the other is newer.
+        if former.former_names.contains(&job.name) {
+            (self.pauses, self.skips) = Default::default();
+        }
         self.rule.clone_from(&former.rule);
         self.batch.clone_from(&former.batch);
         self.pauses.extend(former.pauses.iter().cloned());
@@ -171,16 +175,18 @@ impl JobState {
         self.anchor = self.anchor.max(former.anchor);
         self.unsent_shifted = self.unsent_shifted.max(former.unsent_shifted);
         self.other_record_until = self.other_record_until.max(former.other_record_until);
-        self.rows_since = former.rows_since;
+        self.rows_since = self.rows_since.max(former.rows_since);
+        // The slots that it takes over are no longer followed, so only the record tells their end.
+        self.recheck.at = job.reads_record().then_some(now);
     }
 }
 
 impl Reconciled {
-    /// Lets `jobs` go on from where the job `name` stood, and then retires that.
+    /// Lets the `next` jobs go on from where the job `name` stood, and then retires that.
     fn hand_over(
         &mut self,
         name: &str,
-        jobs: &[&Job],
+        next: &Successors,
         states: &mut HashMap<String, JobState>,
         now: Timestamp,
     ) -> Vec<String> {
@@ -188,10 +194,12 @@ impl Reconciled {
         // Open problems stay in sight, under the name that a person can act on. The jobs that come
         // after it read by that name too, and would take a slot with no row for done.
         let is_upstream = former.rows_since.is_some();
-        for job in jobs {
+        for job in next.same.iter().chain(&next.guessed) {
             let state = states.entry(job.name.clone()).or_default();
-            state.take_over(name, &former);
-            self.copied.extend(is_upstream.then(|| (name.to_owned(), job.name.clone())));
+            state.take_over(job, name, &former, now);
+            if is_upstream {
+                self.copied.entry(job.name.clone()).or_default().push(name.to_owned());
+            }
             for row in former.open.iter().filter(|row| is_upstream || row.is_problem()) {
                 let mut moved = row.clone();
                 moved.slot = job.slot(row.slot.at);
@@ -201,9 +209,13 @@ impl Reconciled {
                 state.open.extend(moved.is_open().then_some(moved));
             }
             state.open.sort_by_key(|row| row.slot.at);
+            former.work = former.work.take().and_then(|work| work.left_by(job));
         }
         former.open.iter_mut().filter(|row| row.is_problem()).for_each(|row| row.problem = None);
-        (former.pauses, former.skips, former.work) = Default::default();
+        // After a wrong guess it may come back, and must then still be paused.
+        if next.same.is_some() {
+            (former.pauses, former.skips) = Default::default();
+        }
         states.insert(name.to_owned(), former);
         self.retire(name, states, now)
     }

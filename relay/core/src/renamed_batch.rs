@@ -35,6 +35,12 @@ impl Work {
         };
         Some(Self { event_type: event_type.clone(), tasks: job.tasks.clone() })
     }
+
+    /// The tasks that `job` has not taken over, and that another batch may yet bring back.
+    pub(crate) fn left_by(mut self, job: &Job) -> Option<Self> {
+        self.tasks.retain(|name| !job.tasks.contains(name));
+        (!self.tasks.is_empty()).then_some(self)
+    }
 }
 
 impl Likeness {
@@ -75,9 +81,10 @@ pub(crate) fn likely_renames<'a, 'b>(
             best.entry(name).and_modify(|it| *it = (*it).max(*likeness)).or_insert(*likeness);
         }
     }
-    // A batch that is split has several successors, but only those that show it.
+    // Batches may be split or merged, but only shared work shows that.
     pairs.retain(|(former, job, it)| {
-        *it == best[&job.name] && (it.is_shown() || *it == best[former])
+        let is_best = [*it == best[former], *it == best[&job.name]];
+        if it.is_shown() { is_best.contains(&true) } else { is_best == [true; 2] }
     });
     pairs.into_iter().map(|(former, job, _)| (former.clone(), job)).collect()
 }

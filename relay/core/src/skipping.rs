@@ -163,9 +163,10 @@ impl Decision<'_> {
     /// show that it ran all the same.
     pub(crate) fn close_if_skipped(&mut self, index: usize, verdict: &Verdict) -> bool {
         let row = &mut self.state.open[index];
-        let skip = self.state.skips.covering(row.slot.at).filter(|skip| {
-            self.job.reads_record() && verdict.state != State::Running && verdict.gives_way_to(skip)
-        });
+        let is_under_way = verdict.state == State::Running || row.repairs.pending().is_some();
+        let skip = self.state.skips.covering(row.slot.at);
+        let skip =
+            skip.filter(|it| self.job.reads_record() && !is_under_way && verdict.gives_way_to(it));
         skip.map(|skip| row.skip(skip.note())).is_some()
     }
 

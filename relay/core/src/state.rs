@@ -23,7 +23,7 @@ pub struct JobState {
     /// Of a found job: its [`Origin::id`](crate::Origin::id), which outlasts its removal.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) origin: Option<String>,
-    /// Of a found job, until another has gone on from it.
+    /// Of a found job, less what others have taken over.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) work: Option<Work>,
     /// When a job with `work` left its source.
@@ -34,7 +34,7 @@ pub struct JobState {
     pub(crate) batch: Option<String>,
     /// Slots up to here were claimed in another batch's record, which stops no second run now.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub other_record_until: Option<Timestamp>,
+    pub(crate) other_record_until: Option<Timestamp>,
     /// The names that its earlier slots are kept under.
     pub former_names: BTreeSet<String>,
     /// Every slot up to here has been handled. It never moves back by itself.
@@ -130,6 +130,12 @@ impl JobState {
     /// The rule that the job had at the last pass, if it has been edited since.
     pub fn rule_before_edit(&self, job: &Job) -> Option<Rule> {
         (self.rule != written_rule(job)).then(|| serde_json::from_str(&self.rule).ok())?
+    }
+
+    /// Whether a claim for the slot `at` would be in the record of a batch that the job no longer follows.
+    pub fn had_other_record(&self, job: &Job, at: Timestamp) -> bool {
+        let batches = self.batch.as_deref().zip(job.recorded_batch());
+        Some(at) <= self.other_record_until || batches.is_some_and(|(old, new)| old != new)
     }
 
     /// Whether a recovery, a redo or a re-run is under way.

@@ -104,11 +104,12 @@ impl Ledger {
             .map(drop)
     }
 
-    /// Gives the job `to` a row for each that `from` has.
-    pub(crate) fn copy_slots(&self, from: &str, to: &str) -> Result<()> {
+    /// Gives the job `to` a row for each that those in `from` have. Of two, a success gives way.
+    pub(crate) fn copy_slots(&self, from: &[impl Serialize], to: &str) -> Result<()> {
         let copy = "REPLACE INTO slots SELECT ?2, at, status, open, json_set(row, '$.slot',
-            ?2 || substr(row ->> 'slot', instr(row ->> 'slot', '@'))) FROM slots WHERE job = ?1";
-        self.db.execute(copy, [from, to]).map(drop)
+            ?2 || substr(row ->> 'slot', instr(row ->> 'slot', '@'))) FROM slots
+            WHERE job IN (SELECT value FROM json_each(?1)) ORDER BY status != 'succeeded'";
+        self.db.execute(copy, [&to_json(&from)?, to]).map(drop)
     }
 
     /// Moves slots and steering lines from each old name to its new one. Put the states afterwards.
@@ -116,7 +117,7 @@ impl Ledger {
         let rename = |from: &str, to: &str| {
             let steering =
                 "UPDATE steering SET job = ?2, line = json_set(line, '$.job', ?2) WHERE job = ?1";
-            self.copy_slots(from, to)?;
+            self.copy_slots(&[from], to)?;
             self.db.execute("DELETE FROM slots WHERE job = ?", [from])?;
             self.db.execute(steering, [from, to])?;
             self.db.execute("DELETE FROM jobs WHERE name = ?", [from]).map(drop)

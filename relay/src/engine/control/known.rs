@@ -56,14 +56,16 @@ impl KnownSlot {
         let is_read = record.seen().is_some();
         let record = record.seen().and_then(Option::as_ref);
         let verdict = record.and_then(|record| job.verdict_on(&due, record));
-        let is_guarded = job.guard == Guard::Claim
-            && row.as_ref().is_none_or(|row| Some(row.slot.at) > state.other_record_until);
+        let at = row.as_ref().map_or(due.at, |row| row.slot.at);
+        let had_other_record = state.had_other_record(job, at);
+        let is_guarded = job.guard == Guard::Claim && !had_other_record;
         let eligibility = match verdict.as_ref().map(|verdict| verdict.state) {
             Some(State::Succeeded) => Eligibility::Succeeded,
             Some(State::Running) => Eligibility::UnderWay,
             Some(State::Failed | State::Cancelled) => Eligibility::NeedsRecovery,
             Some(State::Displaced) => Eligibility::Displaced,
             Some(_) => Eligibility::Sendable,
+            None if row.is_none() && had_other_record => Eligibility::Doubtful,
             None => row
                 .as_ref()
                 .map_or(Eligibility::Sendable, |row| by_ledger(row, is_guarded, is_read)),

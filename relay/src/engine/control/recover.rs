@@ -132,7 +132,11 @@ impl Control<'_> {
         let repair = row.repairs.last.as_ref();
         let mut is_done = repair.map_or(row.ended_well(), |it| it.stage == Stage::Succeeded);
         // Somebody else's request may have been for one task of several.
-        if is_done && outcome.recovery.plan.is_none() && !row.ended_well() {
+        if is_done
+            && outcome.recovery.plan.is_none()
+            && repair.is_some_and(|it| it.task().is_some())
+            && (!row.ended_well() || self.plan_recovery(&id, None).await?.plan.is_some())
+        {
             is_done = false;
             outcome.note = format!(
                 "An earlier request has ended, and the slot is not finished: relay recover {} {id}",

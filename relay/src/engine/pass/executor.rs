@@ -130,7 +130,7 @@ impl<'a> Executor<'a> {
                 .extend(relay_core::doubt_after_loss(&list, states, until).into_iter().cloned());
         }
         ledger.rename_jobs(&done.renamed)?;
-        done.copied.iter().try_for_each(|(from, to)| ledger.copy_slots(from, to))?;
+        done.copied.iter().try_for_each(|(to, from)| ledger.copy_slots(from, to))?;
         done.changed.iter().try_for_each(|name| ledger.put_job_state(name, &states[name]))?;
         done.rows.iter().try_for_each(|row| ledger.put_slot(row))?;
         self.relay.enqueue(None, &done.alerts, now)?;

@@ -340,3 +340,18 @@ fn a_job_that_yields_cannot_be_waited_for() {
     let world = World::new(&(extract + &followed("load", "0 3 * * *", "after = ['extract']")));
     world.sandbox.relay(["check"]).run().exits(2).stderr_has("has `yield_to_schedule`");
 }
+
+#[test]
+fn a_job_that_is_renamed_while_it_runs_still_releases_the_next() {
+    let world = World::chain("0 3 * * *", "");
+    world.tick("13 02:00").exits(0);
+    world.record("extract", &[("13 02:00", "running")]);
+    world.tick("13 02:10").exits(0);
+    let renamed = followed("extract", "0 2 * * *", "").replace("jobs.extract", "jobs.fetch");
+    world.configure("", &(renamed + &followed("load", "0 3 * * *", "after = ['fetch']")));
+    ["13 02:20", "13 03:00"].iter().for_each(|when| drop(world.tick(when)));
+    assert!(world.sent_of("load").is_empty());
+    world.record("extract", &[("13 02:00", "succeeded")]);
+    world.tick("13 03:10").exits(0);
+    assert_eq!(world.sent_of("load"), [id("load", "13 03:00")]);
+}

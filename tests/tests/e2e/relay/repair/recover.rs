@@ -215,6 +215,7 @@ fn a_skip_does_not_close_a_slot_under_a_recovery() {
     world.fail_monday();
     world.recover("--yes", "13 13:00").exits(0);
     world.relay("skip daily 2026-07-13 --reason closed --yes", "13 13:01").run().exits(0);
+    world.tick("13 13:01:30");
     assert_eq!(world.statuses(), ["failed"]);
     world.work("13 13:02");
     world.tick("13 13:10");
@@ -226,7 +227,9 @@ fn a_written_job_that_follows_another_batch_does_not_send_an_old_slot_again() {
     let world = World::of_three_tasks("");
     world.fail_monday();
     world.configure("", &daily(&super::FOLLOW.replace("batch = 'daily'", "batch = 'sales'")));
-    world.tick("13 12:30");
-    world.recover("--yes", "13 13:00").exits(2).stdout_has("no claim would stop a second run");
+    for when in ["13 12:30", "13 13:00"] {
+        world.recover("--yes", when).exits(2).stdout_has("no claim would stop a second run");
+        world.tick(when);
+    }
     assert_eq!(world.posts(), 1);
 }

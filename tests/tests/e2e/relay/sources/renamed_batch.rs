@@ -54,7 +54,7 @@ fn a_slot_of_the_old_name_is_not_recovered_from_its_first_task() {
     world.merge_and_tick(&with_task("sales", "pay", ""), "13 13:00");
     let recover = world.relay("recover acme.batch.sales 2026-07-13 --yes", "13 13:05").run();
     recover.exits(2).stdout_has("no claim would stop a second run");
-    let backfill = "backfill acme.batch.sales --from 2026-07-13 --to 2026-07-13 --yes";
+    let backfill = "backfill acme.batch.sales --from 2026-07-12 --to 2026-07-13 --yes";
     world.relay(backfill, "13 13:05").run();
     assert_eq!(world.sent(), [slot_of(JOB, 13)]);
 
@@ -129,4 +129,50 @@ fn a_rename_may_take_two_merges_but_not_a_week() {
         world.tick(&format!("{day} 13:15"));
         assert_eq!(world.sent().len(), 1 + usize::from(is_sent), "{:?}", world.sent());
     }
+}
+
+#[test]
+fn batches_that_are_merged_or_split_repeat_no_date() {
+    let task = |batch: &str| format!("[[batches.{batch}.tasks]]\nname = 'mail'\nrun = 'true'\n");
+    let later = |text: String| text.replace("15 21", "15 22");
+    let one = with_task("daily", "pay", "") + &task("daily");
+    let kept = with_task("a", "mail", "").replace("event_type = 'a'", "event_type = 'daily'");
+    let two = with_task("daily", "pay", "") + &with_task("b", "mail", "").replace("15 21", "15 23");
+    let merged = later(with_task("c", "pay", "") + &task("c")).replace("15 22", "15 23");
+    let split = kept.clone() + &later(with_task("b", "pay", ""));
+    for merges in [&[&one, &split][..], &[&one, &kept, &split], &[&two, &merged]] {
+        let world = World::of_batches(merges[0]);
+        world.run_day(13, true);
+        merges[1..].iter().for_each(|batches| world.merge_and_tick(batches, "13 13:00"));
+        ["13 13:15", "13 14:15"].iter().for_each(|when| drop(world.tick(when)));
+        assert_eq!(world.sent(), [slot_of(JOB, 13)]);
+    }
+}
+
+#[test]
+fn a_wrong_guess_does_not_end_a_pause_and_a_right_one_does_not_bring_it_back() {
+    let (daily, other) = (with_task("daily", "run", ""), with_task("other", "run", ""));
+    for (last, sent) in [(daily.clone() + &other, "acme.batch.other"), (daily.clone(), JOB)] {
+        let world = World::of_batches(&daily);
+        world.relay(&format!("pause {JOB}"), "13 11:10").run().exits(0);
+        world.merge_and_tick(&other, "13 11:20");
+        world.relay("resume acme.batch.other", "13 11:30").run().exits(0);
+        world.merge_and_tick(&last, "13 11:40");
+        world.tick("13 12:15");
+        assert_eq!(world.sent(), [slot_of(sent, 13)]);
+    }
+}
+
+#[test]
+fn of_two_batches_that_it_may_be_the_undone_one_holds_the_chain() {
+    let chain = |[first, second]: [&str; 2]| {
+        let after = format!("after = ['{first}', '{second}']");
+        [with_task(first, "run", ""), with_task(second, "run", ""), with_task("post", "x", &after)]
+    };
+    let world = World::of_batches(&chain(["a", "daily"]).concat());
+    world.relay("pause acme.batch.a", "13 11:10").run().exits(0);
+    world.run_day(13, true);
+    world.merge_and_tick(&chain(["x", "y"]).concat(), "13 12:20");
+    world.tick("13 12:30");
+    assert_eq!(world.sent(), [slot_of(JOB, 13)]);
 }
