@@ -15,6 +15,7 @@ mod findings;
 mod follow;
 mod job;
 mod lost;
+mod merged_batch;
 mod pace;
 mod poll;
 mod problems;

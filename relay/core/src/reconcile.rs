@@ -10,6 +10,7 @@ use model::time::Timestamp;
 use crate::alerts;
 use crate::findings::Origin;
 use crate::job::Job;
+use crate::merged_batch::half_done;
 use crate::rename::follow_origins;
 use crate::renamed_batch::{Work, likely_renames};
 use crate::slot::SlotRow;
@@ -62,14 +63,35 @@ pub fn reconcile_jobs(
     };
     let mut gone: BTreeSet<String> = states.iter().filter(is_gone).map(|it| it.0.clone()).collect();
 
-    for (name, next) in successors(list, &present, &gone, states, now) {
-        gone.remove(&name);
-        let unsettled = done.hand_over(&name, &next, states, now);
+    let successors = successors(list, &present, &gone, states, now);
+    let mut formers = BTreeMap::<&String, (&Job, Vec<&String>)>::new();
+    for (name, next) in &successors {
+        next.all().for_each(|job| formers.entry(&job.name).or_insert((job, vec![])).1.push(name));
+    }
+    // What depends on all of a job's formers together is settled around their hand-overs.
+    let mut merges = Vec::new();
+    for (job, names) in formers.into_values() {
+        let formers = Vec::from_iter(names.iter().map(|name| &states[*name]));
+        merges.extend((formers.len() > 1).then(|| (job, half_done(job, &formers, now))));
+        // It has its old name back, and what was set under the other is newer.
+        if formers.iter().any(|it| it.former_names.contains(&job.name)) {
+            let state = states.entry(job.name.clone()).or_default();
+            (state.pauses, state.skips) = Default::default();
+        }
+    }
+    for (name, next) in &successors {
+        gone.remove(name);
+        let unsettled = done.hand_over(name, next, states, now);
         let is_told = next.guessed.is_empty() && !unsettled.is_empty();
-        let alert = alerts::job_removed(&name, unsettled);
-        let guess = |job: &&Job| alerts::taken_for_renamed(alert.clone(), &name, &job.name);
+        let alert = alerts::job_removed(name, unsettled);
+        let guess = |job: &&Job| alerts::taken_for_renamed(alert.clone(), name, &job.name);
         done.alerts.extend(next.guessed.iter().map(guess));
         done.alerts.extend(is_told.then_some(alert));
+    }
+    for (job, half_done) in merges {
+        let state = states.entry(job.name.clone()).or_default();
+        half_done.into_iter().for_each(|row| done.give(state, row));
+        state.unskip_problems();
     }
     for job in list.jobs {
         if states.entry(job.name.clone()).or_default().identify(job, &list.file) {
@@ -99,6 +121,12 @@ struct Successors<'a> {
     /// It sends the same request on the same schedule.
     same: Option<&'a Job>,
     guessed: Vec<&'a Job>,
+}
+
+impl<'a> Successors<'a> {
+    fn all(&self) -> impl Iterator<Item = &'a Job> {
+        self.same.iter().chain(&self.guessed).copied()
+    }
 }
 
 /// By the name of the job that has left.
@@ -158,16 +186,11 @@ impl JobState {
     }
 
     fn take_over(&mut self, job: &Job, name: &str, former: &Self, now: Timestamp) {
-        // It has its old name back, and what was set under the other is newer.
-        if former.former_names.contains(&job.name) {
-            (self.pauses, self.skips) = Default::default();
-        }
         self.rule.clone_from(&former.rule);
         self.batch.clone_from(&former.batch);
         self.pauses.extend(former.pauses.iter().cloned());
-        if self.skips.is_unused() {
-            self.skips = former.skips.clone();
-        }
+        self.skips.revision = self.skips.revision.max(former.skips.revision);
+        former.skips.skips.iter().for_each(|skip| self.skips.add(skip.clone()));
         self.sent_ahead.extend(&former.sent_ahead);
         self.former_names.extend(former.former_names.iter().cloned().chain([name.to_owned()]));
         self.mark = self.mark.max(former.mark);
@@ -182,6 +205,17 @@ impl JobState {
 }
 
 impl Reconciled {
+    /// Makes `row` the job's, unless its slot already has an open problem.
+    fn give(&mut self, state: &mut JobState, row: SlotRow) {
+        if state.open.iter().any(|own| own.slot == row.slot && own.is_problem()) {
+            return;
+        }
+        self.rows.push(row.clone());
+        state.open.retain(|own| own.slot != row.slot);
+        state.open.extend(row.is_open().then_some(row));
+        state.open.sort_by_key(|row| row.slot.at);
+    }
+
     /// Lets the `next` jobs go on from where the job `name` stood, and then retires that.
     fn hand_over(
         &mut self,
@@ -194,7 +228,7 @@ impl Reconciled {
         // Open problems stay in sight, under the name that a person can act on. The jobs that come
         // after it read by that name too, and would take a slot with no row for done.
         let is_upstream = former.rows_since.is_some();
-        for job in next.same.iter().chain(&next.guessed) {
+        for job in next.all() {
             let state = states.entry(job.name.clone()).or_default();
             state.take_over(job, name, &former, now);
             if is_upstream {
@@ -204,11 +238,8 @@ impl Reconciled {
                 let mut moved = row.clone();
                 moved.slot = job.slot(row.slot.at);
                 moved.abandon("the job was renamed");
-                self.rows.push(moved.clone());
-                state.open.retain(|own| own.slot != moved.slot);
-                state.open.extend(moved.is_open().then_some(moved));
+                self.give(state, moved);
             }
-            state.open.sort_by_key(|row| row.slot.at);
             former.work = former.work.take().and_then(|work| work.left_by(job));
         }
         former.open.iter_mut().filter(|row| row.is_problem()).for_each(|row| row.problem = None);

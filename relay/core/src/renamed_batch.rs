@@ -3,7 +3,7 @@
 //! The new name's record knows nothing of what has run. A wrong guess costs one slot and is alerted,
 //! while a rename that goes unnoticed runs a date twice. So any doubt counts as a rename.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -66,7 +66,9 @@ pub(crate) fn likely_renames<'a, 'b>(
     left: impl Iterator<Item = (&'b String, &'b JobState)>,
 ) -> Vec<(String, &'a Job)> {
     let mut by_repo: HashMap<u64, Vec<_>> = HashMap::new();
+    let mut works = HashMap::new();
     for (name, state) in left {
+        works.extend(state.work.as_ref().map(|work| (name, work)));
         let Some(repo) = state.origin.as_deref().and_then(Origin::repo_of) else { continue };
         by_repo.entry(repo).or_default().push((name, state));
     }
@@ -82,9 +84,17 @@ pub(crate) fn likely_renames<'a, 'b>(
         }
     }
     // Batches may be split or merged, but only shared work shows that.
-    pairs.retain(|(former, job, it)| {
-        let is_best = [*it == best[former], *it == best[&job.name]];
-        if it.is_shown() { is_best.contains(&true) } else { is_best == [true; 2] }
-    });
-    pairs.into_iter().map(|(former, job, _)| (former.clone(), job)).collect()
+    let (mut likely, others): (Vec<_>, Vec<_>) =
+        pairs.into_iter().partition(|(former, job, it)| {
+            let is_best = [*it == best[former], *it == best[&job.name]];
+            if it.is_shown() { is_best.contains(&true) } else { is_best == [true; 2] }
+        });
+    // A task that none of those brings to the job comes from a batch that is less like it.
+    let shared = |(former, job, _): &(&String, &'a Job, Likeness)| {
+        let old = &works[former].tasks;
+        job.tasks.iter().filter(|task| old.contains(*task)).map(|task| (&job.name, task))
+    };
+    let brought: HashSet<_> = likely.iter().flat_map(shared).collect();
+    likely.extend(others.into_iter().filter(|it| shared(it).any(|task| !brought.contains(&task))));
+    likely.into_iter().map(|(former, job, _)| (former.clone(), job)).collect()
 }

@@ -104,11 +104,12 @@ impl Ledger {
             .map(drop)
     }
 
-    /// Gives the job `to` a row for each that those in `from` have. Of two, a success gives way.
+    /// Gives the job `to` a row for each that those in `from` have. Of two, one that is done gives way.
     pub(crate) fn copy_slots(&self, from: &[impl Serialize], to: &str) -> Result<()> {
         let copy = "REPLACE INTO slots SELECT ?2, at, status, open, json_set(row, '$.slot',
             ?2 || substr(row ->> 'slot', instr(row ->> 'slot', '@'))) FROM slots
-            WHERE job IN (SELECT value FROM json_each(?1)) ORDER BY status != 'succeeded'";
+            WHERE job IN (SELECT value FROM json_each(?1))
+            ORDER BY status NOT IN ('succeeded', 'skipped')";
         self.db.execute(copy, [&to_json(&from)?, to]).map(drop)
     }
 

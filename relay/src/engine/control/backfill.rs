@@ -33,7 +33,7 @@ pub(crate) enum Plan {
     Wait,
     Skip,
     NeedsRecovery,
-    /// The runner would refuse it, or turn it away.
+    /// The runner would refuse it or turn it away, or it may have run under another name.
     NotPossible,
     /// Slots of the jobs in `after` are not done.
     Blocked,
@@ -68,6 +68,7 @@ impl Line {
             Eligibility::Succeeded | Eligibility::Skipped => Plan::Skip,
             Eligibility::Blocked => Plan::Blocked,
             Eligibility::Displaced | Eligibility::TooOld => Plan::NotPossible,
+            Eligibility::Doubtful if known.had_other_record => Plan::NotPossible,
             // A run that was killed leaves its claim open.
             Eligibility::UnderWay if has_ended => Plan::NeedsRecovery,
             Eligibility::UnderWay => Plan::Wait,

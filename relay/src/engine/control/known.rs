@@ -40,6 +40,8 @@ pub(crate) struct KnownSlot {
     pub(crate) verdict: Option<Verdict>,
     /// Whether the runner would turn a second run away.
     pub(super) is_guarded: bool,
+    /// Whether it dates from before the batch was renamed.
+    pub(super) had_other_record: bool,
     pub(crate) eligibility: Eligibility,
     /// What it lacks of the jobs in `after`, if nothing else keeps it from being sent.
     pub(crate) needs: Needs,
@@ -78,7 +80,15 @@ impl KnownSlot {
             Eligibility::Sendable if record.is_some_and(is_too_old) => Eligibility::TooOld,
             other => other,
         };
-        Self { due, row, verdict, is_guarded, eligibility, needs: Needs::default() }
+        Self {
+            due,
+            row,
+            verdict,
+            is_guarded,
+            had_other_record,
+            eligibility,
+            needs: Needs::default(),
+        }
     }
 
     pub(crate) fn describe(&self) -> String {
@@ -93,6 +103,7 @@ impl KnownSlot {
 
     fn describe_own(&self) -> String {
         let ledger = match &self.row {
+            None if self.had_other_record => "it is from before the batch's rename".to_owned(),
             None => "not in the ledger".to_owned(),
             Some(row) if row.slot.at == self.due.at => match row.deciding_status() {
                 earlier if earlier != row.status() => {

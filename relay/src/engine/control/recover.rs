@@ -131,10 +131,10 @@ impl Control<'_> {
         outcome.read(job, &row);
         let repair = row.repairs.last.as_ref();
         let mut is_done = repair.map_or(row.ended_well(), |it| it.stage == Stage::Succeeded);
-        // Somebody else's request may have been for one task of several.
+        // Somebody else's request may have been for only some of the tasks.
         if is_done
             && outcome.recovery.plan.is_none()
-            && repair.is_some_and(|it| it.task().is_some())
+            && repair.is_some()
             && (!row.ended_well() || self.plan_recovery(&id, None).await?.plan.is_some())
         {
             is_done = false;

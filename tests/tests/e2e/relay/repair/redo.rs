@@ -224,3 +224,28 @@ fn an_optional_task_that_had_failed_counts_if_and_only_if_it_is_redone() {
         }
     }
 }
+
+#[test]
+fn waiting_behind_a_redo_is_not_green_with_an_optional_task_undone() {
+    let optional = batch().replace("name = 'extract'", "name = 'extract'\noptional = true");
+    let optional = optional.replace("needs = ['extract']", "");
+    let world = World::of_three_tasks("");
+    world.sandbox.write(".github/runner.toml", &optional);
+    world.repo().put_file("main", ".github/runner.toml", optional);
+    world.break_task("extract");
+    world.tick("13 12:15").exits(0);
+    world.work("13 12:15:20").exits(0);
+    world.tick("13 12:16").exits(0);
+
+    let redo = "backfill daily --from 2026-07-13 --to 2026-07-13 --redo --from-task report --yes";
+    let redo = world.relay(redo, "13 13:00").spawn();
+    world.github.wait_for_dispatches(2);
+    let forms = || world.github.requests_to("GET", ".github/workflows/daily.yml").len();
+    let before = forms();
+    let waiting = world.relay("recover daily 2026-07-13 --yes --wait", "13 13:00").spawn();
+    // Its plan and its performance each read the workflow once.
+    wait_until("the wait", || forms() >= before + 2);
+    world.work("13 13:00");
+    redo.wait().exits(0);
+    waiting.wait().exits(1);
+}

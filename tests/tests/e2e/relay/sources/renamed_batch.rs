@@ -55,7 +55,7 @@ fn a_slot_of_the_old_name_is_not_recovered_from_its_first_task() {
     let recover = world.relay("recover acme.batch.sales 2026-07-13 --yes", "13 13:05").run();
     recover.exits(2).stdout_has("no claim would stop a second run");
     let backfill = "backfill acme.batch.sales --from 2026-07-12 --to 2026-07-13 --yes";
-    world.relay(backfill, "13 13:05").run();
+    world.relay(backfill, "13 13:05").run().exits(1).stdout_has("before the batch's rename");
     assert_eq!(world.sent(), [slot_of(JOB, 13)]);
 
     let slot = slot_of("acme.batch.sales", 13);
@@ -174,5 +174,86 @@ fn of_two_batches_that_it_may_be_the_undone_one_holds_the_chain() {
     world.run_day(13, true);
     world.merge_and_tick(&chain(["x", "y"]).concat(), "13 12:20");
     world.tick("13 12:30");
+    assert_eq!(world.sent(), [slot_of(JOB, 13)]);
+}
+
+/// A batch at that hour, with these tasks.
+fn at_hour(name: &str, hour: u8, tasks: &[&str]) -> String {
+    let table = |task| format!("[[batches.{name}.tasks]]\nname = '{task}'\nrun = 'true'\n");
+    let tasks: String = tasks.iter().map(table).collect();
+    batch(name, "").replace("15 21", &format!("15 {hour}")) + &tasks
+}
+
+fn post_after(names: &str) -> String {
+    with_task("post", "post", &format!("after = [{names}]")).replace("15 21", "45 23")
+}
+
+#[test]
+fn a_merge_between_the_two_slots_is_a_problem_that_holds_the_chain() {
+    let two = at_hour("daily", 21, &["pay"]) + &at_hour("late", 23, &["mail"]);
+    let world = World::of_batches(&(two + &post_after("'daily', 'late'")));
+    world.run_day(13, true);
+    world.merge_and_tick(
+        &(at_hour("both", 23, &["pay", "mail"]) + &post_after("'both'")),
+        "13 13:00",
+    );
+    ["13 14:15", "13 14:45"].iter().for_each(|when| drop(world.tick(when)));
+    assert_eq!(world.sent(), [slot_of(JOB, 13)]);
+    world.relay("status", "13 14:46").run().exits(1).stdout_has("half done");
+    world.relay("recover acme.batch.both 2026-07-13 --yes", "13 14:46").run().exits(2);
+
+    world.relay("skip acme.batch.both 2026-07-13 --reason done --yes", "13 14:47").run().exits(0);
+    world.tick("13 14:48");
+    assert_eq!(world.sent()[1..], ["acme.batch.post@2026-07-13T14:45:00Z"]);
+}
+
+#[test]
+fn in_a_merge_the_skip_of_one_does_not_stand_for_the_other() {
+    for (other, is_paused) in [("a", false), ("z", false), ("a", true), ("z", true)] {
+        let two = with_task("daily", "pay", "") + &with_task(other, "mail", "");
+        let world = World::of_batches(&(two + &post_after(&format!("'daily', '{other}'"))));
+        let skip = format!("skip acme.batch.{other} 2026-07-13 --reason closed --yes");
+        world.relay(&skip, "13 11:10").run().exits(0);
+        if is_paused {
+            world.relay(&format!("pause {JOB}"), "13 11:20").run().exits(0);
+            world.tick("13 12:15");
+            world.relay(&format!("resume {JOB}"), "13 12:20").run().exits(0);
+        } else {
+            world.run_day(13, false);
+        }
+        let merged = at_hour("both", 21, &["pay", "mail"]) + &post_after("'both'");
+        world.merge_and_tick(&merged, "13 13:00");
+        world.tick("13 14:45");
+        assert_eq!(world.sent().len(), usize::from(!is_paused), "{:?}", world.sent());
+    }
+}
+
+#[test]
+fn a_merge_keeps_the_pauses_and_skips_of_each_even_under_a_name_that_comes_back() {
+    let one = at_hour("daily", 21, &["pay", "mail"]);
+    let two = at_hour("a", 21, &["pay"]) + &at_hour("b", 21, &["mail"]);
+    let skip = |job, day| format!("skip acme.batch.{job} 2026-07-{day} --reason closed --yes");
+    for commands in [
+        vec!["pause acme.batch.a".to_owned()],
+        vec!["pause acme.batch.b".to_owned()],
+        vec![skip("a", 13), skip("b", 14)],
+    ] {
+        let world = World::of_batches(&one);
+        world.merge_and_tick(&two, "13 11:10");
+        commands.iter().for_each(|it| drop(world.relay(it, "13 11:20").run().exits(0)));
+        world.merge_and_tick(&one, "13 11:30");
+        ["13 12:15", "14 12:15"].iter().for_each(|when| drop(world.tick(when)));
+        assert_eq!(world.sent(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_task_that_is_regrouped_under_new_names_is_not_repeated() {
+    let before = at_hour("daily", 21, &["a", "b", "mail"]) + &at_hour("late", 23, &["c", "d"]);
+    let world = World::of_batches(&before);
+    world.run_day(13, true);
+    let after = at_hour("one", 21, &["a", "b"]) + &at_hour("two", 23, &["c", "d", "mail"]);
+    world.merge_and_tick(&after, "13 13:00");
+    world.tick("13 14:15");
     assert_eq!(world.sent(), [slot_of(JOB, 13)]);
 }
