@@ -13,6 +13,7 @@ mod due;
 mod edit;
 mod findings;
 mod follow;
+mod hand_over;
 mod job;
 mod lost;
 mod merged_batch;

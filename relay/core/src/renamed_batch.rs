@@ -45,12 +45,11 @@ impl Work {
 
 impl Likeness {
     /// `None` if they are plainly different work. A batch with no tasks shows nothing either way.
-    fn of(job: &Job, former: &JobState) -> Option<Self> {
-        let (new, old) = (Work::of(job)?, former.work.as_ref()?);
+    fn of(new: &Work, old: &Work, has_same_rule: bool) -> Option<Self> {
         let likeness = Self {
             has_same_event: new.event_type == old.event_type,
             shared_tasks: new.tasks.intersection(&old.tasks).count(),
-            has_same_rule: former.rule == written_rule(job),
+            has_same_rule,
         };
         (likeness.is_shown() || new.tasks.is_empty() || old.tasks.is_empty()).then_some(likeness)
     }
@@ -60,41 +59,57 @@ impl Likeness {
     }
 }
 
+/// A batch that has left, and a new job that may be it.
+struct Pair<'a, 'b> {
+    former: &'b String,
+    old: &'b Work,
+    job: &'a Job,
+    likeness: Likeness,
+}
+
+impl<'a> Pair<'a, '_> {
+    /// Each with the job's name.
+    fn shared_tasks(&self) -> impl Iterator<Item = (&'a String, &'a String)> {
+        let shared = self.job.tasks.iter().filter(|task| self.old.tasks.contains(*task));
+        shared.map(|task| (&self.job.name, task))
+    }
+}
+
 /// Pairs each of the `new` jobs with those that have `left` its repository and are most like it.
 pub(crate) fn likely_renames<'a, 'b>(
     new: &[&'a Job],
     left: impl Iterator<Item = (&'b String, &'b JobState)>,
 ) -> Vec<(String, &'a Job)> {
     let mut by_repo: HashMap<u64, Vec<_>> = HashMap::new();
-    let mut works = HashMap::new();
     for (name, state) in left {
-        works.extend(state.work.as_ref().map(|work| (name, work)));
         let Some(repo) = state.origin.as_deref().and_then(Origin::repo_of) else { continue };
         by_repo.entry(repo).or_default().push((name, state));
     }
     let mut pairs = Vec::new();
-    for job in new {
-        let left = job.origin.iter().filter_map(|it| by_repo.get(&it.repo_id)).flatten();
-        pairs.extend(left.filter_map(|(name, it)| Some((*name, *job, Likeness::of(job, it)?))));
+    for &job in new {
+        let Some(left) = job.origin.as_ref().and_then(|it| by_repo.get(&it.repo_id)) else {
+            continue;
+        };
+        let (Some(work), rule) = (Work::of(job), written_rule(job)) else { continue };
+        pairs.extend(left.iter().filter_map(|&(former, state)| {
+            let old = state.work.as_ref()?;
+            Some(Pair { former, old, job, likeness: Likeness::of(&work, old, state.rule == rule)? })
+        }));
     }
     let mut best: HashMap<&String, Likeness> = HashMap::new();
-    for (former, job, likeness) in &pairs {
-        for name in [*former, &job.name] {
-            best.entry(name).and_modify(|it| *it = (*it).max(*likeness)).or_insert(*likeness);
+    for &Pair { former, job, likeness, .. } in &pairs {
+        for name in [former, &job.name] {
+            best.entry(name).and_modify(|it| *it = (*it).max(likeness)).or_insert(likeness);
         }
     }
     // Batches may be split or merged, but only shared work shows that.
-    let (mut likely, others): (Vec<_>, Vec<_>) =
-        pairs.into_iter().partition(|(former, job, it)| {
-            let is_best = [*it == best[former], *it == best[&job.name]];
-            if it.is_shown() { is_best.contains(&true) } else { is_best == [true; 2] }
-        });
+    let (mut likely, others): (Vec<_>, Vec<_>) = pairs.into_iter().partition(|it| {
+        let is_best = [it.former, &it.job.name].map(|name| it.likeness == best[name]);
+        if it.likeness.is_shown() { is_best.contains(&true) } else { is_best == [true; 2] }
+    });
     // A task that none of those brings to the job comes from a batch that is less like it.
-    let shared = |(former, job, _): &(&String, &'a Job, Likeness)| {
-        let old = &works[former].tasks;
-        job.tasks.iter().filter(|task| old.contains(*task)).map(|task| (&job.name, task))
-    };
-    let brought: HashSet<_> = likely.iter().flat_map(shared).collect();
-    likely.extend(others.into_iter().filter(|it| shared(it).any(|task| !brought.contains(&task))));
-    likely.into_iter().map(|(former, job, _)| (former.clone(), job)).collect()
+    let brought: HashSet<_> = likely.iter().flat_map(Pair::shared_tasks).collect();
+    let brings_more = |it: &Pair| it.shared_tasks().any(|task| !brought.contains(&task));
+    likely.extend(others.into_iter().filter(brings_more));
+    likely.into_iter().map(|it| (it.former.clone(), it.job)).collect()
 }

@@ -3,9 +3,8 @@
 mod credential;
 mod target;
 
-use std::fmt;
-
 use std::collections::BTreeSet;
+use std::fmt;
 
 use chrono::TimeDelta;
 use model::github::Repo;

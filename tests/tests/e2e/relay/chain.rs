@@ -38,10 +38,6 @@ impl World {
         self.repo().put_file("runner-state", &format!("{name}.prod.json"), record.to_string());
     }
 
-    fn ticks(&self, times: &[&str]) {
-        times.iter().for_each(|when| drop(self.tick(when).exits(0)));
-    }
-
     fn sent_of(&self, name: &str) -> Vec<String> {
         self.sent().into_iter().filter(|slot| slot.starts_with(name)).collect()
     }
@@ -349,7 +345,7 @@ fn a_job_that_is_renamed_while_it_runs_still_releases_the_next() {
     world.tick("13 02:10").exits(0);
     let renamed = followed("extract", "0 2 * * *", "").replace("jobs.extract", "jobs.fetch");
     world.configure("", &(renamed + &followed("load", "0 3 * * *", "after = ['fetch']")));
-    ["13 02:20", "13 03:00"].iter().for_each(|when| drop(world.tick(when)));
+    world.ticks(&["13 02:20", "13 03:00"]);
     assert!(world.sent_of("load").is_empty());
     world.record("extract", &[("13 02:00", "succeeded")]);
     world.tick("13 03:10").exits(0);

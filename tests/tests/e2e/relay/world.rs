@@ -84,6 +84,10 @@ impl World {
         self.relay("tick", when).run()
     }
 
+    pub(crate) fn ticks(&self, times: &[&str]) {
+        times.iter().for_each(|when| drop(self.tick(when).exits(0)));
+    }
+
     /// The slots of the dispatches that GitHub took.
     pub(crate) fn sent(&self) -> Vec<String> {
         let slot = |payload: &Value| {

@@ -35,7 +35,7 @@ fn a_renamed_batch_is_not_sent_again_for_its_date_and_keeps_its_pause() {
         world.tick("13 12:15").exits(0);
         world.merge(REPO, &batch("sales", "").replace("15 21", time));
         world.sync("13 12:17").exits(0);
-        ["13 12:18", "13 12:30"].iter().for_each(|when| drop(world.tick(when)));
+        world.ticks(&["13 12:18", "13 12:30"]);
         assert_eq!(world.sent(), [slot_of(JOB, 13)]);
         assert_has(&world.said(0), &["taken to be acme.batch.sales"]);
 
@@ -144,7 +144,7 @@ fn batches_that_are_merged_or_split_repeat_no_date() {
         let world = World::of_batches(merges[0]);
         world.run_day(13, true);
         merges[1..].iter().for_each(|batches| world.merge_and_tick(batches, "13 13:00"));
-        ["13 13:15", "13 14:15"].iter().for_each(|when| drop(world.tick(when)));
+        world.ticks(&["13 13:15", "13 14:15"]);
         assert_eq!(world.sent(), [slot_of(JOB, 13)]);
     }
 }
@@ -197,7 +197,7 @@ fn a_merge_between_the_two_slots_is_a_problem_that_holds_the_chain() {
         &(at_hour("both", 23, &["pay", "mail"]) + &post_after("'both'")),
         "13 13:00",
     );
-    ["13 14:15", "13 14:45"].iter().for_each(|when| drop(world.tick(when)));
+    world.ticks(&["13 14:15", "13 14:45"]);
     assert_eq!(world.sent(), [slot_of(JOB, 13)]);
     world.relay("status", "13 14:46").run().exits(1).stdout_has("half done");
     world.relay("recover acme.batch.both 2026-07-13 --yes", "13 14:46").run().exits(2);
@@ -242,7 +242,7 @@ fn a_merge_keeps_the_pauses_and_skips_of_each_even_under_a_name_that_comes_back(
         world.merge_and_tick(&two, "13 11:10");
         commands.iter().for_each(|it| drop(world.relay(it, "13 11:20").run().exits(0)));
         world.merge_and_tick(&one, "13 11:30");
-        ["13 12:15", "14 12:15"].iter().for_each(|when| drop(world.tick(when)));
+        world.ticks(&["13 12:15", "14 12:15"]);
         assert_eq!(world.sent(), [""; 0]);
     }
 }
